@@ -1,0 +1,46 @@
+# Building and installing use the PostgreSQL that PG_CONFIG names. Every other target sets up a
+# private copy, whose major version PG chooses.
+PG_CONFIG ?= pg_config
+
+VERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" pg_snowflake.control)
+PG_VERSION_TEXT := $(shell $(PG_CONFIG) --version 2>/dev/null)
+MAJOR := $(shell echo '$(PG_VERSION_TEXT)' | sed 's/^PostgreSQL \([0-9]*\).*/\1/')
+# One directory an installation, so that "sudo make install" finds its build and needs no cargo.
+BUILD := target/build/$(MAJOR)-$(shell $(PG_CONFIG) 2>/dev/null | cksum | cut -d' ' -f1)
+LIBRARY := $(BUILD)/pg_snowflake.so
+SCRIPT := $(BUILD)/pg_snowflake--$(VERSION).sql
+UPGRADES := $(wildcard sql/pg_snowflake--*--*.sql)
+LIBRARY_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --pkglibdir)
+EXTENSION_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --sharedir)/extension
+
+TASKS := demo test test-matrix test-clients test-package lint bench soak package
+.PHONY: all install uninstall clean $(TASKS)
+.DELETE_ON_ERROR:
+
+all: $(LIBRARY) $(SCRIPT)
+
+$(LIBRARY): Cargo.toml Cargo.lock $(shell find src -name '*.rs')
+	$(if $(filter 15 16 17 18,$(MAJOR)),,$(error PG_CONFIG must name the pg_config of PostgreSQL 15 to 18, not "$(PG_CONFIG)"))
+	@test -e "$$($(PG_CONFIG) --includedir-server)/postgres.h" || \
+		{ echo "The server's headers are missing: install postgresql-server-dev-$(MAJOR)." >&2; exit 1; }
+	PGRX_PG_CONFIG_PATH="$$(command -v $(PG_CONFIG))" cargo build --locked --release --lib \
+		--target-dir target --no-default-features --features pg$(MAJOR)
+	install -D target/release/libpg_snowflake.so $@
+
+$(SCRIPT): $(sort $(wildcard sql/[0-9]*.sql))
+	mkdir -p $(BUILD)
+	{ printf '%s\n' '\echo Use "CREATE EXTENSION pg_snowflake" to load this file. \quit'; cat $^; } >$@
+
+install: all
+	install -D -m 755 -t '$(LIBRARY_DIR)' $(LIBRARY)
+	install -D -m 644 -t '$(EXTENSION_DIR)' pg_snowflake.control $(SCRIPT) $(UPGRADES)
+
+uninstall:
+	rm -f '$(LIBRARY_DIR)/pg_snowflake.so' '$(EXTENSION_DIR)/pg_snowflake.control' \
+		'$(EXTENSION_DIR)'/pg_snowflake--*.sql
+
+clean:
+	rm -rf target
+
+$(TASKS):
+	@scripts/$@.sh

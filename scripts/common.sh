@@ -1,0 +1,155 @@
+# shellcheck shell=bash
+# Set-up shared by the scripts: system packages, cargo-pgrx and private copies of PostgreSQL.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+SUPPORTED_MAJORS=(15 16 17 18)
+PGRX_VERSION=$(sed -n 's/^pgrx = "=\(.*\)"/\1/p' Cargo.toml)
+
+# Outside the checkout, because root's servers run as "nobody", who may not be able to enter it.
+WORK=${PG_SNOWFLAKE_WORK:-/var/tmp/pg_snowflake-$(id -u)}
+umask 022
+mkdir -p "$WORK"
+
+say() { echo "==> $*" >&2; }
+die() { echo "error: $*" >&2; exit 1; }
+
+[[ -O $WORK && ! -L $WORK ]] || die "$WORK is not yours; set PG_SNOWFLAKE_WORK to another directory"
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# PostgreSQL refuses to run as root.
+as_server_user() {
+    if ((EUID == 0)); then
+        (cd / && setpriv --reuid=nobody --regid=nogroup --clear-groups "$@")
+    else
+        "$@"
+    fi
+}
+
+apt_update_once() {
+    [[ -n ${APT_UPDATED:-} ]] || as_root apt-get update -qq >&2
+    APT_UPDATED=1
+}
+
+# Takes a list in the form of a Depends line.
+need_packages() {
+    apt-get satisfy --simulate --no-install-recommends "$1" 2>/dev/null |
+        awk '/^Inst / { missing = 1 } END { exit missing }' && return
+    say "installing system packages: $1"
+    apt_update_once
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get satisfy -qq --no-install-recommends --no-remove "$1" >&2
+}
+
+need_build_tools() {
+    command -v cargo >/dev/null || die "Rust 1.95 or later is needed, with cargo on PATH"
+    need_packages "build-essential, libclang-dev, pkg-config"
+}
+
+need_cargo_pgrx() {
+    need_packages "libssl-dev, sudo"
+    export PATH=$WORK/tools/bin:$PATH
+    local found private=()
+    found=$(cargo pgrx --version 2>/dev/null) || true
+    [[ $found != "cargo-pgrx $PGRX_VERSION" ]] || return 0
+    # Another version may serve the user's other projects.
+    [[ -z $found ]] || private=(--root "$WORK/tools")
+    say "installing cargo-pgrx $PGRX_VERSION (a few minutes)"
+    cargo install cargo-pgrx --version "$PGRX_VERSION" --locked --debug --quiet "${private[@]}"
+}
+
+# Unpacks server packages into a directory and installs only the libraries that they need.
+# Installing the packages themselves would start a service, or restart one that exists.
+unpack_packages() {
+    local directory=$1 downloads deb
+    shift
+    say "unpacking $* into $directory"
+    apt_update_once
+    downloads=$(mktemp -d)
+    chmod 777 "$downloads"
+    (cd "$downloads" && apt-get download -qq "$@" >&2)
+    mkdir -p "$directory"
+    for deb in "$downloads"/*.deb; do
+        dpkg-deb --extract "$deb" "$directory"
+        dpkg-deb --field "$deb" Depends | tr , '\n' >>"$downloads/depends"
+    done
+    need_packages "$(grep -E '^ *(lib|zlib|tzdata)' "$downloads/depends" |
+        grep -vE -- '-dev|llvm' | sort -u | paste -sd,)"
+    rm -r "$downloads"
+}
+
+apt_offers() {
+    [[ $(apt-cache policy "postgresql-server-dev-$1") == *Candidate:\ [0-9]* ]]
+}
+
+# The oldest supported version that the system offers.
+default_major() {
+    local major
+    compgen -G '/var/lib/apt/lists/*_Packages*' >/dev/null || apt_update_once
+    for major in "${SUPPORTED_MAJORS[@]}"; do
+        if apt_offers "$major"; then echo "$major" && return; fi
+    done
+    echo "${SUPPORTED_MAJORS[0]}"
+}
+
+# use_postgres [MAJOR [apt|conda]] sets MAJOR, SOURCE, PG_CONFIG and BINDIR for a private copy.
+use_postgres() {
+    need_build_tools
+    MAJOR=${1:-${PG:-$(default_major)}}
+    [[ " ${SUPPORTED_MAJORS[*]} " == *" $MAJOR "* ]] ||
+        die "PostgreSQL $MAJOR is not supported; PG must be one of ${SUPPORTED_MAJORS[*]}"
+    SOURCE=${2:-$(apt_offers "$MAJOR" && echo apt || echo conda)}
+    local home=$WORK/$SOURCE-$MAJOR
+    BINDIR=$home/bin
+    [[ $SOURCE == conda ]] || BINDIR=$home/usr/lib/postgresql/$MAJOR/bin
+    export PG_CONFIG=$BINDIR/pg_config
+    [[ ! -e $home/ready || ! -x $PG_CONFIG ]] || return 0
+
+    rm -rf "$home"
+    if [[ $SOURCE == apt ]]; then
+        unpack_packages "$home" "postgresql-$MAJOR" "postgresql-client-$MAJOR" "postgresql-server-dev-$MAJOR"
+        # Without this file the server does without JIT, and so without LLVM.
+        rm -f "$BINDIR/../lib/llvmjit.so"
+    else
+        command -v micromamba >/dev/null ||
+            die "apt has no PostgreSQL $MAJOR; add the PostgreSQL project's apt repository, or install micromamba"
+        say "installing PostgreSQL $MAJOR from conda-forge into $home"
+        micromamba create --yes --quiet --always-copy --prefix "$home" --channel conda-forge "postgresql=$MAJOR" >&2
+        # conda-forge's headers ask for a file that glibc has dropped.
+        echo '#include <locale.h>' >"$("$PG_CONFIG" --includedir-server)/xlocale.h"
+    fi
+    touch "$home/ready"
+}
+
+# Builds a release and installs it into the private copy that use_postgres chose.
+install_extension() {
+    say "building pg_snowflake for PostgreSQL $MAJOR"
+    make --no-print-directory --silent install PG_CONFIG="$PG_CONFIG" DESTDIR= >&2
+}
+
+# Starts a server on a private socket, points psql at it, and removes it when the script exits.
+start_throwaway_server() {
+    SERVER=$(mktemp -d /tmp/pg_snowflake.XXXXXX)
+    ((EUID != 0)) || chown nobody "$SERVER"
+    trap stop_throwaway_server EXIT
+    unset "${!PG@}"
+    export PGHOST=$SERVER PGPORT=5432 PGUSER=postgres PGDATABASE=postgres
+    as_server_user "$BINDIR/initdb" --no-sync --no-locale -E UTF8 -A trust -U postgres "$SERVER/data" >/dev/null
+    as_server_user "$BINDIR/pg_ctl" start --silent -D "$SERVER/data" -l "$SERVER/log" \
+        -o "-c listen_addresses= -k $SERVER"
+}
+
+stop_throwaway_server() {
+    [[ ! -e $SERVER/data/postmaster.pid ]] ||
+        as_server_user "$BINDIR/pg_ctl" stop --silent -D "$SERVER/data" -m immediate
+    rm -rf "$SERVER"
+}
+
+# The quick start is the README's first block of SQL.
+run_quick_start() {
+    awk '/^```/ && inside { exit } inside { print } /^```sql/ { inside = 1 }' README.md |
+        "$BINDIR/psql" --no-psqlrc --echo-queries --set ON_ERROR_STOP=1
+}

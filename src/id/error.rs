@@ -1,0 +1,70 @@
+//! The one error type, in the shape of a PostgreSQL error report.
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// The most text that any parser here will look at.
+pub const MAX_TEXT_BYTES: usize = 1024;
+
+/// PostgreSQL's condition names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Code {
+    DataCorrupted,
+    DatetimeFieldOverflow,
+    FeatureNotSupported,
+    InvalidParameterValue,
+    InvalidTextRepresentation,
+    IoError,
+    NumericValueOutOfRange,
+    ObjectNotInPrerequisiteState,
+    ProgramLimitExceeded,
+    SequenceGeneratorLimitExceeded,
+    Warning,
+}
+
+/// Boxed, to keep the results on the hot paths small.
+pub type Error = Box<Report>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Report {
+    pub code: Code,
+    pub message: String,
+    pub detail: Option<String>,
+    pub hint: Option<String>,
+}
+
+impl Code {
+    #[cold]
+    pub fn error(self, message: impl Into<String>) -> Error {
+        Box::new(Report { code: self, message: message.into(), detail: None, hint: None })
+    }
+}
+
+impl Report {
+    pub fn detail(mut self: Box<Self>, detail: impl Into<String>) -> Error {
+        self.detail = Some(detail.into());
+        self
+    }
+
+    pub fn hint(mut self: Box<Self>, hint: impl Into<String>) -> Error {
+        self.hint = Some(hint.into());
+        self
+    }
+}
+
+pub fn invalid(message: impl Into<String>) -> Error {
+    Code::InvalidParameterValue.error(message)
+}
+
+/// Quotes a user's text in ASCII, which is valid in every encoding and shows invisible characters.
+pub fn quoted(text: &str) -> String {
+    format!("\"{}\"", text.escape_default())
+}
+
+pub fn check_length(what: &str, bytes: usize) -> Result<()> {
+    if bytes <= MAX_TEXT_BYTES {
+        return Ok(());
+    }
+    Err(Code::ProgramLimitExceeded
+        .error(format!("{what} is too long: {bytes} bytes"))
+        .hint(format!("Use at most {MAX_TEXT_BYTES} bytes.")))
+}

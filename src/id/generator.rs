@@ -1,0 +1,444 @@
+//! The generator's state machine. It is told the time and answers with what to do next.
+//!
+//! The next ID is the smallest one with our node that
+//! - exceeds the last ID,
+//! - has a time after the floor, which stands for IDs that we know of only from a mark, and
+//! - is not in a tick before the clock's at the call.
+//!
+//! It is issued once the clock is near enough and both marks cover its time.
+
+use super::layout::{FieldKind, Layout, Node};
+use super::refusal::Refusal;
+
+/// How far past an ID's time a reservation reaches, and so the longest wait after a restart.
+pub const RESERVATION_MS: i64 = 1000;
+
+/// A reservation is renewed this long before it ends, so that only one caller waits for the disk.
+const RENEWAL_MARGIN_MS: i64 = 250;
+
+/// With `spread`, a tick's sequence starts at random below this, or below half of a narrow one.
+const SPREAD: i64 = 256;
+
+/// Less than every ID and every time.
+const NONE: i64 = i64::MIN;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Policy {
+    Continue,
+    Wait,
+    Error,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Rules {
+    pub layout: Layout,
+    pub max_drift_ms: i64,
+    pub on_clock_rollback: Policy,
+    pub max_clock_rollback_ms: i64,
+    pub spread: bool,
+}
+
+/// Must be read under the generator's lock, or a late reading would look like a step back.
+#[derive(Clone, Copy, Debug)]
+pub struct Clock {
+    pub wall_us: i64,
+    pub monotonic_us: i64,
+}
+
+impl Clock {
+    pub fn wall_ms(self) -> i64 {
+        self.wall_us.div_euclid(1000)
+    }
+}
+
+/// What the server's mark holds: no ID has a time after `until_ms`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct Reservation {
+    pub until_ms: i64,
+    /// The generator's pace at the time. A clock that has reached it is not behind.
+    pub made_at_us: i64,
+}
+
+impl Reservation {
+    pub const NONE: Self = Self { until_ms: NONE, made_at_us: NONE };
+}
+
+/// No ID that the database generated has a time after `until_ms`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct DatabaseMark {
+    pub until_ms: i64,
+    /// Tells the generator that wrote the mark from every other writer.
+    pub author: i64,
+}
+
+/// One call, across the attempts that it takes.
+#[derive(Clone, Copy, Debug)]
+pub struct Request {
+    node: Node,
+    count: i64,
+    called_at_us: Option<i64>,
+    has_waited: bool,
+}
+
+impl Request {
+    /// For at least one ID and at most `count`.
+    pub fn new(node: Node, count: i64) -> Self {
+        Self { node, count, called_at_us: None, has_waited: false }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step<T> {
+    /// Store `mark`, if there is one, before anybody uses the result.
+    Done { result: T, mark: Option<DatabaseMark> },
+    /// Ask again after this many microseconds, or sooner.
+    Wait(i64),
+    /// Ask again after storing [`Generator::due_reservation`].
+    Reserve,
+}
+
+/// `count` IDs, `step` apart.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Block {
+    pub first: i64,
+    pub count: i64,
+    pub step: i64,
+}
+
+impl Iterator for Block {
+    type Item = i64;
+
+    #[inline]
+    fn next(&mut self) -> Option<i64> {
+        let id = (self.count > 0).then_some(self.first)?;
+        self.count -= 1;
+        self.first = id.saturating_add(self.step);
+        Some(id)
+    }
+}
+
+/// Lets its holder take the rest of a tick's sequence for up to a millisecond. Whatever allowed
+/// one ID of the tick allows them all, so [`Generator::next_with_permit`] repeats no check.
+/// The default allows nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Permit {
+    run: u64,
+    end_id: i64,
+    step: i64,
+    from_us: i64,
+    until_us: i64,
+}
+
+impl Permit {
+    #[inline]
+    pub fn holds_at(&self, wall_us: i64) -> bool {
+        (self.from_us..self.until_us).contains(&wall_us)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Counters {
+    pub ids_issued: i64,
+    pub waits: i64,
+    pub clock_rollbacks: i64,
+}
+
+/// Lives in shared memory, so it holds no pointers. What every call writes comes first.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Generator {
+    last_id: i64,
+    /// Changes whenever the next ID may be other than the last one's neighbour in its sequence.
+    run: u64,
+    counters: Counters,
+    /// The layout of `last_id`.
+    layout: Layout,
+    floor_ms: i64,
+    /// The time by which IDs are issued. It is the clock, except while the clock is behind.
+    pace_us: i64,
+    last_clock_us: i64,
+    last_monotonic_us: i64,
+    is_behind: bool,
+    /// The reservation that the latest ID would like, and how far the one on disk reaches.
+    wanted: Reservation,
+    reserved_until_ms: i64,
+    author: i64,
+    random_state: u64,
+}
+
+impl Generator {
+    /// `seed` must differ at each start. Call [`Self::resume`] before asking for IDs.
+    pub fn new(seed: u64) -> Self {
+        let mut random = fastrand::Rng::with_seed(seed);
+        Self {
+            last_id: NONE,
+            run: 1,
+            counters: Counters::default(),
+            layout: Layout::default(),
+            floor_ms: NONE,
+            pace_us: NONE,
+            last_clock_us: NONE,
+            last_monotonic_us: 0,
+            is_behind: false,
+            wanted: Reservation::NONE,
+            reserved_until_ms: NONE,
+            author: random.i64(1 << 32..),
+            random_state: random.get_seed(),
+        }
+    }
+
+    /// Takes up from the reservation that the server made before it last stopped.
+    pub fn resume(&mut self, stored: Reservation, clock: Clock) {
+        self.floor_ms = stored.until_ms;
+        self.pace_us = stored.made_at_us;
+        self.last_monotonic_us = clock.monotonic_us;
+    }
+
+    /// Forgets every ID. The marks that it wrote become foreign, so they still protect their data.
+    pub fn reset(&mut self) {
+        let fresh = Self::new(self.random_state);
+        *self = Self { run: self.run + 1, counters: self.counters, ..fresh };
+    }
+
+    /// The path that nearly every ID of a burst takes. The permit must hold at the time of the call.
+    #[inline]
+    pub fn next_with_permit(&mut self, permit: &Permit) -> Option<i64> {
+        if self.run != permit.run || self.last_id >= permit.end_id {
+            return None;
+        }
+        self.last_id += permit.step;
+        self.counters.ids_issued += 1;
+        Some(self.last_id)
+    }
+
+    pub fn next(
+        &mut self,
+        rules: &Rules,
+        request: &mut Request,
+        clock: Clock,
+        mark: DatabaseMark,
+    ) -> Result<Step<(Block, Permit)>, Refusal> {
+        let (id, wait_us) = self.choose(rules, request, clock, mark)?;
+        if wait_us > 0 {
+            self.counters.waits += i64::from(!request.has_waited);
+            request.has_waited = true;
+            return Ok(Step::Wait(wait_us));
+        }
+        let time_ms = rules.layout.time_ms_of(id);
+        Ok(self.once_covered(time_ms, mark, |this| this.issue(id, request.count, clock)))
+    }
+
+    /// What [`Self::next`] would give, or why it would refuse.
+    pub fn preview(
+        mut self,
+        rules: &Rules,
+        node: Node,
+        clock: Clock,
+        mark: DatabaseMark,
+    ) -> Result<i64, Refusal> {
+        self.choose(rules, &mut Request::new(node, 1), clock, mark).map(|(id, _)| id)
+    }
+
+    /// Makes every later ID greater than `id`, which must fit the layout.
+    pub fn advance(
+        &mut self,
+        rules: &Rules,
+        id: i64,
+        clock: Clock,
+        mark: DatabaseMark,
+    ) -> Result<Step<()>, Refusal> {
+        let time_ms = rules.layout.time_ms_of(id);
+        let by_ms = time_ms - clock.wall_ms();
+        if by_ms > rules.max_clock_rollback_ms.max(rules.max_drift_ms) {
+            return Err(Refusal::AdvanceTooFar { id, by_ms });
+        }
+        self.catch_up(rules, clock, mark)?;
+        if by_ms > rules.max_drift_ms {
+            self.move_pace_to(time_ms, clock);
+        } else if clock.wall_us > self.pace_us {
+            self.move_pace_to(clock.wall_ms(), clock);
+        }
+        if id > self.last_id {
+            self.last_id = id;
+            self.run += 1;
+        }
+        Ok(self.once_covered(time_ms, mark, |_| ()))
+    }
+
+    /// The reservation to store now, if the current one is near its end.
+    pub fn due_reservation(&self) -> Option<Reservation> {
+        let gain_ms = self.wanted.until_ms.saturating_sub(self.reserved_until_ms);
+        (gain_ms > RESERVATION_MS - RENEWAL_MARGIN_MS).then_some(self.wanted)
+    }
+
+    /// To be called when a reservation is safely on disk.
+    pub fn confirm(&mut self, stored: Reservation) {
+        self.reserved_until_ms = stored.until_ms;
+    }
+
+    pub fn last_id(&self) -> Option<i64> {
+        (self.last_id != NONE).then_some(self.last_id)
+    }
+
+    pub fn counters(&self) -> Counters {
+        self.counters
+    }
+
+    /// Whether the last attempt found the clock behind.
+    pub fn is_behind(&self) -> bool {
+        self.is_behind
+    }
+
+    pub fn ahead_of_clock_ms(&self, clock: Clock) -> i64 {
+        self.latest_time_ms().saturating_sub(clock.wall_ms()).max(0)
+    }
+
+    fn latest_time_ms(&self) -> i64 {
+        self.last_id().map_or(NONE, |id| self.layout.time_ms_of(id)).max(self.floor_ms)
+    }
+
+    /// The next ID, and the microseconds until it may be issued.
+    fn choose(
+        &mut self,
+        rules: &Rules,
+        request: &mut Request,
+        clock: Clock,
+        mark: DatabaseMark,
+    ) -> Result<(i64, i64), Refusal> {
+        if clock.wall_ms() < rules.layout.epoch_ms() {
+            return Err(Refusal::ClockBeforeEpoch { clock_ms: clock.wall_ms() });
+        }
+        self.catch_up(rules, clock, mark)?;
+        // Going by the clock at the call means that a slow sync cannot outdate its own reservation.
+        let called_at_us = *request.called_at_us.get_or_insert(clock.wall_us);
+        let id = self.candidate(rules, request.node, called_at_us)?;
+        let time_us = rules.layout.time_ms_of(id).saturating_mul(1000);
+        self.pace_us = self.pace_us.max(called_at_us);
+        Ok((id, self.wait_for(rules, time_us, clock)?))
+    }
+
+    /// Takes in a change of layout, and a mark that someone else wrote.
+    fn catch_up(&mut self, rules: &Rules, clock: Clock, mark: DatabaseMark) -> Result<(), Refusal> {
+        // Our own mark covers only IDs that `last_id` covers too. Jumping past it would push
+        // IDs a reservation further ahead at every call.
+        if mark.author != self.author && mark.until_ms > self.floor_ms {
+            let by_ms = mark.until_ms.saturating_sub(clock.wall_ms());
+            // A healthy server's mark is ahead by this much, and is simply waited out.
+            if by_ms > rules.max_drift_ms + RESERVATION_MS {
+                if by_ms > rules.max_clock_rollback_ms {
+                    return Err(Refusal::DatabaseTooFarAhead { by_ms });
+                }
+                self.move_pace_to(mark.until_ms, clock);
+            }
+            self.floor_ms = mark.until_ms;
+            self.run += 1;
+        }
+        if rules.layout != self.layout {
+            self.floor_ms = self.latest_time_ms();
+            self.last_id = NONE;
+            self.layout = rules.layout;
+            self.run += 1;
+        }
+        Ok(())
+    }
+
+    fn move_pace_to(&mut self, time_ms: i64, clock: Clock) {
+        self.pace_us = self.pace_us.max(time_ms * 1000);
+        self.last_monotonic_us = clock.monotonic_us;
+    }
+
+    fn candidate(&mut self, rules: &Rules, node: Node, called_at_us: i64) -> Result<i64, Refusal> {
+        let layout = &rules.layout;
+        let sequence = layout.field(FieldKind::Sequence);
+        let first_of = |tick| layout.tick_ids(tick).0 | layout.node_bits(node);
+        let after_floor = layout.tick_at(self.floor_ms).saturating_add(1);
+        let mut tick = layout.tick_at(called_at_us.div_euclid(1000)).max(after_floor);
+        let mut spread = rules.spread;
+
+        if let Some(last_id) = self.last_id() {
+            let last_tick = layout.tick_of(last_id);
+            // Counting from our own first ID also serves when the last ID has another node's bits.
+            let position =
+                ((last_id - first_of(last_tick)) >> sequence.shift).saturating_add(1).max(0);
+            if tick <= last_tick && position <= sequence.max() {
+                return Ok(first_of(last_tick) + (position << sequence.shift));
+            }
+            tick = tick.max(last_tick + 1);
+            // A burst needs the whole of each tick.
+            spread &= !(tick == last_tick + 1 && sequence.get(last_id) == sequence.max());
+        }
+        if tick > layout.last_tick() {
+            return Err(Refusal::LayoutEnded);
+        }
+        let mut random = fastrand::Rng::with_seed(self.random_state);
+        let start = if spread { random.i64(0..SPREAD.min(sequence.max() / 2 + 1)) } else { 0 };
+        self.random_state = random.get_seed();
+        Ok(first_of(tick) + (start << sequence.shift))
+    }
+
+    /// Keeps the pace, and gives the microseconds until an ID of this time may be issued.
+    fn wait_for(&mut self, rules: &Rules, time_us: i64, clock: Clock) -> Result<i64, Refusal> {
+        let due_us = time_us - rules.max_drift_ms * 1000;
+        let elapsed_us = clock.monotonic_us - self.last_monotonic_us;
+        let is_behind = clock.wall_us < due_us && clock.wall_us < self.pace_us;
+        let has_stepped = clock.wall_us < self.last_clock_us;
+        self.counters.clock_rollbacks += i64::from(has_stepped || (is_behind && !self.is_behind));
+        self.is_behind = is_behind;
+        self.last_clock_us = clock.wall_us;
+        self.last_monotonic_us = clock.monotonic_us;
+        if !is_behind {
+            self.pace_us = clock.wall_us;
+            return Ok(due_us - clock.wall_us);
+        }
+
+        // The pace stops at the next ID, so idle time earns no credit and the clock gains on us.
+        self.pace_us = (self.pace_us + elapsed_us).min(time_us);
+        let by_ms = (self.pace_us - clock.wall_us + 999) / 1000;
+        match rules.on_clock_rollback {
+            _ if by_ms > rules.max_clock_rollback_ms => Err(Refusal::ClockTooFarBehind { by_ms }),
+            Policy::Continue => Ok(due_us - self.pace_us),
+            Policy::Wait => Ok(due_us - clock.wall_us),
+            Policy::Error => Err(Refusal::ClockBehind { by_ms }),
+        }
+    }
+
+    /// Does `act` if the server's mark covers this time, and has the database's raised to cover it.
+    fn once_covered<T>(
+        &mut self,
+        time_ms: i64,
+        mark: DatabaseMark,
+        act: impl FnOnce(&mut Self) -> T,
+    ) -> Step<T> {
+        // Never below the floor: the mark on disk must go on covering what it covered before.
+        let until_ms = (time_ms + RESERVATION_MS).max(self.floor_ms);
+        if until_ms > self.wanted.until_ms {
+            self.wanted = Reservation { until_ms, made_at_us: self.pace_us };
+        }
+        if time_ms > self.reserved_until_ms {
+            return Step::Reserve;
+        }
+        // Within the server's mark, so that a restart finds nothing new in the database's.
+        let until_ms = self.reserved_until_ms.min(time_ms + RESERVATION_MS);
+        let raised = DatabaseMark { until_ms, author: self.author };
+        Step::Done { result: act(self), mark: (time_ms > mark.until_ms).then_some(raised) }
+    }
+
+    fn issue(&mut self, first: i64, wanted: i64, clock: Clock) -> (Block, Permit) {
+        let sequence = self.layout.field(FieldKind::Sequence);
+        let step = 1 << sequence.shift;
+        let end_id = first | sequence.max() << sequence.shift;
+        let count = wanted.min(sequence.max() - sequence.get(first) + 1);
+        if self.last_id | sequence.max() << sequence.shift != end_id {
+            self.run += 1;
+        }
+        self.last_id = first + (count - 1) * step;
+        self.counters.ids_issued += count;
+
+        let tick_end_ms = self.layout.time_ms_of(first) + self.layout.tick_ms();
+        let until_us = (clock.wall_us + 1000).min(tick_end_ms.saturating_mul(1000));
+        let permit = Permit { run: self.run, end_id, step, from_us: clock.wall_us, until_us };
+        (Block { first, count, step }, permit)
+    }
+}

@@ -1,0 +1,55 @@
+//! Why the generator gives no ID, and how that is put to the user.
+
+use super::error::{Code, Error};
+use super::generator::Rules;
+use super::time::iso;
+
+/// Plain values, because they are made under the generator's lock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    ClockBeforeEpoch { clock_ms: i64 },
+    LayoutEnded,
+    ClockBehind { by_ms: i64 },
+    ClockTooFarBehind { by_ms: i64 },
+    DatabaseTooFarAhead { by_ms: i64 },
+    AdvanceTooFar { id: i64, by_ms: i64 },
+}
+
+impl Refusal {
+    pub fn explain(self, rules: &Rules) -> Error {
+        let layout = &rules.layout;
+        let not_now = Code::ObjectNotInPrerequisiteState;
+        let limit = format!(
+            "That is more than pg_snowflake.max_clock_rollback ({} ms).",
+            rules.max_clock_rollback_ms
+        );
+        let recovery = "If the clock is wrong, correct it. If it is right and once ran ahead, run \
+                        snowflake_reset() in each affected database, or raise the limit.";
+        match self {
+            Self::ClockBeforeEpoch { clock_ms } => Code::DatetimeFieldOverflow
+                .error(format!("the layout's epoch {} is in the future", iso(layout.epoch_ms())))
+                .detail(format!("The clock reads {}.", iso(clock_ms)))
+                .hint("Correct the clock, or the epoch in pg_snowflake.layout."),
+            Self::LayoutEnded => Code::SequenceGeneratorLimitExceeded
+                .error(format!("the layout has no IDs left: it ends at {}", iso(layout.expires_at_ms())))
+                .detail(format!("The layout is {}.", layout.describe()))
+                .hint("Correct the clock if it is wrong; otherwise move to a pg_snowflake.layout that lasts longer."),
+            Self::ClockBehind { by_ms } => not_now
+                .error(format!("the clock is {by_ms} milliseconds behind the snowflake generator"))
+                .detail("pg_snowflake.on_clock_rollback is \"error\".")
+                .hint("Correct the clock, retry when it has caught up, or set the policy to \"continue\"."),
+            Self::ClockTooFarBehind { by_ms } => not_now
+                .error(format!("the clock is {by_ms} milliseconds behind the snowflake generator"))
+                .detail(limit)
+                .hint(recovery),
+            Self::DatabaseTooFarAhead { by_ms } => not_now
+                .error(format!("the clock is {by_ms} milliseconds behind this database's snowflake mark"))
+                .detail(limit)
+                .hint(recovery),
+            Self::AdvanceTooFar { id, by_ms } => Code::InvalidParameterValue
+                .error(format!("cannot advance to ID {id}, which is {by_ms} milliseconds ahead of the clock"))
+                .detail(limit)
+                .hint("Check the clock, and that pg_snowflake.layout is the layout that made the ID."),
+        }
+    }
+}

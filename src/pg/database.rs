@@ -1,0 +1,134 @@
+//! What a database remembers: its mark, and the layout of its first ID.
+
+use super::sequence::{Access, Row, Sequence};
+use crate::id::error::{Code, Result};
+use crate::id::generator::{DatabaseMark, Step};
+use crate::id::layout::Layout;
+use pgrx::pg_sys::{self, Oid};
+
+/// Dumps leave out `log_cnt` and `setval` clears it, so an author kept there cannot be inherited
+/// by a mark that someone else wrote.
+fn mark_of(row: Row) -> DatabaseMark {
+    DatabaseMark { until_ms: row.last_value, author: row.log_cnt }
+}
+
+pub struct Database<'a> {
+    mark: &'a Sequence,
+    layout: LayoutWords<'a>,
+}
+
+impl Database<'_> {
+    pub fn open<T>(
+        schema: Oid,
+        access: Access,
+        work: impl FnOnce(Database) -> Result<T>,
+    ) -> Result<T> {
+        Sequence::open(schema, c"snowflake_mark", access, |mark| {
+            LayoutWords::open(schema, access, |layout| work(Database { mark, layout }))
+        })
+    }
+
+    pub fn mark_under(&self, layout: &Layout) -> Result<DatabaseMark> {
+        self.layout.is_remembered(layout).map(|_| mark_of(self.mark.read()))
+    }
+
+    /// Takes one step of the generator with the mark locked, and stores what the step asks for.
+    pub fn step<T>(
+        &self,
+        layout: &Layout,
+        step: impl FnOnce(DatabaseMark) -> Result<Step<T>>,
+    ) -> Result<Step<T>> {
+        let mut has_written = false;
+        let step = self.mark.locked(|row| -> Result<_> {
+            let is_remembered = self.layout.is_remembered(layout)?;
+            let step = step(mark_of(*row))?;
+            if let Step::Done { mark, .. } = step {
+                if !is_remembered {
+                    self.layout.remember(layout);
+                }
+                if let Some(DatabaseMark { until_ms, author }) = mark {
+                    *row = Row { last_value: until_ms, log_cnt: author, is_called: true };
+                }
+                has_written = mark.is_some() || !is_remembered;
+            }
+            Ok(step)
+        });
+        if has_written {
+            flush_at_commit();
+        }
+        step
+    }
+
+    /// Runs `also` with the mark locked, so that nobody raises the mark from the old state.
+    pub fn forget(&self, forget_layout: bool, also: impl FnOnce()) {
+        self.mark.locked(|row| {
+            *row = Row::default();
+            if forget_layout {
+                self.layout.shape.write(Row::default());
+                self.layout.epoch.write(Row::default());
+            }
+            also();
+        });
+    }
+}
+
+/// A commit flushes WAL, and waits for synchronous standbys, only if the transaction has an XID.
+pub fn flush_at_commit() {
+    // SAFETY: callers have checked that the transaction may write, and hold no LWLock.
+    unsafe { pg_sys::GetTopTransactionId() };
+}
+
+pub fn remembered_layout(schema: Oid) -> Result<Option<Layout>> {
+    LayoutWords::open(schema, Access::Read, |words| words.read())
+}
+
+struct LayoutWords<'a> {
+    epoch: &'a Sequence,
+    shape: &'a Sequence,
+}
+
+impl LayoutWords<'_> {
+    fn open<T>(
+        schema: Oid,
+        access: Access,
+        work: impl FnOnce(LayoutWords) -> Result<T>,
+    ) -> Result<T> {
+        Sequence::open(schema, c"snowflake_layout_epoch", access, |epoch| {
+            Sequence::open(schema, c"snowflake_layout_shape", access, |shape| {
+                work(LayoutWords { epoch, shape })
+            })
+        })
+    }
+
+    /// One word alone, as a crash or a running restore leaves it, is no layout.
+    fn read(&self) -> Result<Option<Layout>> {
+        let (shape, epoch) = (self.shape.read(), self.epoch.read());
+        let is_whole = shape.is_called && epoch.is_called;
+        is_whole.then(|| Layout::from_words(epoch.last_value, shape.last_value)).transpose()
+    }
+
+    /// Refuses if another layout is remembered.
+    fn is_remembered(&self, layout: &Layout) -> Result<bool> {
+        match self.read()? {
+            Some(remembered) if remembered != *layout => Err(Code::ObjectNotInPrerequisiteState
+                .error(format!(
+                    "pg_snowflake.layout is {}, but this database's IDs have layout {}",
+                    layout.describe(),
+                    remembered.describe()
+                ))
+                .detail("IDs of two layouts can collide.")
+                .hint(format!(
+                    "Set pg_snowflake.layout to '{remembered}'. If the database's IDs no longer \
+                     matter, run snowflake_reset(forget_layout => true)."
+                ))),
+            remembered => Ok(remembered.is_some()),
+        }
+    }
+
+    fn remember(&self, layout: &Layout) {
+        let word = |last_value| Row { last_value, log_cnt: 0, is_called: true };
+        let (epoch, shape) = layout.to_words();
+        self.epoch.write(word(epoch));
+        self.shape.write(word(shape));
+    }
+}
