@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# Runs every test on every supported version, with pg_upgrade from the oldest.
+source "$(dirname "$0")/common.sh"
+
+for major in "${SUPPORTED_MAJORS[@]}"; do
+    scripts/test.sh "$major" "${SUPPORTED_MAJORS[0]}"
+done

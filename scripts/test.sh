@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Runs every test on one version: test.sh [MAJOR [OLDER_MAJOR]]. pg_upgrade starts from the second.
+source "$(dirname "$0")/common.sh"
+
+use_postgres "${1:-}"
+upgrade_from=$BINDIR
+if [[ ${2:-$MAJOR} != "$MAJOR" ]]; then
+    # pg_upgrade can fail between builds of two distributors.
+    apt_offers "$2" || use_postgres "$MAJOR" conda
+    upgrade_from=$(use_postgres "$2" "$SOURCE" && install_extension && echo "$BINDIR")
+fi
+need_packages libfaketime
+need_cargo_pgrx
+
+# So that "cargo pgrx test" can be called directly too. An existing set-up is left alone.
+if [[ ! -e ${PGRX_HOME:-$HOME/.pgrx}/config.toml ]]; then
+    say "pointing cargo-pgrx at $PG_CONFIG"
+    cargo pgrx init --no-run "--pg$MAJOR" "$PG_CONFIG"
+fi
+
+say "unit, property and in-server tests on PostgreSQL $MAJOR"
+PGRX_PG_CONFIG_PATH=$PG_CONFIG cargo pgrx test "pg$MAJOR"
+
+# This replaces the build for tests that cargo-pgrx installed.
+install_extension
+say "cluster tests on PostgreSQL $MAJOR"
+SNOWFLAKE_BINDIR=$BINDIR SNOWFLAKE_UPGRADE_FROM=$upgrade_from \
+    cargo test --locked --package cluster-tests -- --test-threads 4

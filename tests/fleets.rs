@@ -1,0 +1,127 @@
+//! The examples of docs/fleets.md, and the warning on a copy.
+
+use crate::{CREATE_ORDERS, INSERT_ORDER, INSERT_ORDERS, NEXT, NOT_READY};
+use harness::{HOUR_MS, Installation, Load, Server, documented};
+
+const PAGE: &str = "docs/fleets.md";
+const WORKER: &str = "SELECT worker_id FROM snowflake_decode(snowflake_next())";
+
+#[test]
+fn a_copy_with_the_same_node_says_so_once() {
+    let mut source = Server::new();
+    source.connect().next_id();
+    let warnings_in_two_runs = |server: &mut Server| {
+        for _ in 0..2 {
+            server.restart("fast");
+            server.connect().next_id();
+        }
+        server
+            .log()
+            .matches("is a copy of one that also generated snowflake IDs as datacenter 0, worker 1")
+            .count()
+    };
+    let (mut twin, mut renumbered) = (source.base_backup(), source.base_backup());
+    renumbered.configure("pg_snowflake.worker_id = 2");
+    assert_eq!([&mut source, &mut twin, &mut renumbered].map(warnings_in_two_runs), [0, 1, 0]);
+}
+
+#[test]
+fn a_node_file_is_not_copied() {
+    let [include, node] = documented(PAGE, "A node ID for each host", "ini");
+    let [undo_quick_start] = documented(PAGE, "A node ID for each host", "sql");
+    let [quick_start] = documented("README.md", "Quick start", "sql");
+    let mut source = Server::initialized(Installation::under_test());
+    source.configure(&include.replace("/etc/", "../"));
+    source.write("pg_snowflake.conf", &node);
+    source.start();
+    source.psql(&quick_start);
+    source.connect().gives(WORKER, "1");
+    source.psql(&undo_quick_start);
+    source.reload("");
+    source.connect().gives(WORKER, "2");
+
+    let mut clone = source.base_backup();
+    clone.start();
+    let mut db = clone.connect();
+    db.refuses(NEXT, NOT_READY, &["is not set"]);
+    clone.write("pg_snowflake.conf", node.replace('2', "3"));
+    clone.reload("");
+    db.gives(WORKER, "3");
+    db.gives("SELECT worker_id_source FROM snowflake_status", &clone.path("pg_snowflake.conf"));
+}
+
+#[test]
+fn two_writers_replicate_to_each_other_from_version_16() {
+    let [publish, subscribe] = documented(PAGE, "Two writers", "sql");
+    let servers =
+        [1, 2].map(|n| Server::with(&format!("wal_level = logical\npg_snowflake.worker_id = {n}")));
+    let subscribe_to = |peer: &Server| subscribe.replace("the-other-server", peer.host());
+    let mut sessions = servers.each_ref().map(Server::connect);
+    sessions.iter_mut().for_each(|db| db.run(&publish));
+    if sessions[0].major_version() < 16 {
+        sessions[0].refuses(&subscribe_to(&servers[1]), "42601", &["origin"]);
+        return;
+    }
+    sessions[0].run(&subscribe_to(&servers[1]));
+    sessions[1].run(&subscribe_to(&servers[0]));
+
+    let loads = [0, 0, 1, 1].map(|n| Load::start(&servers[n], INSERT_ORDERS));
+    for db in &mut sessions {
+        db.wait_until("ids_issued > 50000 FROM snowflake_status");
+    }
+    for load in loads {
+        load.stop();
+    }
+    let issued: i64 =
+        sessions.iter_mut().map(|db| db.number("SELECT ids_issued FROM snowflake_status")).sum();
+    for db in &mut sessions {
+        db.wait_until(&format!("count(*) = {issued} FROM orders"));
+        db.holds("apply_error_count = 0 FROM pg_stat_subscription_stats");
+    }
+}
+
+#[test]
+fn an_id_finds_its_shard() {
+    let [set_up, find, insert] = documented(PAGE, "Shards", "sql");
+    let shards = [1, 2].map(|n| Server::with(&format!("pg_snowflake.worker_id = {n}")));
+    let coordinator = Server::with("pg_snowflake.worker_id = ''");
+    let mut db = coordinator.connect();
+    db.run(
+        &set_up.replace("first-shard", shards[0].host()).replace("second-shard", shards[1].host()),
+    );
+    for shard in &shards {
+        shard.connect().run(&format!("{CREATE_ORDERS}; {INSERT_ORDERS}"));
+    }
+    db.run(&format!("{find} {insert}"));
+    db.gives(
+        "SELECT tableoid::regclass, shard_of(id), count(*) FROM orders GROUP BY 1, 2 ORDER BY 2",
+        "orders_1|1|200\norders_2|2|201",
+    );
+
+    let id = shards[1].connect().number("SELECT id FROM orders WHERE item = 'coffee'");
+    db.gives(&format!("EXECUTE find({id})"), "coffee");
+    let plan = db.text(&format!("EXPLAIN EXECUTE find({id})"));
+    assert!(plan.contains("orders_2") && !plan.contains("orders_1"), "{plan}");
+}
+
+#[test]
+fn a_subscriber_with_a_slow_clock_takes_over() {
+    let [cut_over] = documented(PAGE, "Moving to a logical subscriber", "sql");
+    let (publisher, subscriber) =
+        (Server::with("wal_level = logical"), Server::with_clock(-HOUR_MS, ""));
+    let (mut old, mut new) = (publisher.connect(), subscriber.connect());
+    old.run(&format!(
+        "{CREATE_ORDERS}; {INSERT_ORDERS}; CREATE PUBLICATION everything FOR ALL TABLES"
+    ));
+    new.run(CREATE_ORDERS);
+    new.run(&format!(
+        "CREATE SUBSCRIPTION move CONNECTION '{}' PUBLICATION everything",
+        publisher.conninfo()
+    ));
+    let last = old.number(INSERT_ORDERS);
+    new.wait_until("count(*) = 400 FROM orders");
+
+    assert!(new.next_id() < last);
+    new.run(&cut_over);
+    assert!(new.number(INSERT_ORDER) > last);
+}

@@ -1,0 +1,114 @@
+//! `snowflake_next()` in everyday use.
+
+use crate::{CREATE_ORDERS, INSERT_ORDER, NEXT, NOT_READY};
+use harness::{Installation, Server, documented};
+use std::io::Write;
+use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
+
+#[test]
+fn the_quick_start_works_every_time() {
+    let [quick_start] = documented("README.md", "Quick start", "sql");
+    let mut server = Server::initialized(Installation::under_test());
+    server.start();
+    for _ in 0..10 {
+        let rows = server.psql(&quick_start);
+        let fields: Vec<_> = rows.lines().last().unwrap().split('|').collect();
+        assert_eq!(fields[2..4], ["0", "1"], "{rows}");
+        server
+            .psql("DROP EXTENSION pg_snowflake CASCADE; DROP TABLE orders; ALTER SYSTEM RESET ALL");
+        server.reload("");
+    }
+}
+
+#[test]
+fn preloading_works() {
+    let mut server = Server::with("shared_preload_libraries = pg_snowflake");
+    let before = server.connect().next_id();
+    server.restart("immediate");
+    assert!(server.connect().next_id() > before);
+    server.connect().refuses("SET pg_snowflake.worker_id = 2", "55P02", &[]);
+}
+
+#[test]
+fn eight_backends_in_two_databases_get_ordered_unique_ids() {
+    let server = Server::new();
+    server.add_database("other");
+    let greatest_returned = AtomicI64::new(0);
+    let take_ids = |database| {
+        let mut session = server.connect_with(&format!("dbname={database}"));
+        let mut all = Vec::new();
+        for count in [1, 10, 1000, 12_000].repeat(10) {
+            let before_call = greatest_returned.load(SeqCst);
+            let sql = "SELECT array_agg(snowflake_next()) FROM generate_series(1, $1)";
+            let ids: Vec<i64> = session.client.query_one(sql, &[&count]).unwrap().get(0);
+            assert!(ids[0] > before_call);
+            greatest_returned.fetch_max(ids[ids.len() - 1], SeqCst);
+            all.extend(ids);
+        }
+        assert!(all.is_sorted());
+        all
+    };
+    let mut ids: Vec<_> = std::thread::scope(|scope| {
+        let databases = ["postgres", "other"].repeat(4).into_iter();
+        let backends: Vec<_> = databases.map(|name| scope.spawn(move || take_ids(name))).collect();
+        backends.into_iter().flat_map(|backend| backend.join().unwrap()).collect()
+    });
+    ids.sort_unstable();
+    ids.dedup();
+    assert_eq!(ids.len(), 8 * 130_110);
+}
+
+#[test]
+fn copy_and_add_column_use_the_default() {
+    let server = Server::new();
+    let mut db = server.connect();
+    db.run(CREATE_ORDERS);
+    let mut copy = db.client.copy_in("COPY orders (item) FROM STDIN").unwrap();
+    copy.write_all("tea\n".repeat(10_000).as_bytes()).unwrap();
+    copy.finish().unwrap();
+    db.run("ALTER TABLE orders ADD COLUMN second bigint UNIQUE DEFAULT snowflake_next()");
+    db.holds("count(second) = 10000 AND min(second) > max(id) FROM orders");
+}
+
+#[test]
+fn a_role_with_no_grants_can_insert() {
+    let server = Server::new();
+    server.connect().run(&format!(
+        "{CREATE_ORDERS}; CREATE ROLE clerk LOGIN; ALTER TABLE orders OWNER TO clerk"
+    ));
+    assert!(server.connect_with("user=clerk").number(INSERT_ORDER) > 0);
+}
+
+#[test]
+fn it_behaves_like_nextval() {
+    let server = Server::new();
+    let mut db = server.connect();
+    db.refuses("SELECT snowflake_current()", NOT_READY, &["not yet defined", "RETURNING"]);
+    db.run("CREATE SEQUENCE tickets START 7; SELECT nextval('tickets')");
+    let id = db.number("BEGIN; SELECT snowflake_next(); ROLLBACK");
+    server.connect().next_id();
+    db.gives("SELECT snowflake_current(), lastval()", &format!("{id}|7"));
+
+    db.run("SET default_transaction_read_only = on");
+    db.refuses(NEXT, "25006", &["snowflake_next()", "read-only"]);
+    db.refuses("SELECT snowflake_next_batch(1)", "25006", &[]);
+}
+
+#[test]
+fn ids_keep_to_the_clock() {
+    let server = Server::with("pg_snowflake.layout = js53\npg_snowflake.max_drift = 20ms");
+    let mut db = server.connect();
+    db.holds(
+        "bool_and(snowflake_time(id) BETWEEN date_trunc('milliseconds', before) AND after + '20ms')
+         FROM (SELECT clock_timestamp() before, snowflake_next() id, clock_timestamp() after
+               FROM generate_series(1, 200000)) calls",
+    );
+}
+
+#[test]
+fn shared_memory_is_small() {
+    let server = Server::new();
+    let mut db = server.connect();
+    db.next_id();
+    db.holds("allocated_size < 4096 FROM pg_shmem_allocations WHERE name = 'pg_snowflake'");
+}

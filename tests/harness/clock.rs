@@ -1,0 +1,43 @@
+//! Moving a server's wall clock, with libfaketime.
+
+use crate::{Installation, Server};
+use std::path::Path;
+
+pub const HOUR_MS: i64 = 3_600_000;
+pub const DAY_MS: i64 = 24 * HOUR_MS;
+
+impl Server {
+    /// Like [`Server::with`], but the clock can be moved.
+    pub fn with_clock(offset_ms: i64, settings: &str) -> Self {
+        let server = Self::initialized(Installation::under_test());
+        server.set_clock(offset_ms);
+        server.ready(settings)
+    }
+
+    /// Puts the clock this far from the true time. The first call must come before the start.
+    pub fn set_clock(&self, offset_ms: i64) {
+        self.write("clock", format!("{:+}", offset_ms as f64 / 1000.0));
+    }
+
+    /// Stops the clock at a time such as `2040-01-01 00:00:00.0005`, for exact results.
+    pub fn freeze_clock(&self, time: &str) {
+        self.write("clock", time);
+    }
+
+    pub(crate) fn clock_environment(&self) -> Vec<(&'static str, String)> {
+        if !Path::new(&self.path("clock")).exists() {
+            return Vec::new();
+        }
+        let library =
+            format!("/usr/lib/{}-linux-gnu/faketime/libfaketime.so.1", std::env::consts::ARCH);
+        assert!(Path::new(&library).exists(), "libfaketime is not installed");
+        vec![
+            ("LD_PRELOAD", library),
+            ("FAKETIME_TIMESTAMP_FILE", self.path("clock")),
+            ("FAKETIME_NO_CACHE", "1".into()),
+            ("FAKETIME_DONT_FAKE_MONOTONIC", "1".into()),
+            ("NO_FAKE_STAT", "1".into()),
+            ("TZ", "UTC".into()),
+        ]
+    }
+}

@@ -1,0 +1,37 @@
+//! Throwaway servers on private sockets, for the tests, the benchmark and the soak run.
+
+mod clock;
+mod copies;
+mod load;
+mod server;
+mod session;
+
+pub use clock::{DAY_MS, HOUR_MS};
+pub use load::Load;
+pub use server::{Installation, Server};
+pub use session::Session;
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+/// The deadline is only there so that a failure doesn't hang.
+#[track_caller]
+pub fn eventually(what: &str, mut has_happened: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(180);
+    while !has_happened() {
+        assert!(Instant::now() < deadline, "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+/// The fenced blocks of one language under a heading of the docs, so that tests run what users read.
+#[track_caller]
+pub fn documented<const N: usize>(page: &str, heading: &str, language: &str) -> [String; N] {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(page);
+    let text = std::fs::read_to_string(path).unwrap();
+    let (_, rest) = text.split_once(&format!("# {heading}\n")).expect("no such heading");
+    let section = rest.split("\n## ").next().unwrap();
+    let blocks = section.split("```").skip(1).step_by(2);
+    let blocks = blocks.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'));
+    blocks.map(String::from).collect::<Vec<_>>().try_into().expect("another number of blocks")
+}

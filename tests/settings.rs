@@ -1,0 +1,120 @@
+//! Only the server's own, valid values are ever used, although the library loads late.
+
+use crate::{INVALID, NEXT, NOT_READY, OUT_OF_RANGE};
+use harness::Server;
+
+const NODE: &str = "SELECT datacenter_id, worker_id FROM snowflake_decode(snowflake_next())";
+const DATACENTER_9: &str = "pg_snowflake.datacenter_id = 9";
+
+#[test]
+fn the_hint_for_a_missing_worker_works_in_a_new_session() {
+    let server = Server::with("pg_snowflake.worker_id = ''");
+    let error = server.connect().refuses(NEXT, NOT_READY, &["pg_snowflake.worker_id is not set"]);
+    let hint = error.split_once("run: ").unwrap().1.split_once(" or set").unwrap().0;
+    let rows = server.psql(&format!("{} {NODE}", hint.replace("...", "4")));
+    assert_eq!(rows, "t\n0|4");
+}
+
+#[test]
+fn no_connection_role_or_database_changes_the_node() {
+    let server = Server::with(DATACENTER_9);
+    server.add_database("other");
+    server.connect().run(
+        "CREATE ROLE clerk LOGIN; ALTER ROLE clerk SET pg_snowflake.datacenter_id = 3;
+         ALTER DATABASE other SET pg_snowflake.datacenter_id = 3",
+    );
+    for options in ["options='-c PG_snowflake.datacenter_id=3'", "user=clerk", "dbname=other"] {
+        let mut db = server.connect_with(options);
+        db.refuses(NODE, NOT_READY, &["pg_snowflake.datacenter_id cannot be set for a role"]);
+        server.reload("");
+        db.refuses(NODE, NOT_READY, &["pg_snowflake.datacenter_id"]);
+    }
+    server.connect().gives(NODE, "9|1");
+}
+
+#[test]
+fn set_changes_nothing() {
+    let server = Server::with(DATACENTER_9);
+    for set in ["SET", "BEGIN; SET LOCAL"] {
+        let mut db = server.connect();
+        db.run(&format!("{set} pg_snowflake.datacenter_id = 3"));
+        db.gives(NODE, "9|1");
+        db.run("ROLLBACK; RESET ALL");
+        db.gives(NODE, "9|1");
+        db.refuses("SET pg_snowflake.datacenter_id = 3", "55P02", &[]);
+    }
+}
+
+#[test]
+fn a_default_never_stands_in_for_an_invalid_value() {
+    let server = Server::with(DATACENTER_9);
+    let mut old = server.connect();
+    old.gives(NODE, "9|1");
+
+    server.reload("pg_snowflake.datacenter_id = nine");
+    old.gives(NODE, "9|1");
+    server.connect().refuses(NODE, INVALID, &["pg_snowflake.datacenter_id", "\"nine\""]);
+
+    server.reload("pg_snowflake.datacenter_id = 99");
+    for db in [&mut old, &mut server.connect()] {
+        db.refuses(NODE, OUT_OF_RANGE, &["pg_snowflake.datacenter_id 99", "0 to 31"]);
+    }
+
+    // This one was at its default, which is no valid value to fall back on.
+    server.reload("pg_snowflake.datacenter_id = 8\npg_snowflake.layout = discrod");
+    old.refuses(NODE, INVALID, &["pg_snowflake.layout", "\"discrod\""]);
+    server.reload("pg_snowflake.layout = twitter");
+    old.gives(NODE, "8|1");
+}
+
+#[test]
+fn an_invalid_value_is_refused_when_preloaded_too() {
+    let server =
+        Server::with("shared_preload_libraries = pg_snowflake\npg_snowflake.datacenter_id = nine");
+    server.connect().refuses(NODE, INVALID, &["pg_snowflake.datacenter_id"]);
+}
+
+#[test]
+fn a_reload_that_is_on_its_way_is_awaited() {
+    let server = Server::with("pg_snowflake.worker_id = ''");
+    let mut db = server.connect();
+    server.configure("pg_snowflake.worker_id = 6");
+    db.refuses(NEXT, NOT_READY, &["is not set"]);
+    // Within one query, so that the backend has no chance to reload between the statements.
+    db.gives(&format!("SELECT pg_reload_conf(); {NODE}"), "t\n0|6");
+}
+
+#[test]
+fn ids_rise_across_a_change_of_node() {
+    let server = Server::with_clock(0, "pg_snowflake.worker_id = 20");
+    server.freeze_clock("2040-01-01 00:00:00");
+    let mut db = server.connect();
+    let mut last = db.next_id();
+    for worker in [3, 31, 0] {
+        server.reload(&format!("pg_snowflake.worker_id = {worker}"));
+        let id = db.next_id();
+        assert!(id > last);
+        assert_eq!(id >> 12 & 31, worker);
+        last = id;
+    }
+}
+
+#[test]
+fn the_library_can_load_in_the_middle_of_a_parallel_query() {
+    let server = Server::with(
+        "pg_snowflake.layout = mastodon\nparallel_setup_cost = 0\nparallel_tuple_cost = 0
+         min_parallel_table_scan_size = 0",
+    );
+    server.connect().run(
+        "CREATE TABLE posts AS SELECT 65536000::bigint id FROM generate_series(1, 100000); ANALYZE posts;
+         CREATE FUNCTION late_time(id bigint) RETURNS timestamptz LANGUAGE plpgsql PARALLEL SAFE
+         AS 'BEGIN RETURN snowflake_time(id); END'",
+    );
+    let query = "SELECT min(late_time(id)), max(late_time(id)) FROM posts";
+    assert!(server.connect().text(&format!("EXPLAIN {query}")).contains("Gather"));
+    for participation in ["on", "off"] {
+        let mut db = server.connect();
+        db.run(&format!("SET parallel_leader_participation = {participation}"));
+        db.gives(query, "1970-01-01 00:00:01+00|1970-01-01 00:00:01+00");
+    }
+}
