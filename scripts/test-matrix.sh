@@ -3,5 +3,5 @@
 source "$(dirname "$0")/common.sh"
 
 for major in "${SUPPORTED_MAJORS[@]}"; do
-    scripts/test.sh "$major" "${SUPPORTED_MAJORS[0]}"
+    PG=$major UPGRADE_FROM=${SUPPORTED_MAJORS[0]} scripts/test.sh
 done

@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
-# Runs every test on one version: test.sh [MAJOR [OLDER_MAJOR]]. pg_upgrade starts from the second.
+# Runs every test on the version that PG chooses. pg_upgrade starts from UPGRADE_FROM, or from the same.
 source "$(dirname "$0")/common.sh"
 
-use_postgres "${1:-}"
+use_postgres
 upgrade_from=$BINDIR
-if [[ ${2:-$MAJOR} != "$MAJOR" ]]; then
+if [[ ${UPGRADE_FROM:-$MAJOR} != "$MAJOR" ]]; then
     # pg_upgrade can fail between builds of two distributors.
-    apt_offers "$2" || use_postgres "$MAJOR" conda
-    upgrade_from=$(use_postgres "$2" "$SOURCE" && install_extension && echo "$BINDIR")
+    apt_offers "$UPGRADE_FROM" || use_postgres "$MAJOR" conda
+    upgrade_from=$(use_postgres "$UPGRADE_FROM" "$SOURCE" && install_extension && echo "$BINDIR")
 fi
 need_packages libfaketime
 need_cargo_pgrx

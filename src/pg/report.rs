@@ -1,41 +1,43 @@
 //! Turns our errors into PostgreSQL's.
 
-use crate::id::error::{Code, Error, Report};
+use crate::id::error::{Code, Error};
 use pgrx::pg_sys::{self, panic::ErrorReport};
 use pgrx::{PgLogLevel, PgSqlErrorCode};
 
-fn to_postgres(error: Report) -> ErrorReport {
-    use PgSqlErrorCode::*;
-    let sqlstate = match error.code {
-        Code::DataCorrupted => ERRCODE_DATA_CORRUPTED,
-        Code::DatetimeFieldOverflow => ERRCODE_DATETIME_FIELD_OVERFLOW,
-        Code::FeatureNotSupported => ERRCODE_FEATURE_NOT_SUPPORTED,
-        Code::InvalidParameterValue => ERRCODE_INVALID_PARAMETER_VALUE,
-        Code::InvalidTextRepresentation => ERRCODE_INVALID_TEXT_REPRESENTATION,
-        Code::IoError => ERRCODE_IO_ERROR,
-        Code::NumericValueOutOfRange => ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE,
-        Code::ObjectNotInPrerequisiteState => ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
-        Code::ProgramLimitExceeded => ERRCODE_PROGRAM_LIMIT_EXCEEDED,
-        Code::SequenceGeneratorLimitExceeded => ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED,
-        Code::Warning => ERRCODE_WARNING,
-    };
-    let mut report = ErrorReport::new(sqlstate, error.message, "pg_snowflake");
-    if let Some(detail) = error.detail {
-        report = report.set_detail(detail);
+impl From<Error> for ErrorReport {
+    fn from(error: Error) -> Self {
+        use PgSqlErrorCode::*;
+        let sqlstate = match error.code {
+            Code::DataCorrupted => ERRCODE_DATA_CORRUPTED,
+            Code::DatetimeFieldOverflow => ERRCODE_DATETIME_FIELD_OVERFLOW,
+            Code::FeatureNotSupported => ERRCODE_FEATURE_NOT_SUPPORTED,
+            Code::InvalidParameterValue => ERRCODE_INVALID_PARAMETER_VALUE,
+            Code::InvalidTextRepresentation => ERRCODE_INVALID_TEXT_REPRESENTATION,
+            Code::IoError => ERRCODE_IO_ERROR,
+            Code::NumericValueOutOfRange => ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE,
+            Code::ObjectNotInPrerequisiteState => ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+            Code::ProgramLimitExceeded => ERRCODE_PROGRAM_LIMIT_EXCEEDED,
+            Code::SequenceGeneratorLimitExceeded => ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED,
+            Code::Warning => ERRCODE_WARNING,
+        };
+        let mut report = Self::new(sqlstate, error.message, "pg_snowflake");
+        if let Some(detail) = error.detail {
+            report = report.set_detail(detail);
+        }
+        if let Some(hint) = error.hint {
+            report = report.set_hint(hint);
+        }
+        report
     }
-    if let Some(hint) = error.hint {
-        report = report.set_hint(hint);
-    }
-    report
 }
 
 /// Unwinds to pgrx's guard, which raises the error.
 pub fn raise(error: Error) -> ! {
-    std::panic::panic_any(to_postgres(*error))
+    std::panic::panic_any(ErrorReport::from(error))
 }
 
 pub fn warn(warning: Error) {
-    to_postgres(*warning).report(PgLogLevel::WARNING);
+    ErrorReport::from(warning).report(PgLogLevel::WARNING);
 }
 
 /// For the operator: the application whose insert happened to notice can do nothing about it.

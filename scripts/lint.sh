@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Runs every linter and type checker. Clippy sees the code of one PostgreSQL version, which PG chooses.
+source "$(dirname "$0")/common.sh"
+source scripts/examples.sh
+
+use_postgres
+need_packages shellcheck
+need_example_tools
+
+cargo fmt --all --check
+PGRX_PG_CONFIG_PATH=$PG_CONFIG cargo clippy --locked --workspace --all-targets \
+    --no-default-features --features "pg$MAJOR" -- --deny warnings
+shellcheck --external-sources --source-path=SCRIPTDIR scripts/*.sh .ci/run
+(cd examples && "$VENV/bin/ruff" check && "$VENV/bin/ruff" format --check && "$VENV/bin/mypy")
+(cd examples/node && npm run --silent lint)

@@ -1,0 +1,46 @@
+#!/usr/bin/env bash
+# Runs the examples against a throwaway server: directly, through PgBouncer, and with js53.
+source "$(dirname "$0")/common.sh"
+source scripts/examples.sh
+
+use_postgres
+install_extension
+need_example_tools
+pgbouncer=$WORK/pgbouncer/usr/sbin/pgbouncer
+[[ -x $pgbouncer ]] || unpack_packages "$WORK/pgbouncer" pgbouncer
+
+start_throwaway_server
+sql() { "$BINDIR/psql" --no-psqlrc --quiet --set ON_ERROR_STOP=1 --output /dev/null <<<"$1"; }
+sql "CREATE EXTENSION pg_snowflake; ALTER SYSTEM SET pg_snowflake.worker_id = 1; SELECT pg_reload_conf()"
+
+run_examples() {
+    "$VENV/bin/python" examples/django_shop/main.py
+    "$VENV/bin/python" examples/sqlalchemy_shop.py
+    node examples/node/main.js
+}
+
+say "directly"
+run_examples
+
+say "through PgBouncer in transaction mode"
+cat >"$SERVER/pgbouncer.ini" <<INI
+[databases]
+postgres = host=$SERVER port=$PGPORT user=postgres
+[pgbouncer]
+unix_socket_dir = $SERVER
+listen_port = 6432
+auth_type = any
+pool_mode = transaction
+logfile = $SERVER/pgbouncer.log
+pidfile = $SERVER/pgbouncer.pid
+INI
+as_server_user "$pgbouncer" --daemon --quiet "$SERVER/pgbouncer.ini"
+trap 'kill "$(cat "$SERVER/pgbouncer.pid")" || true; stop_throwaway_server' EXIT
+timeout 30 sh -c "until [ -S '$SERVER/.s.PGSQL.6432' ]; do sleep 0.1; done"
+PGPORT=6432 run_examples
+
+say "with the js53 layout"
+sql "DROP TABLE node_orders; SET client_min_messages = error; SELECT snowflake_reset(true);
+     ALTER SYSTEM SET pg_snowflake.layout = js53"
+as_server_user "$BINDIR/pg_ctl" restart --silent -D "$SERVER/data" -l "$SERVER/log"
+node examples/node/main.js | grep '1000 exact as JSON numbers'

@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# Installs the .deb, the tarball and a fresh clone, each into a scratch copy of PostgreSQL's
+# packages, runs the quick start there, and checks that removal leaves nothing behind.
+source "$(dirname "$0")/common.sh"
+
+use_postgres
+scripts/package.sh
+packages=$PWD/target/package/$MAJOR
+
+scratch=$WORK/test-package
+rm -rf "$scratch"
+mkdir -p "$scratch/dpkg" "$scratch/tarball"
+cp -a "$WORK/apt-$MAJOR" "$scratch/root"
+BINDIR=$scratch/root/usr/lib/postgresql/$MAJOR/bin
+library_dir=$("$BINDIR/pg_config" --pkglibdir)
+extension_dir=$("$BINDIR/pg_config" --sharedir)/extension
+
+remove_files() { rm -f "$library_dir/pg_snowflake.so" "$extension_dir"/pg_snowflake[.-]*; }
+list_files() { find "$scratch/root" | sort; }
+remove_files
+list_files >"$scratch/before"
+
+check_quick_start() (
+    start_throwaway_server
+    run_quick_start | grep -E '^ [0-9]{19} \|.*\| +0 \| +1 \|'
+)
+
+scratch_dpkg() {
+    PATH=$PATH:/usr/sbin:/sbin dpkg --instdir="$scratch/root" --admindir="$scratch/dpkg" \
+        --log=/dev/null --force-not-root --ignore-depends="postgresql-$MAJOR,libc6,libgcc-s1" "$@"
+}
+
+say "the .deb"
+apt-get install --simulate "$packages"/*.deb >/dev/null
+scratch_dpkg --install "$packages"/*.deb
+check_quick_start
+scratch_dpkg --purge "postgresql-$MAJOR-pg-snowflake"
+list_files | diff "$scratch/before" -
+
+say "the tarball"
+tar --extract --strip-components=1 --file "$packages"/*.tar.gz -C "$scratch/tarball"
+cp "$scratch"/tarball/lib/* "$library_dir"
+cp "$scratch"/tarball/extension/* "$extension_dir"
+check_quick_start
+remove_files
+list_files | diff "$scratch/before" -
+
+say "make install from a fresh clone of the last commit"
+git clone --quiet "file://$PWD" "$scratch/clone"
+CARGO_TERM_QUIET=true make --silent -C "$scratch/clone" install PG_CONFIG="$BINDIR/pg_config"
+make --silent -C "$scratch/clone" clean
+check_quick_start
+make --silent -C "$scratch/clone" uninstall PG_CONFIG="$BINDIR/pg_config"
+list_files | diff "$scratch/before" -
+rm -rf "$scratch"
