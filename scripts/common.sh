@@ -95,13 +95,18 @@ default_major() {
     echo "${SUPPORTED_MAJORS[0]}"
 }
 
-# use_postgres [MAJOR [apt|conda]] sets MAJOR, SOURCE, PG_CONFIG and BINDIR for a private copy.
+# Sets MAJOR, SOURCE, PG_CONFIG and BINDIR for a private copy of the version that PG chooses.
 use_postgres() {
+    local major=${PG:-$(default_major)}
+    use_postgres_from "$(apt_offers "$major" && echo apt || echo conda)" "$major"
+}
+
+# use_postgres_from apt|conda MAJOR
+use_postgres_from() {
     need_build_tools
-    MAJOR=${1:-${PG:-$(default_major)}}
+    SOURCE=$1 MAJOR=$2
     [[ " ${SUPPORTED_MAJORS[*]} " == *" $MAJOR "* ]] ||
         die "PostgreSQL $MAJOR is not supported; PG must be one of ${SUPPORTED_MAJORS[*]}"
-    SOURCE=${2:-$(apt_offers "$MAJOR" && echo apt || echo conda)}
     local home=$WORK/$SOURCE-$MAJOR
     BINDIR=$home/bin
     [[ $SOURCE == conda ]] || BINDIR=$home/usr/lib/postgresql/$MAJOR/bin

@@ -6,8 +6,8 @@ use_postgres
 upgrade_from=$BINDIR
 if [[ ${UPGRADE_FROM:-$MAJOR} != "$MAJOR" ]]; then
     # pg_upgrade can fail between builds of two distributors.
-    apt_offers "$UPGRADE_FROM" || use_postgres "$MAJOR" conda
-    upgrade_from=$(use_postgres "$UPGRADE_FROM" "$SOURCE" && install_extension && echo "$BINDIR")
+    apt_offers "$UPGRADE_FROM" || use_postgres_from conda "$MAJOR"
+    upgrade_from=$(use_postgres_from "$SOURCE" "$UPGRADE_FROM" && install_extension && echo "$BINDIR")
 fi
 need_packages libfaketime
 need_cargo_pgrx
