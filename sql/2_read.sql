@@ -29,8 +29,13 @@ COMMENT ON FUNCTION snowflake_compose(timestamptz, integer, integer, integer) IS
 COMMENT ON FUNCTION snowflake_compose(timestamptz, integer, integer, integer, text) IS
     'The ID with these fields, in the given layout';
 
+CREATE FUNCTION _snowflake_fold(request internal) RETURNS internal
+    LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_fold';
+COMMENT ON FUNCTION _snowflake_fold(internal) IS 'Internal: works out constant IDs for the planner';
+
 CREATE FUNCTION snowflake_min(at timestamptz) RETURNS bigint
-    LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_min';
+    LANGUAGE c STABLE STRICT PARALLEL SAFE SUPPORT _snowflake_fold
+    AS 'MODULE_PATHNAME', 'pg_snowflake_min';
 CREATE FUNCTION snowflake_min(at timestamptz, layout text) RETURNS bigint
     LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_min';
 COMMENT ON FUNCTION snowflake_min(timestamptz) IS 'The first ID of the tick that holds this time';
@@ -38,7 +43,8 @@ COMMENT ON FUNCTION snowflake_min(timestamptz, text) IS
     'The first ID of the tick that holds this time, in the given layout';
 
 CREATE FUNCTION snowflake_max(at timestamptz) RETURNS bigint
-    LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_max';
+    LANGUAGE c STABLE STRICT PARALLEL SAFE SUPPORT _snowflake_fold
+    AS 'MODULE_PATHNAME', 'pg_snowflake_max';
 CREATE FUNCTION snowflake_max(at timestamptz, layout text) RETURNS bigint
     LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_max';
 COMMENT ON FUNCTION snowflake_max(timestamptz) IS 'The last ID of the tick that holds this time';
@@ -46,7 +52,8 @@ COMMENT ON FUNCTION snowflake_max(timestamptz, text) IS
     'The last ID of the tick that holds this time, in the given layout';
 
 CREATE FUNCTION _snowflake_period_min(period tstzrange) RETURNS bigint
-    LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_period_min';
+    LANGUAGE c STABLE STRICT PARALLEL SAFE SUPPORT _snowflake_fold
+    AS 'MODULE_PATHNAME', 'pg_snowflake_period_min';
 CREATE FUNCTION _snowflake_period_min(period tstzrange, layout text) RETURNS bigint
     LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_period_min';
 COMMENT ON FUNCTION _snowflake_period_min(tstzrange) IS 'Internal: the first ID of a period';
@@ -54,7 +61,8 @@ COMMENT ON FUNCTION _snowflake_period_min(tstzrange, text) IS
     'Internal: the first ID of a period, in the given layout';
 
 CREATE FUNCTION _snowflake_period_max(period tstzrange) RETURNS bigint
-    LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_period_max';
+    LANGUAGE c STABLE STRICT PARALLEL SAFE SUPPORT _snowflake_fold
+    AS 'MODULE_PATHNAME', 'pg_snowflake_period_max';
 CREATE FUNCTION _snowflake_period_max(period tstzrange, layout text) RETURNS bigint
     LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_period_max';
 COMMENT ON FUNCTION _snowflake_period_max(tstzrange) IS 'Internal: the last ID of a period';

@@ -15,7 +15,8 @@ fn the_schema_matches_its_snapshot() {
                         CASE provolatile WHEN 'i' THEN 'IMMUTABLE' WHEN 's' THEN 'STABLE' ELSE 'VOLATILE' END,
                         CASE WHEN proisstrict THEN 'STRICT' END,
                         CASE proparallel WHEN 's' THEN 'SAFE' WHEN 'r' THEN 'RESTRICTED' ELSE 'UNSAFE' END,
-                        CASE WHEN prosecdef THEN 'SECURITY DEFINER' END, proconfig, proacl)
+                        CASE WHEN prosecdef THEN 'SECURITY DEFINER' END,
+                        'SUPPORT ' || nullif(prosupport, 0)::regproc, proconfig, proacl)
              FROM pg_proc WHERE oid = objid
              UNION
              SELECT format('%s(%s) granted to %s', relname,

@@ -178,7 +178,7 @@ fn a_sequence_that_was_tampered_with_is_refused() {
     for (change, sqlstate, phrase) in [
         ("ALTER SEQUENCE snowflake_mark RENAME TO other", NOT_READY, "snowflake_mark"),
         ("ALTER SEQUENCE snowflake_mark SET UNLOGGED", NOT_READY, "unlogged"),
-        ("SELECT setval('snowflake_layout_shape', 1)", "XX001", "damaged"),
+        ("SELECT setval('snowflake_layout_shape', 1), snowflake_reset()", "XX001", "damaged"),
     ] {
         db.run(&format!("BEGIN; {change}"));
         db.refuses(NEXT, sqlstate, &[phrase]);

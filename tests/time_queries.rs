@@ -68,6 +68,35 @@ fn one_hour_of_thirty_days_is_one_index_scan() {
 }
 
 #[test]
+fn constant_bounds_are_planned_as_ids_and_follow_a_change_of_layout() {
+    let server = Server::new();
+    let (mut db, mut admin) = (server.connect(), server.connect());
+    db.run(&format!(
+        "{CREATE_ORDERS};
+         PREPARE bounds AS SELECT snowflake_min('2030-01-01'), snowflake_max('2030-01-01'),
+                                  snowflake_during(1, '[2015-01-01, 2015-01-02)')"
+    ));
+    let mut assert_layout = |layout: &str| {
+        let expected = format!(
+            "SELECT snowflake_min('2030-01-01', '{layout}'), snowflake_max('2030-01-01', '{layout}'),
+                    snowflake_during(1, '[2015-01-01, 2015-01-02)', '{layout}')"
+        );
+        assert_eq!(db.text("EXECUTE bounds"), db.text(&expected));
+        db.text(
+            "EXPLAIN SELECT * FROM orders WHERE snowflake_during(id, '[2030-01-01, 2030-01-02)')",
+        )
+    };
+    assert!(assert_layout("twitter").contains("snowflake_"));
+    server.reload("pg_snowflake.layout = discord");
+    admin.next_id();
+    assert!(!assert_layout("discord").contains("snowflake_"));
+    server.reload("pg_snowflake.layout = pgedge");
+    assert_layout("discord");
+    admin.run("SELECT snowflake_reset(true)");
+    assert_layout("pgedge");
+}
+
+#[test]
 fn the_documented_backfill_and_query_work() {
     let [backfill] = documented("docs/time.md", "Backfilling", "sql");
     let [query] = documented("docs/time.md", "Querying", "sql");

@@ -27,6 +27,8 @@ pub fn time_queries() {
          INSERT INTO events SELECT snowflake_min('2030-01-01'::timestamptz + n * interval '1s'), n
          FROM generate_series(0, 30 * 86400 - 1) n",
     );
+    // As in any database that generates, the layout is remembered.
+    db.next_id();
     db.run("VACUUM ANALYZE events");
     let period = "'[2030-01-15 12:00Z, 2030-01-15 13:00Z)'";
     let bounds = db.text(

@@ -4,7 +4,13 @@ use super::sequence::{Access, Row, Sequence};
 use crate::id::error::{Code, Result};
 use crate::id::generator::{DatabaseMark, Step};
 use crate::id::layout::Layout;
+use parking_lot::Mutex;
 use pgrx::pg_sys::{self, Oid};
+use std::ffi::CStr;
+
+const MARK: &CStr = c"snowflake_mark";
+const EPOCH: &CStr = c"snowflake_layout_epoch";
+const SHAPE: &CStr = c"snowflake_layout_shape";
 
 /// Dumps leave out `log_cnt` and `setval` clears it, so an author kept there cannot be inherited
 /// by a mark that someone else wrote.
@@ -12,51 +18,62 @@ fn mark_of(row: Row) -> DatabaseMark {
     DatabaseMark { until_ms: row.last_value, author: row.log_cnt }
 }
 
+/// The mark after this backend's last ID, and the layout that it then found remembered. A reset, a
+/// restore and a new extension each change the mark, so until then the layout need not be read.
+static LAST_CHECKED: Mutex<Option<(DatabaseMark, Layout)>> = Mutex::new(None);
+
+/// Refuses if another layout is remembered.
+pub fn mark_under(schema: Oid, layout: &Layout) -> Result<DatabaseMark> {
+    LayoutWords::open(schema, Access::Read, |words| words.is_remembered(layout))?;
+    Sequence::open(schema, MARK, Access::Read, |mark| Ok(mark_of(mark.read())))
+}
+
+/// Takes one step of the generator with the mark locked, and stores what the step asks for.
+pub fn step<T>(
+    schema: Oid,
+    layout: &Layout,
+    mut step: impl FnMut(DatabaseMark) -> Result<Step<T>>,
+) -> Result<Step<T>> {
+    let mut has_written = false;
+    let mut step_on = |row: &mut Row, unremembered: Option<&LayoutWords>| {
+        let step = step(mark_of(*row))?;
+        if let Step::Done { mark, .. } = step {
+            if let Some(words) = unremembered {
+                words.remember(layout);
+            }
+            if let Some(DatabaseMark { until_ms, author }) = mark {
+                *row = Row { last_value: until_ms, log_cnt: author, is_called: true };
+            }
+            has_written = mark.is_some() || unremembered.is_some();
+            *LAST_CHECKED.lock() = Some((mark_of(*row), *layout));
+        }
+        Ok(step)
+    };
+    let step = Sequence::open(schema, MARK, Access::Write, |mark| {
+        let is_checked = |row: Row| *LAST_CHECKED.lock() == Some((mark_of(row), *layout));
+        mark.locked(|row| is_checked(*row).then(|| step_on(row, None))).unwrap_or_else(|| {
+            LayoutWords::open(schema, Access::Write, |words| {
+                mark.locked(|row| step_on(row, (!words.is_remembered(layout)?).then_some(&words)))
+            })
+        })
+    });
+    if has_written {
+        flush_at_commit();
+    }
+    step
+}
+
+/// All three sequences, open for a reset.
 pub struct Database<'a> {
     mark: &'a Sequence,
     layout: LayoutWords<'a>,
 }
 
 impl Database<'_> {
-    pub fn open<T>(
-        schema: Oid,
-        access: Access,
-        work: impl FnOnce(Database) -> Result<T>,
-    ) -> Result<T> {
-        Sequence::open(schema, c"snowflake_mark", access, |mark| {
-            LayoutWords::open(schema, access, |layout| work(Database { mark, layout }))
+    pub fn open<T>(schema: Oid, work: impl FnOnce(Database) -> Result<T>) -> Result<T> {
+        Sequence::open(schema, MARK, Access::Write, |mark| {
+            LayoutWords::open(schema, Access::Write, |layout| work(Database { mark, layout }))
         })
-    }
-
-    pub fn mark_under(&self, layout: &Layout) -> Result<DatabaseMark> {
-        self.layout.is_remembered(layout).map(|_| mark_of(self.mark.read()))
-    }
-
-    /// Takes one step of the generator with the mark locked, and stores what the step asks for.
-    pub fn step<T>(
-        &self,
-        layout: &Layout,
-        step: impl FnOnce(DatabaseMark) -> Result<Step<T>>,
-    ) -> Result<Step<T>> {
-        let mut has_written = false;
-        let step = self.mark.locked(|row| -> Result<_> {
-            let is_remembered = self.layout.is_remembered(layout)?;
-            let step = step(mark_of(*row))?;
-            if let Step::Done { mark, .. } = step {
-                if !is_remembered {
-                    self.layout.remember(layout);
-                }
-                if let Some(DatabaseMark { until_ms, author }) = mark {
-                    *row = Row { last_value: until_ms, log_cnt: author, is_called: true };
-                }
-                has_written = mark.is_some() || !is_remembered;
-            }
-            Ok(step)
-        });
-        if has_written {
-            flush_at_commit();
-        }
-        step
     }
 
     /// Runs `also` with the mark locked, so that nobody raises the mark from the old state.
@@ -82,6 +99,18 @@ pub fn remembered_layout(schema: Oid) -> Result<Option<Layout>> {
     LayoutWords::open(schema, Access::Read, |words| words.read())
 }
 
+/// What a plan depends on if it holds IDs that were worked out under the remembered layout.
+pub fn layout_relation(schema: Oid) -> Oid {
+    // SAFETY: a catalog lookup, inside a transaction.
+    unsafe { pg_sys::get_relname_relid(SHAPE.as_ptr(), schema) }
+}
+
+/// At commit, drops such plans in every session, on standbys too.
+pub fn invalidate_plans(schema: Oid) {
+    // SAFETY: inside a transaction, with no LWLock held.
+    unsafe { pg_sys::CacheInvalidateRelcacheByRelid(layout_relation(schema)) };
+}
+
 struct LayoutWords<'a> {
     epoch: &'a Sequence,
     shape: &'a Sequence,
@@ -93,10 +122,8 @@ impl LayoutWords<'_> {
         access: Access,
         work: impl FnOnce(LayoutWords) -> Result<T>,
     ) -> Result<T> {
-        Sequence::open(schema, c"snowflake_layout_epoch", access, |epoch| {
-            Sequence::open(schema, c"snowflake_layout_shape", access, |shape| {
-                work(LayoutWords { epoch, shape })
-            })
+        Sequence::open(schema, EPOCH, access, |epoch| {
+            Sequence::open(schema, SHAPE, access, |shape| work(LayoutWords { epoch, shape }))
         })
     }
 

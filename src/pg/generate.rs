@@ -1,7 +1,6 @@
 //! Drives the state machine: gives it the clock and the marks, and does what it answers.
 
 use super::database::{self, Database};
-use super::sequence::Access;
 use super::shared::Shared;
 use super::{clock, mark_file, report, settings};
 use crate::id::error::{Code, Result};
@@ -41,7 +40,7 @@ pub fn next(function: &CStr, schema: Oid, count: i64) -> Result<(Block, Permit)>
 pub fn preview(schema: Oid) -> Result<i64> {
     let (rules, node) = settings::read_patiently(Settings::for_generating)?;
     let shared = resumed()?;
-    let mark = Database::open(schema, Access::Read, |database| database.mark_under(&rules.layout))?;
+    let mark = database::mark_under(schema, &rules.layout)?;
     let id = shared.with_generator(|generator| generator.preview(&rules, node, clock::now(), mark));
     id.map_err(|refusal| refusal.explain(&rules))
 }
@@ -56,7 +55,7 @@ pub fn advance(schema: Oid, id: i64) -> Result<()> {
 pub fn reset(schema: Oid, forget_layout: bool) -> Result<()> {
     require_writable(c"snowflake_reset()");
     let shared = Shared::get()?;
-    Database::open(schema, Access::Write, |database| {
+    Database::open(schema, |database| {
         shared.with_file_lock(|| {
             let issuer = mark_file::read().ok().flatten().and_then(|stored| stored.issuer);
             mark_file::create(ServerMark { reservation: Reservation::NONE, issuer })?;
@@ -65,6 +64,7 @@ pub fn reset(schema: Oid, forget_layout: bool) -> Result<()> {
             Ok(())
         })
     })?;
+    database::invalidate_plans(schema);
     database::flush_at_commit();
     report::warn(
         Code::Warning
@@ -99,16 +99,14 @@ fn drive<T>(
     let shared = resumed()?;
     loop {
         let mut seen = None;
-        let step = Database::open(schema, Access::Write, |database| {
-            database.step(&rules.layout, |mark| {
-                let step = shared.with_generator(|generator| {
-                    let clock = clock::now();
-                    let step = attempt(generator, clock, mark);
-                    seen = Some((*generator, clock));
-                    step
-                });
-                step.map_err(|refusal| refusal.explain(rules))
-            })
+        let step = database::step(schema, &rules.layout, |mark| {
+            let step = shared.with_generator(|generator| {
+                let clock = clock::now();
+                let step = attempt(generator, clock, mark);
+                seen = Some((*generator, clock));
+                step
+            });
+            step.map_err(|refusal| refusal.explain(rules))
         })?;
         let mut is_renewal_due = false;
         if let Some((generator, clock)) = seen {
