@@ -22,7 +22,8 @@ fn set_mark(ahead: &str) -> String {
 
 #[test]
 fn our_own_mark_does_not_push_ids_ahead() {
-    let server = Server::with_clock(0, "");
+    // With less drift, a push would wait for the frozen clock for ever.
+    let server = Server::with_clock(0, "pg_snowflake.max_drift = 1h");
     server.freeze_clock(NOON);
     let first = server.connect().next_id();
     for offset in 1..20 {

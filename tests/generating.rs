@@ -98,11 +98,14 @@ fn it_behaves_like_nextval() {
 fn ids_keep_to_the_clock() {
     let server = Server::with("pg_snowflake.layout = js53\npg_snowflake.max_drift = 20ms");
     let mut db = server.connect();
-    db.holds(
-        "bool_and(snowflake_time(id) BETWEEN date_trunc('milliseconds', before) AND after + '20ms')
-         FROM (SELECT clock_timestamp() before, snowflake_next() id, clock_timestamp() after
-               FROM generate_series(1, 200000)) calls",
-    );
+    // A trickle must not lag behind the clock, nor a burst run too far ahead of it.
+    for (pause, count) in [("pg_sleep(0.001)", 100), ("NULL", 200_000)] {
+        db.holds(&format!(
+            "bool_and(snowflake_time(id) BETWEEN date_trunc('milliseconds', before) AND after + '20ms')
+             FROM (SELECT clock_timestamp() before, snowflake_next() id, clock_timestamp() after, {pause}
+                   FROM generate_series(1, {count})) calls"
+        ));
+    }
 }
 
 #[test]

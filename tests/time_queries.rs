@@ -82,6 +82,8 @@ fn constant_bounds_are_planned_as_ids_and_follow_a_change_of_layout() {
                     snowflake_during(1, '[2015-01-01, 2015-01-02)', '{layout}')"
         );
         assert_eq!(db.text("EXECUTE bounds"), db.text(&expected));
+        // The next check meets a plan that was made now.
+        db.run("DISCARD PLANS; EXECUTE bounds");
         db.text(
             "EXPLAIN SELECT * FROM orders WHERE snowflake_during(id, '[2030-01-01, 2030-01-02)')",
         )
