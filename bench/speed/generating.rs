@@ -90,7 +90,7 @@ pub fn two_clients() {
         ("nextval", count_of("nextval('plain')", 100_000)),
         ("snowflake_next", snowflakes.clone()),
     ];
-    compare("millions a second, wide layout", 3, &contenders, |sql| sustain(&wide, sql).0);
+    compare("millions a second, wide layout", 7, &contenders, |sql| sustain(&wide, sql).0);
 
     let (rate, cores) = sustain(&server(""), &snowflakes);
     let percent = rate / 4.096 * 100.0;
