@@ -34,14 +34,20 @@ apt_update_once() {
     APT_UPDATED=1
 }
 
+# By default a newer libpq5 brings a newer server with it, whose package restarts every cluster.
+APT_SATISFY=(apt-get satisfy --no-install-recommends --no-remove -o APT::Get::Upgrade-By-Source-Package=false)
+
 # Takes a list in the form of a Depends line.
 need_packages() {
-    apt-get satisfy --simulate --no-install-recommends "$1" 2>/dev/null |
-        awk '/^Inst / { missing = 1 } END { exit missing }' && return
+    local plan
+    if plan=$("${APT_SATISFY[@]}" --simulate "$1" 2>/dev/null) && [[ $plan != *$'\nInst '* ]]; then return; fi
     say "installing system packages: $1"
     apt_update_once
-    as_root env DEBIAN_FRONTEND=noninteractive \
-        apt-get satisfy -qq --no-install-recommends --no-remove "$1" >&2
+    plan=$("${APT_SATISFY[@]}" --simulate "$1") || die "apt can't install them: $plan"
+    ! grep -E '^Inst postgresql-([0-9]+|common) ' <<<"$plan" >&2 ||
+        die "that would restart this machine's PostgreSQL; upgrade it when it suits you, and run this again"
+    # needrestart, which Ubuntu has, would restart a server whose libraries changed.
+    as_root env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 "${APT_SATISFY[@]}" -qq "$1" >&2
 }
 
 need_build_tools() {
