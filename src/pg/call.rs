@@ -96,6 +96,10 @@ impl Call {
         self.bigint(index) != 0
     }
 
+    pub fn pointer<T>(&self, index: usize) -> *mut T {
+        self.argument(index).map_or(std::ptr::null_mut(), Datum::cast_mut_ptr)
+    }
+
     pub fn instant(&self, index: usize) -> Instant {
         to_instant(self.bigint(index))
     }
@@ -106,7 +110,7 @@ impl Call {
         let mut is_empty = false;
         // SAFETY: the argument is a tstzrange.
         unsafe {
-            let range = pg_sys::pg_detoast_datum(Datum::from(self.bigint(index)).cast_mut_ptr());
+            let range = pg_sys::pg_detoast_datum(self.pointer(index));
             let flags = pg_sys::TYPECACHE_RANGE_INFO as i32;
             let range_type = pg_sys::lookup_type_cache(pg_sys::TSTZRANGEOID, flags);
             pg_sys::range_deserialize(

@@ -32,11 +32,11 @@ pub fn mark_under(schema: Oid, layout: &Layout) -> Result<DatabaseMark> {
 pub fn step<T>(
     schema: Oid,
     layout: &Layout,
-    mut step: impl FnMut(DatabaseMark) -> Result<Step<T>>,
+    mut attempt: impl FnMut(DatabaseMark) -> Result<Step<T>>,
 ) -> Result<Step<T>> {
     let mut has_written = false;
     let mut step_on = |row: &mut Row, unremembered: Option<&LayoutWords>| {
-        let step = step(mark_of(*row))?;
+        let step = attempt(mark_of(*row))?;
         if let Step::Done { mark, .. } = step {
             if let Some(words) = unremembered {
                 words.remember(layout);
@@ -51,9 +51,14 @@ pub fn step<T>(
     };
     let step = Sequence::open(schema, MARK, Access::Write, |mark| {
         let is_checked = |row: Row| *LAST_CHECKED.lock() == Some((mark_of(row), *layout));
-        mark.locked(|row| is_checked(*row).then(|| step_on(row, None))).unwrap_or_else(|| {
-            LayoutWords::open(schema, Access::Write, |words| {
-                mark.locked(|row| step_on(row, (!words.is_remembered(layout)?).then_some(&words)))
+        if let Some(step) = mark.locked(|row| is_checked(*row).then(|| step_on(row, None))) {
+            return step;
+        }
+        // Relation locks come before buffer locks, so the mark is let go and locked again.
+        LayoutWords::open(schema, Access::Write, |words| {
+            mark.locked(|row| {
+                let is_remembered = words.is_remembered(layout)?;
+                step_on(row, (!is_remembered).then_some(&words))
             })
         })
     });

@@ -11,7 +11,7 @@ use pgrx::pg_sys::{self, Datum, NodeTag, SupportRequestSimplify};
 // The support function of bigint functions that have one argument.
 export!(fold);
 fn fold(call: &mut Call) -> Result<Datum> {
-    let request: *mut SupportRequestSimplify = Datum::from(call.bigint(0)).cast_mut_ptr();
+    let request: *mut SupportRequestSimplify = call.pointer(0);
     // SAFETY: the planner passes a node, whose tag is checked before anything else is read.
     unsafe {
         if !is_a(request.cast(), NodeTag::T_SupportRequestSimplify) {
