@@ -9,6 +9,8 @@ MAJOR := $(shell echo '$(PG_VERSION_TEXT)' | sed 's/^PostgreSQL \([0-9]*\).*/\1/
 BUILD := target/build/$(MAJOR)-$(shell $(PG_CONFIG) 2>/dev/null | cksum | cut -d' ' -f1)
 LIBRARY := $(BUILD)/pg_snowflake.so
 SCRIPT := $(BUILD)/pg_snowflake--$(VERSION).sql
+SQL_ORDER := sql/install/order.txt
+SQL_FILES := $(addprefix sql/install/,$(shell cat $(SQL_ORDER)))
 UPGRADES := $(wildcard sql/pg_snowflake--*--*.sql)
 LIBRARY_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --pkglibdir)
 EXTENSION_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --sharedir)/extension
@@ -19,7 +21,7 @@ TASKS := demo test test-matrix test-clients test-package lint bench soak package
 
 all: $(LIBRARY) $(SCRIPT)
 
-$(LIBRARY): Cargo.toml Cargo.lock $(shell find src -name '*.rs')
+$(LIBRARY): Cargo.toml Cargo.lock build.rs $(shell find src -name '*.rs')
 	$(if $(filter 15 16 17 18,$(MAJOR)),,$(error PG_CONFIG must name the pg_config of PostgreSQL 15 to 18, not "$(PG_CONFIG)"))
 	@test -e "$$($(PG_CONFIG) --includedir-server)/postgres.h" || \
 		{ echo "The server's headers are missing: install postgresql-server-dev-$(MAJOR)." >&2; exit 1; }
@@ -27,9 +29,9 @@ $(LIBRARY): Cargo.toml Cargo.lock $(shell find src -name '*.rs')
 		--target-dir target --no-default-features --features pg$(MAJOR)
 	install -D target/release/libpg_snowflake.so $@
 
-$(SCRIPT): $(sort $(wildcard sql/[0-9]*.sql))
+$(SCRIPT): $(SQL_ORDER) $(SQL_FILES)
 	mkdir -p $(BUILD)
-	{ printf '%s\n' '\echo Use "CREATE EXTENSION pg_snowflake" to load this file. \quit'; cat $^; } >$@
+	{ printf '%s\n' '\echo Use "CREATE EXTENSION pg_snowflake" to load this file. \quit'; cat $(SQL_FILES); } >$@
 
 install: all
 	install -D -m 755 -t '$(LIBRARY_DIR)' $(LIBRARY)

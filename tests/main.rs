@@ -1,22 +1,13 @@
-//! Tests on real servers, one file a topic. `make test` runs them.
+//! Tests on real servers, one folder a feature. `make test` runs them.
 
-mod batches;
-mod clock_steps;
-mod conventions;
 mod converting;
-mod converting_blockers;
-mod database_mark;
+mod extension;
 mod fleets;
 mod generating;
-mod layouts;
-mod mark_file;
-mod moves;
+mod marks;
+mod monitoring;
 mod partitions;
 mod reading;
-mod restarts;
-mod settings;
-mod status;
-mod time_queries;
 
 const NEXT: &str = "SELECT snowflake_next()";
 const CREATE_ORDERS: &str =

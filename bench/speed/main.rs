@@ -8,7 +8,7 @@ mod reading;
 use harness::Server;
 
 fn main() {
-    let sections: [(&str, fn()); 9] = [
+    let sections: &[(&str, fn())] = &[
         ("one client", generating::one_client),
         ("two clients", generating::two_clients),
         ("batches", generating::batches),
@@ -21,7 +21,7 @@ fn main() {
     ];
     let only = std::env::args().nth(1).unwrap_or_default();
     println!("{}", server("").connect().text("SELECT version()"));
-    for (name, run) in sections.into_iter().filter(|(name, _)| name.contains(&only)) {
+    for (name, run) in sections.iter().filter(|(name, _)| name.contains(&only)) {
         println!("\n# {name}");
         run();
     }

@@ -9,6 +9,7 @@ pub const MAX_TEXT_BYTES: usize = 1024;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Code {
     DataCorrupted,
+    DatatypeMismatch,
     DatetimeFieldOverflow,
     FeatureNotSupported,
     InvalidParameterValue,

@@ -9,6 +9,7 @@
 
 use super::layout::{FieldKind, Layout, Node};
 use super::refusal::Refusal;
+use super::rules::{Policy, Rules};
 
 /// How far past an ID's time a reservation reaches, and so the longest wait after a restart.
 pub const RESERVATION_MS: i64 = 1000;
@@ -21,22 +22,6 @@ const SPREAD: i64 = 256;
 
 /// Less than every ID and every time.
 const NONE: i64 = i64::MIN;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Policy {
-    Continue,
-    Wait,
-    Error,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Rules {
-    pub layout: Layout,
-    pub max_drift_ms: i64,
-    pub on_clock_rollback: Policy,
-    pub max_clock_rollback_ms: i64,
-    pub spread: bool,
-}
 
 /// Must be read under the generator's lock, or a late reading would look like a step back.
 #[derive(Clone, Copy, Debug)]

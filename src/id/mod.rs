@@ -4,9 +4,8 @@
 pub mod error;
 pub mod generator;
 pub mod layout;
-mod layout_text;
-mod layout_words;
 pub mod refusal;
+pub mod rules;
 pub mod server_mark;
 pub mod settings;
 pub mod text;

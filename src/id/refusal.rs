@@ -1,7 +1,7 @@
 //! Why the generator gives no ID, and how that is put to the user.
 
 use super::error::{Code, Error};
-use super::generator::Rules;
+use super::rules::Rules;
 use super::time::iso;
 
 /// Plain values, because they are made under the generator's lock.

@@ -17,7 +17,7 @@ pub struct ServerMark {
 pub struct Issuer {
     pub node: Node,
     /// A fingerprint of the host and the data directory, which changes when they are copied.
-    pub place: u32,
+    pub home_fingerprint: u32,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -29,7 +29,7 @@ pub enum Unreadable {
 
 impl ServerMark {
     pub fn to_bytes(self) -> Vec<u8> {
-        let nobody = Issuer { node: Node { datacenter: -1, worker: -1 }, place: 0 };
+        let nobody = Issuer { node: Node { datacenter: -1, worker: -1 }, home_fingerprint: 0 };
         let issuer = self.issuer.unwrap_or(nobody);
         let mut bytes = MAGIC.to_vec();
         bytes.extend(FORMAT_VERSION.to_le_bytes());
@@ -37,7 +37,7 @@ impl ServerMark {
         bytes.extend(self.reservation.made_at_us.to_le_bytes());
         bytes.extend(issuer.node.datacenter.to_le_bytes());
         bytes.extend(issuer.node.worker.to_le_bytes());
-        bytes.extend(issuer.place.to_le_bytes());
+        bytes.extend(issuer.home_fingerprint.to_le_bytes());
         bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
         bytes
     }
@@ -55,8 +55,9 @@ impl ServerMark {
         let made_at_us = i64::from_le_bytes(take(&mut rest)?);
         let datacenter = i32::from_le_bytes(take(&mut rest)?);
         let worker = i32::from_le_bytes(take(&mut rest)?);
-        let place = u32::from_le_bytes(take(&mut rest)?);
-        let issuer = (worker >= 0).then_some(Issuer { node: Node { datacenter, worker }, place });
+        let home_fingerprint = u32::from_le_bytes(take(&mut rest)?);
+        let issuer =
+            (worker >= 0).then_some(Issuer { node: Node { datacenter, worker }, home_fingerprint });
         let mark = Self { reservation: Reservation { until_ms, made_at_us }, issuer };
         // This compares the version, the checksum and the length in one go.
         if mark.to_bytes() == bytes { Ok(mark) } else { Err(Unreadable::Damaged) }

@@ -1,8 +1,8 @@
 //! The settings: their names, defaults and meaning.
 
 use super::error::{Code, Error, Result, invalid, quoted};
-use super::generator::{Policy, Rules};
 use super::layout::{FieldKind, Layout, Node};
+use super::rules::{Policy, Rules};
 use super::time::{DAY_MS, parse_duration_ms};
 use std::ffi::CStr;
 

@@ -1,16 +1,12 @@
 //! The glue between PostgreSQL and [`crate::id`].
 
-mod call;
-mod clock;
-mod database;
-pub mod functions;
-pub mod generate;
-mod mark_file;
-mod report;
-mod schema;
-mod sequence;
-pub mod settings;
+pub mod api;
+pub mod driver;
+pub mod guc;
+mod marks;
+pub mod planner;
 mod shared;
+mod sys;
 
 #[cfg(any(test, feature = "pg_test"))]
 pub mod tests;

@@ -55,9 +55,21 @@ impl Server {
     /// Straight from initdb, and not yet started.
     pub fn initialized(installation: Installation) -> Self {
         let server = Self::without_data(installation);
-        // Checksums, because they are the default from 18 and pg_upgrade's two ends must agree.
-        server
-            .run("initdb", &["-k", "--no-sync", "--no-locale", "-EUTF8", "-Atrust", "-Upostgres"]);
+        // Copying a data directory takes a tenth of the time that initdb does.
+        let template = server.installation.0.with_file_name("initdb-template");
+        if template.exists() {
+            server.run("cp", &["-a", template.to_str().unwrap(), "data"]);
+        } else {
+            // Checksums, because they are the default from 18 and pg_upgrade's two ends must agree.
+            let options = ["-k", "--no-sync", "--no-locale", "-EUTF8", "-Atrust", "-Upostgres"];
+            server.run("initdb", &options);
+            let draft = TempDir::new_in(template.parent().unwrap()).unwrap();
+            let copy = draft.path().join("data");
+            let copying = Command::new("cp").args(["-a", &server.path("data")]).arg(&copy).status();
+            assert!(copying.unwrap().success());
+            // This fails if another test got there first.
+            assert!(fs::rename(copy, &template).is_ok() || template.exists());
+        }
         server.configure("fsync = off\nshared_buffers = 32MB\ntimezone = UTC\njit = off");
         server
     }

@@ -1,9 +1,10 @@
 //! What one caller sees of the state machine.
 
 use super::{NOW_MS, layout};
-use crate::id::generator::{Clock, DatabaseMark, Generator, Policy, Request, Rules, Step};
+use crate::id::generator::{Clock, DatabaseMark, Generator, Request, Step};
 use crate::id::layout::{Node, Parts};
 use crate::id::refusal::Refusal;
+use crate::id::rules::{Policy, Rules};
 
 const HOUR_MS: i64 = 3_600_000;
 

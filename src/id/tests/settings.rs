@@ -1,6 +1,6 @@
 use crate::id::error::Result;
-use crate::id::generator::{Policy, Rules};
 use crate::id::layout::Node;
+use crate::id::rules::{Policy, Rules};
 use crate::id::settings::{Setting, Settings};
 
 /// With worker 1, and the defaults for the rest.

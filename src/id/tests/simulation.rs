@@ -3,11 +3,11 @@
 
 use super::{NOW_MS, any_layout, any_node, for_seeds};
 use crate::id::generator::{
-    Block, Clock, DatabaseMark, Generator, Permit, Policy, RESERVATION_MS, Request, Reservation,
-    Rules, Step,
+    Block, Clock, DatabaseMark, Generator, Permit, RESERVATION_MS, Request, Reservation, Step,
 };
 use crate::id::layout::{Layout, Node};
 use crate::id::refusal::Refusal;
+use crate::id::rules::{Policy, Rules};
 use fastrand::Rng;
 use std::cell::Cell;
 

@@ -8,7 +8,7 @@ use crate::id::server_mark::{Issuer, ServerMark, Unreadable};
 
 const MARK: ServerMark = ServerMark {
     reservation: Reservation { until_ms: 0x0102_0304_0506, made_at_us: 0x0007_0809_0a0b_0c0d },
-    issuer: Some(Issuer { node: Node { datacenter: 2, worker: 7 }, place: 0xaabb_ccdd }),
+    issuer: Some(Issuer { node: Node { datacenter: 2, worker: 7 }, home_fingerprint: 0xaabb_ccdd }),
 };
 
 const MARK_VERSION_1: &[u8] = b"PGSNOWFL\x01\0\0\0\x06\x05\x04\x03\x02\x01\0\0\

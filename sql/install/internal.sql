@@ -1,0 +1,20 @@
+-- The helpers of the PL/pgSQL functions have a schema in which nobody else may create, so that no
+-- role can add an overload that a superuser's call would then run.
+CREATE SCHEMA snowflake_internal;
+COMMENT ON SCHEMA snowflake_internal IS 'Helpers of pg_snowflake, which may change in any version';
+GRANT USAGE ON SCHEMA snowflake_internal TO PUBLIC;
+
+-- Our functions fix their search_path, but a statement can set off a user's own code (an event
+-- trigger, a CHECK, an index expression) that relies on the caller's. So a public function that runs
+-- such statements has no SET clause: it hands its search_path to a helper, which runs them here.
+-- The statement must not depend on the path. The SET clause puts ours back afterwards.
+CREATE FUNCTION snowflake_internal.run(statement text, callers_path text) RETURNS void
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    PERFORM set_config('search_path', callers_path, true);
+    EXECUTE statement;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.run(text, text) IS
+    'Runs a statement under the search_path of whoever called the extension';

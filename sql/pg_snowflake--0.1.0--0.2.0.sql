@@ -1,0 +1,711 @@
+-- Written by scripts/upgrade-script.sh. Edit the files in sql/install and sql/upgrade instead.
+\echo Use "ALTER EXTENSION pg_snowflake UPDATE" to load this file. \quit
+
+-- What only an upgrade from 0.1.0 needs. The files of sql/install follow, except these, whose
+-- objects 0.1.0 already has as they are:
+-- unchanged: core/marks.sql
+-- unchanged: core/generate.sql
+-- unchanged: core/status_rights.sql
+-- unchanged: core/text.sql
+
+DROP FUNCTION _snowflake_announce(regclass, name), _snowflake_check_rejects(oid, name, bigint),
+    _snowflake_column(regclass, name), _snowflake_destinations(regclass, name, bigint),
+    _snowflake_partition_ranges(regclass), _snowflake_schema_blockers(regclass, name),
+    _snowflake_scope(regclass, name), _snowflake_slices(text, timestamptz, timestamptz, interval),
+    _snowflake_sources(regclass, name), _snowflake_statements(regclass, name),
+    _snowflake_value_blockers(regclass, name);
+
+-- sql/install/core/status.sql
+
+-- The generator as a monitoring system sees it.
+
+CREATE OR REPLACE FUNCTION _snowflake_status(
+    OUT datacenter_id integer, OUT worker_id integer, OUT worker_id_source text, OUT layout text,
+    OUT last_id bigint, OUT ahead_of_clock_ms bigint, OUT ids_issued bigint, OUT waits bigint,
+    OUT clock_rollbacks bigint, OUT expires_at timestamptz)
+    LANGUAGE c VOLATILE PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_status';
+COMMENT ON FUNCTION _snowflake_status() IS 'Internal: the row of snowflake_status';
+
+CREATE OR REPLACE VIEW snowflake_status AS
+    SELECT datacenter_id, worker_id, worker_id_source, layout, last_id,
+           pg_catalog.interval_mul('1 millisecond', ahead_of_clock_ms::float8) AS ahead_of_clock,
+           ids_issued, waits, clock_rollbacks, expires_at
+    FROM _snowflake_status();
+COMMENT ON VIEW snowflake_status IS 'The generator''s settings, position and counters';
+
+-- sql/install/core/read.sql
+
+-- Reading IDs. The form with a layout is IMMUTABLE; the other uses the database's, and is STABLE.
+
+CREATE OR REPLACE FUNCTION snowflake_decode(id bigint,
+    OUT created_at timestamptz, OUT datacenter_id integer, OUT worker_id integer, OUT sequence integer)
+    LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_decode';
+CREATE OR REPLACE FUNCTION snowflake_decode(id bigint, layout text,
+    OUT created_at timestamptz, OUT datacenter_id integer, OUT worker_id integer, OUT sequence integer)
+    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_decode';
+COMMENT ON FUNCTION snowflake_decode(bigint) IS 'The fields of an ID';
+COMMENT ON FUNCTION snowflake_decode(bigint, text) IS 'The fields of an ID, in the given layout';
+
+CREATE OR REPLACE FUNCTION snowflake_time(id bigint) RETURNS timestamptz
+    LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_time';
+CREATE OR REPLACE FUNCTION snowflake_time(id bigint, layout text) RETURNS timestamptz
+    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_time';
+COMMENT ON FUNCTION snowflake_time(bigint) IS 'The time of an ID';
+COMMENT ON FUNCTION snowflake_time(bigint, text) IS 'The time of an ID, in the given layout';
+
+CREATE OR REPLACE FUNCTION snowflake_compose(
+    created_at timestamptz, datacenter_id integer, worker_id integer, sequence integer)
+    RETURNS bigint
+    LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_compose';
+CREATE OR REPLACE FUNCTION snowflake_compose(
+    created_at timestamptz, datacenter_id integer, worker_id integer, sequence integer, layout text)
+    RETURNS bigint
+    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_compose';
+COMMENT ON FUNCTION snowflake_compose(timestamptz, integer, integer, integer) IS
+    'The ID with these fields';
+COMMENT ON FUNCTION snowflake_compose(timestamptz, integer, integer, integer, text) IS
+    'The ID with these fields, in the given layout';
+
+CREATE OR REPLACE FUNCTION _snowflake_fold(request internal) RETURNS internal
+    LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_fold';
+COMMENT ON FUNCTION _snowflake_fold(internal) IS 'Internal: works out constant IDs for the planner';
+
+CREATE OR REPLACE FUNCTION snowflake_min(at timestamptz) RETURNS bigint
+    LANGUAGE c STABLE STRICT PARALLEL SAFE SUPPORT _snowflake_fold
+    AS 'MODULE_PATHNAME', 'pg_snowflake_min';
+CREATE OR REPLACE FUNCTION snowflake_min(at timestamptz, layout text) RETURNS bigint
+    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_min';
+COMMENT ON FUNCTION snowflake_min(timestamptz) IS 'The first ID of the tick that holds this time';
+COMMENT ON FUNCTION snowflake_min(timestamptz, text) IS
+    'The first ID of the tick that holds this time, in the given layout';
+
+CREATE OR REPLACE FUNCTION snowflake_max(at timestamptz) RETURNS bigint
+    LANGUAGE c STABLE STRICT PARALLEL SAFE SUPPORT _snowflake_fold
+    AS 'MODULE_PATHNAME', 'pg_snowflake_max';
+CREATE OR REPLACE FUNCTION snowflake_max(at timestamptz, layout text) RETURNS bigint
+    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_max';
+COMMENT ON FUNCTION snowflake_max(timestamptz) IS 'The last ID of the tick that holds this time';
+COMMENT ON FUNCTION snowflake_max(timestamptz, text) IS
+    'The last ID of the tick that holds this time, in the given layout';
+
+CREATE OR REPLACE FUNCTION _snowflake_period_min(period tstzrange) RETURNS bigint
+    LANGUAGE c STABLE STRICT PARALLEL SAFE SUPPORT _snowflake_fold
+    AS 'MODULE_PATHNAME', 'pg_snowflake_period_min';
+CREATE OR REPLACE FUNCTION _snowflake_period_min(period tstzrange, layout text) RETURNS bigint
+    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_period_min';
+COMMENT ON FUNCTION _snowflake_period_min(tstzrange) IS 'Internal: the first ID of a period';
+COMMENT ON FUNCTION _snowflake_period_min(tstzrange, text) IS
+    'Internal: the first ID of a period, in the given layout';
+
+CREATE OR REPLACE FUNCTION _snowflake_period_max(period tstzrange) RETURNS bigint
+    LANGUAGE c STABLE STRICT PARALLEL SAFE SUPPORT _snowflake_fold
+    AS 'MODULE_PATHNAME', 'pg_snowflake_period_max';
+CREATE OR REPLACE FUNCTION _snowflake_period_max(period tstzrange, layout text) RETURNS bigint
+    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_period_max';
+COMMENT ON FUNCTION _snowflake_period_max(tstzrange) IS 'Internal: the last ID of a period';
+COMMENT ON FUNCTION _snowflake_period_max(tstzrange, text) IS
+    'Internal: the last ID of a period, in the given layout';
+
+CREATE OR REPLACE FUNCTION snowflake_layout_info(
+    OUT layout text, OUT epoch timestamptz, OUT expires_at timestamptz, OUT nodes bigint,
+    OUT ids_per_second double precision)
+    LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_layout_info';
+CREATE OR REPLACE FUNCTION snowflake_layout_info(layout text,
+    OUT layout text, OUT epoch timestamptz, OUT expires_at timestamptz, OUT nodes bigint,
+    OUT ids_per_second double precision)
+    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_layout_info';
+COMMENT ON FUNCTION snowflake_layout_info() IS 'Canonical text, lifetime and capacity';
+COMMENT ON FUNCTION snowflake_layout_info(text) IS
+    'Canonical text, lifetime and capacity, in the given layout';
+
+-- These must be inlined to reach indexes and partitions, which STRICT or a SET clause would prevent.
+-- A RETURN body binds its names now, so the caller's search_path doesn't matter.
+CREATE OR REPLACE FUNCTION snowflake_during(id bigint, period tstzrange) RETURNS boolean
+    LANGUAGE sql STABLE PARALLEL SAFE
+    RETURN id >= _snowflake_period_min(period) AND id <= _snowflake_period_max(period);
+CREATE OR REPLACE FUNCTION snowflake_during(id bigint, period tstzrange, layout text) RETURNS boolean
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN id >= _snowflake_period_min(period, layout) AND id <= _snowflake_period_max(period, layout);
+COMMENT ON FUNCTION snowflake_during(bigint, tstzrange) IS 'Whether an ID''s time is in a period';
+COMMENT ON FUNCTION snowflake_during(bigint, tstzrange, text) IS
+    'Whether an ID''s time is in a period, in the given layout';
+
+-- sql/install/internal.sql
+
+-- The helpers of the PL/pgSQL functions have a schema in which nobody else may create, so that no
+-- role can add an overload that a superuser's call would then run.
+CREATE SCHEMA snowflake_internal;
+COMMENT ON SCHEMA snowflake_internal IS 'Helpers of pg_snowflake, which may change in any version';
+GRANT USAGE ON SCHEMA snowflake_internal TO PUBLIC;
+
+-- Our functions fix their search_path, but a statement can set off a user's own code (an event
+-- trigger, a CHECK, an index expression) that relies on the caller's. So a public function that runs
+-- such statements has no SET clause: it hands its search_path to a helper, which runs them here.
+-- The statement must not depend on the path. The SET clause puts ours back afterwards.
+CREATE OR REPLACE FUNCTION snowflake_internal.run(statement text, callers_path text) RETURNS void
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    PERFORM set_config('search_path', callers_path, true);
+    EXECUTE statement;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.run(text, text) IS
+    'Runs a statement under the search_path of whoever called the extension';
+
+-- sql/install/partitions/slices.sql
+
+-- Time slices for a table that is range-partitioned on its ID.
+
+CREATE OR REPLACE FUNCTION snowflake_internal.slices(base_name text, start timestamptz, stop timestamptz, step interval)
+    RETURNS TABLE (slice_name text, low bigint, high bigint)
+    LANGUAGE plpgsql STABLE PARALLEL SAFE
+    SET search_path = pg_catalog, pg_temp SET timezone = 'UTC'
+AS $$
+DECLARE
+    max_slices CONSTANT integer := 10000;
+    layout CONSTANT record := @extschema@.snowflake_layout_info();
+    tick CONSTANT interval :=
+        @extschema@.snowflake_time(@extschema@.snowflake_max(layout.epoch) + 1) - layout.epoch;
+    suffix CONSTANT text := CASE WHEN step < '1 day' THEN 'YYYYMMDD_HH24MISS' ELSE 'YYYYMMDD' END;
+    slice_start timestamptz := start;
+    slice_stop timestamptz;
+BEGIN
+    IF NOT (isfinite(start) AND isfinite(stop) AND start <= stop) THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('cannot slice the time from %s to %s', start, stop),
+            HINT = 'Give finite times, the earlier first.';
+    END IF;
+    FOR n IN 1..max_slices LOOP
+        EXIT WHEN slice_start >= stop;
+        -- Multiplied, because a month added again and again drifts from the 31st to the 28th.
+        slice_stop := start + n * step;
+        IF slice_stop < slice_start + tick THEN
+            RAISE invalid_parameter_value USING
+                MESSAGE = format('step %s is shorter than one tick', step),
+                HINT = format('Use a step of at least %s.', tick);
+        END IF;
+        slice_name := base_name || '_p' || to_char(slice_start, suffix);
+        low := @extschema@.snowflake_min(slice_start);
+        high := @extschema@.snowflake_min(slice_stop);
+        IF low = high THEN
+            RAISE datetime_field_overflow USING
+                MESSAGE = format('the slice from %s is outside the layout', slice_start),
+                HINT = format('Stay between %s and %s.', layout.epoch, layout.expires_at);
+        END IF;
+        RETURN NEXT;
+        slice_start := slice_stop;
+    END LOOP;
+    IF slice_start < stop THEN
+        RAISE program_limit_exceeded USING
+            MESSAGE = format('a step of %s from %s to %s makes more than %s slices',
+                             step, start, stop, max_slices),
+            HINT = 'Use a longer step or a shorter time.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.slices(text, timestamptz, timestamptz, interval) IS
+    'The names and ID ranges of time slices';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.partition_ranges(tbl regclass) RETURNS TABLE (part regclass, ids numrange)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    -- MINVALUE and MAXVALUE match no digits, and so leave that end open.
+    SELECT c.oid, numrange(substring(bound FROM 'FROM [(]''?(-?[0-9]+)')::numeric,
+                           substring(bound FROM 'TO [(]''?(-?[0-9]+)')::numeric)
+    FROM pg_inherits i JOIN pg_class c ON c.oid = i.inhrelid, pg_get_expr(c.relpartbound, 0) bound
+    WHERE i.inhparent = tbl AND bound <> 'DEFAULT'
+$$;
+COMMENT ON FUNCTION snowflake_internal.partition_ranges(regclass) IS
+    'The IDs that each partition takes';
+
+-- sql/install/partitions/snowflake_create_partitions.sql
+
+CREATE OR REPLACE FUNCTION snowflake_create_partitions(
+    tbl regclass, start timestamptz, stop timestamptz, step interval) RETURNS SETOF regclass
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
+    SET search_path = pg_catalog, pg_temp SET row_security = off SET default_tablespace = ''
+AS $$
+DECLARE
+    parent record;
+    slice record;
+    qualified text;
+    is_in_default boolean;
+BEGIN
+    SELECT c.relname, c.relnamespace::regnamespace AS schema, c.relowner::regrole AS owner,
+           a.attname AS key, nullif(p.partdefid, 0)::regclass AS default_partition,
+           (SELECT ' TABLESPACE ' || quote_ident(spcname) FROM pg_tablespace
+            WHERE oid = c.reltablespace) AS tablespace_clause
+    INTO parent
+    FROM pg_class c
+    JOIN pg_partitioned_table p ON p.partrelid = c.oid
+    JOIN pg_attribute a ON (a.attrelid, a.attnum) = (c.oid, p.partattrs[0])
+    WHERE c.oid = tbl AND p.partstrat = 'r' AND p.partnatts = 1 AND a.atttypid = 'bigint'::regtype;
+    IF NOT FOUND THEN
+        RAISE wrong_object_type USING
+            MESSAGE = format('%s is not range-partitioned on one bigint column', tbl),
+            HINT = 'Create the table with PARTITION BY RANGE (id).';
+    END IF;
+    -- The lock that ATTACH needs. It makes two runs take turns, and lets readers and writers by.
+    EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', tbl);
+
+    FOR slice IN
+        WITH existing AS MATERIALIZED (SELECT * FROM snowflake_internal.partition_ranges(tbl))
+        SELECT s.*, (SELECT string_agg(part::text, ', ' ORDER BY ids) FROM existing
+                     WHERE ids && numrange(low, high)) AS overlapping
+        FROM snowflake_internal.slices(parent.relname, start, stop, step) s
+        WHERE numrange(low, high) NOT IN (SELECT ids FROM existing)
+        ORDER BY low
+    LOOP
+        qualified := format('%s.%I', parent.schema, slice.slice_name);
+        IF slice.overlapping IS NOT NULL THEN
+            RAISE invalid_object_definition USING
+                MESSAGE = format('partition %s would overlap %s', qualified, slice.overlapping),
+                HINT = 'Keep the step of earlier runs, and start on one of their bounds, '
+                       'such as date_trunc(''day'', now(), ''UTC'').';
+        ELSIF slice.slice_name::name::text <> slice.slice_name THEN
+            RAISE name_too_long USING
+                MESSAGE = format('partition name %s is too long', qualified),
+                HINT = 'Give the table a shorter name.';
+        ELSIF to_regclass(qualified) IS NOT NULL OR to_regtype(qualified) IS NOT NULL THEN
+            RAISE duplicate_table USING
+                MESSAGE = format('partition name %s is taken', qualified),
+                HINT = 'Rename or drop what has it. Names go down to seconds, so a step must too.';
+        ELSIF parent.default_partition IS NOT NULL THEN
+            EXECUTE format('SELECT EXISTS (SELECT FROM %s WHERE %2$I >= $1 AND %2$I < $2)',
+                           parent.default_partition, parent.key)
+                INTO is_in_default USING slice.low, slice.high;
+            IF is_in_default THEN
+                RAISE check_violation USING
+                    MESSAGE = format('default partition %s has rows that belong in %s',
+                                     parent.default_partition, qualified),
+                    HINT = format('Move the rows with %I from %s to below %s out of it first.',
+                                  parent.key, slice.low, slice.high);
+            END IF;
+        END IF;
+
+        -- CREATE TABLE ... PARTITION OF would queue behind every reader of the parent.
+        EXECUTE format('CREATE TABLE %s (LIKE %s INCLUDING DEFAULTS INCLUDING CONSTRAINTS '
+                       'INCLUDING GENERATED INCLUDING STORAGE INCLUDING COMPRESSION)%s',
+                       qualified, tbl, parent.tablespace_clause);
+        EXECUTE format('ALTER TABLE %s OWNER TO %s', qualified, parent.owner);
+        EXECUTE format('ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s)',
+                       tbl, qualified, slice.low, slice.high);
+        RETURN NEXT qualified::regclass;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION snowflake_create_partitions(regclass, timestamptz, timestamptz, interval) IS
+    'Creates the missing time slices of a table that is range-partitioned on its ID';
+
+-- sql/install/convert/scope.sql
+
+-- What a conversion touches: the columns that hold the key's values, and its old sequences.
+
+-- A name in another case, or with spaces around it, is taken if it can mean only one column.
+CREATE OR REPLACE FUNCTION snowflake_internal.column_meant(tbl regclass, col name) RETURNS name
+    LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    matches name[];
+BEGIN
+    IF NOT EXISTS (SELECT FROM pg_class WHERE oid = tbl AND relkind IN ('r', 'p')) THEN
+        RAISE wrong_object_type USING MESSAGE = format('%s is not a table', tbl);
+    END IF;
+    SELECT array_agg(attname ORDER BY attnum) INTO matches FROM pg_attribute
+    WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped
+      AND lower(btrim(attname) COLLATE "default") = lower(btrim(col) COLLATE "default");
+    IF col = ANY (matches) THEN
+        RETURN col;
+    ELSIF matches IS NULL THEN
+        RAISE undefined_column USING
+            MESSAGE = format('column "%s" of table %s does not exist', col, tbl),
+            HINT = 'Give the name itself, without SQL''s double quotes.';
+    ELSIF cardinality(matches) > 1 THEN
+        RAISE ambiguous_column USING
+            MESSAGE = format('column "%s" of table %s is ambiguous', col, tbl),
+            HINT = format('Give one of %s exactly.', matches);
+    END IF;
+    RETURN matches[1];
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.column_meant(regclass, name) IS 'The column that a user means';
+
+-- is_key: the column itself, in the table or a descendant. is_root: not inherited.
+CREATE OR REPLACE FUNCTION snowflake_internal.scope(tbl regclass, col name)
+    RETURNS TABLE (rel regclass, attnum smallint, attname name, type regtype, label text,
+                   is_key boolean, is_root boolean, is_narrow boolean)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH RECURSIVE reached (rel, attname, is_key) AS (
+        SELECT tbl::oid, col, true
+        UNION
+        SELECT next.* FROM reached r
+        JOIN pg_attribute a ON (a.attrelid, a.attname) = (r.rel, r.attname),
+        LATERAL (
+            SELECT inhrelid, r.attname, r.is_key FROM pg_inherits WHERE inhparent = r.rel
+            UNION ALL
+            -- An inherited column can be widened only through its parent.
+            SELECT inhparent, r.attname, false FROM pg_inherits
+            WHERE inhrelid = r.rel AND NOT r.is_key
+            UNION ALL
+            SELECT c.conrelid, referrer.attname, false
+            FROM pg_constraint c, unnest(c.conkey, c.confkey) pair (referring, referenced),
+                 pg_attribute referrer
+            WHERE c.contype = 'f' AND c.confrelid = r.rel AND pair.referenced = a.attnum
+              AND (referrer.attrelid, referrer.attnum) = (c.conrelid, pair.referring)
+        ) next
+    )
+    SELECT a.attrelid, a.attnum, a.attname, a.atttypid,
+           format('%s.%I', a.attrelid::regclass, a.attname),
+           r.is_key, a.attinhcount = 0, a.atttypid IN ('smallint'::regtype, 'integer'::regtype)
+    FROM (SELECT rel, attname, bool_or(is_key) AS is_key FROM reached GROUP BY 1, 2) r
+    JOIN pg_attribute a ON (a.attrelid, a.attname) = (r.rel, r.attname)
+$$;
+COMMENT ON FUNCTION snowflake_internal.scope(regclass, name) IS
+    'The columns that hold a key''s values';
+
+-- How each key column gets its values: none, snowflake, serial, identity or custom.
+CREATE OR REPLACE FUNCTION snowflake_internal.sources(tbl regclass, col name)
+    RETURNS TABLE (rel regclass, label text, kind text, expression text, seq regclass,
+                   owns_seq boolean, other_users text)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH source AS (
+        SELECT s.rel, s.attnum, s.label, d.oid AS default_id, e.expression,
+               coalesce(identity.objid, serial.refobjid)::regclass AS seq,
+               CASE WHEN a.attidentity <> '' THEN 'identity'
+                    WHEN d.oid IS NULL THEN 'none'
+                    WHEN a.attgenerated <> '' THEN 'custom'
+                    WHEN serial.refobjid IS NOT NULL THEN 'serial'
+                    WHEN e.expression = '@extschema@.snowflake_next()'::regprocedure::text
+                        THEN 'snowflake'
+                    ELSE 'custom' END AS kind
+        FROM snowflake_internal.scope(tbl, col) s
+        JOIN pg_attribute a ON (a.attrelid, a.attnum) = (s.rel, s.attnum)
+        LEFT JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (s.rel, s.attnum)
+        CROSS JOIN pg_get_expr(d.adbin, d.adrelid) e (expression)
+        LEFT JOIN pg_depend serial
+            ON (serial.classid, serial.objid) = ('pg_attrdef'::regclass, d.oid)
+           AND serial.refclassid = 'pg_class'::regclass AND serial.refobjsubid = 0
+           AND e.expression ~ '^nextval[(]''([^'']|'''')*''::regclass[)]$'
+        LEFT JOIN pg_depend identity
+            ON (identity.refclassid, identity.refobjid, identity.refobjsubid)
+                 = ('pg_class'::regclass, s.rel, s.attnum)
+           AND identity.classid = 'pg_class'::regclass AND identity.deptype = 'i'
+        WHERE s.is_key
+    )
+    SELECT rel, label, kind, expression, seq,
+           EXISTS (SELECT FROM pg_depend
+                   WHERE (classid, objid, refobjid, refobjsubid) = ('pg_class'::regclass, seq, rel, attnum)),
+           (SELECT string_agg(other, ', ' ORDER BY other) FROM (
+                SELECT pg_describe_object(classid, objid, objsubid) FROM pg_depend
+                WHERE (refclassid, refobjid) = ('pg_class'::regclass, seq) AND deptype = 'n'
+                  AND NOT EXISTS (SELECT FROM source
+                                  WHERE (classid, objid) = ('pg_attrdef'::regclass, default_id))
+                UNION
+                -- The column or extension that the sequence belongs to, if it isn't ours.
+                SELECT pg_describe_object(refclassid, refobjid, refobjsubid) FROM pg_depend
+                WHERE (classid, objid) = ('pg_class'::regclass, seq) AND deptype IN ('a', 'e')
+                  AND NOT EXISTS (SELECT FROM source
+                                  WHERE (refobjid, refobjsubid) = (source.rel, source.attnum))
+            ) users (other))
+    FROM source this
+$$;
+COMMENT ON FUNCTION snowflake_internal.sources(regclass, name) IS
+    'How a key''s columns get their values';
+
+-- sql/install/convert/blockers.sql
+
+-- Everything that stands in the way of a conversion, one sentence each.
+
+CREATE OR REPLACE FUNCTION snowflake_internal.schema_blockers(tbl regclass, col name) RETURNS SETOF text
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH RECURSIVE scope AS (
+        SELECT s.*, c.relkind, c.relowner, c.reltype, c.reloftype
+        FROM snowflake_internal.scope(tbl, col) s JOIN pg_class c ON c.oid = s.rel
+    ),
+    narrow AS (SELECT * FROM scope WHERE is_narrow),
+    source AS (SELECT * FROM snowflake_internal.sources(tbl, col)),
+    -- The arrays, domains, ranges and composites that are built on a narrow table's row type.
+    row_type (label, type) AS (
+        SELECT label, reltype FROM narrow
+        UNION
+        SELECT r.label, CASE d.classid WHEN 'pg_type'::regclass THEN d.objid ELSE c.reltype END
+        FROM row_type r
+        JOIN pg_depend d ON (d.refclassid, d.refobjid) = ('pg_type'::regclass, r.type)
+        LEFT JOIN pg_class c
+            ON (d.classid, d.objid) = ('pg_class'::regclass, c.oid) AND c.relkind IN ('c', 'v', 'f')
+    )
+    SELECT format('%s is inherited: convert its parent instead.', label)
+    FROM scope WHERE (rel, attname) = (tbl, col) AND NOT is_root
+    UNION
+    SELECT format('%s belongs to role %s.', rel, relowner::regrole)
+    FROM scope WHERE (is_key OR is_narrow) AND NOT pg_has_role(relowner, 'USAGE')
+    UNION
+    SELECT format('%s has %s %s, not smallint, integer or bigint.',
+                  label, CASE t.typtype WHEN 'd' THEN 'the domain' ELSE 'type' END, type)
+    FROM scope JOIN pg_type t ON t.oid = type WHERE NOT is_narrow AND type <> 'bigint'::regtype
+    UNION
+    SELECT format('%s has a custom default or is generated: %s.', label, expression)
+    FROM source WHERE kind = 'custom'
+    UNION
+    SELECT format('The identity sequence %s is also used by %s.', seq, other_users)
+    FROM source WHERE kind = 'identity' AND other_users IS NOT NULL
+    UNION
+    SELECT format('%s takes its values from %s through foreign key %I: convert that table instead.',
+                  label, c.confrelid::regclass, c.conname)
+    FROM scope s, pg_constraint c, unnest(c.conkey, c.confkey) pair (referring, referenced)
+    WHERE s.is_key AND c.contype = 'f' AND (c.conrelid, pair.referring) = (s.rel, s.attnum)
+      AND (c.confrelid, pair.referenced) NOT IN (SELECT rel, attnum FROM scope)
+    UNION
+    SELECT format('%s cannot be widened: it is used by %s.', label,
+                  CASE WHEN rule.rulename = '_RETURN'
+                           THEN pg_describe_object('pg_class'::regclass, rule.ev_class, 0)
+                       WHEN generated.oid IS NOT NULL THEN 'the generated ' ||
+                           pg_describe_object('pg_class'::regclass, generated.adrelid, generated.adnum)
+                       ELSE pg_describe_object(d.classid, d.objid, 0) END)
+    FROM narrow n
+    JOIN pg_depend d
+        ON (d.refclassid, d.refobjid, d.refobjsubid) = ('pg_class'::regclass, n.rel, n.attnum)
+    LEFT JOIN pg_rewrite rule ON (d.classid, d.objid) = ('pg_rewrite'::regclass, rule.oid)
+    LEFT JOIN pg_attrdef generated
+        ON (d.classid, d.objid) = ('pg_attrdef'::regclass, generated.oid) AND generated.adnum <> n.attnum
+    WHERE generated.oid IS NOT NULL OR d.classid = ANY (
+        '{pg_rewrite,pg_policy,pg_trigger,pg_proc,pg_publication_rel}'::regclass[])
+    UNION
+    -- A column of a partition key, even inside an expression, depends on its own table.
+    SELECT format('%s cannot be widened: it is in the partition key.', label)
+    FROM narrow n JOIN pg_depend d
+        ON (d.classid, d.objid, d.objsubid, d.refobjid) = ('pg_class'::regclass, n.rel, n.attnum, n.rel)
+    WHERE d.deptype = 'i'
+    UNION
+    SELECT format('%s cannot be widened: %s stores the table''s row type.',
+                  r.label, pg_describe_object(d.classid, d.objid, d.objsubid))
+    FROM row_type r
+    JOIN pg_depend d ON (d.refclassid, d.refobjid) = ('pg_type'::regclass, r.type)
+    JOIN pg_class c ON (d.classid, d.objid) = ('pg_class'::regclass, c.oid)
+    WHERE c.relkind IN ('r', 'p', 'm', 'i', 'I')
+    UNION
+    SELECT format('%s cannot be widened: it is in a %s table.',
+                  label, CASE relkind WHEN 'f' THEN 'foreign' ELSE 'typed' END)
+    FROM narrow WHERE relkind = 'f' OR reloftype <> 0
+    UNION
+    SELECT format('%s cannot be widened: it is inherited from more than one table.', label)
+    FROM narrow n JOIN pg_attribute a ON (a.attrelid, a.attnum) = (n.rel, n.attnum)
+    WHERE a.attinhcount > 1
+$$;
+COMMENT ON FUNCTION snowflake_internal.schema_blockers(regclass, name) IS
+    'What in the schema blocks a conversion';
+
+-- The tables in which a row with this ID could land, as the planner's pruning finds them.
+CREATE OR REPLACE FUNCTION snowflake_internal.destinations(tbl regclass, col name, id bigint) RETURNS regclass[]
+    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    SET enable_partition_pruning = on SET constraint_exclusion = off
+AS $$
+DECLARE
+    plan jsonb;
+BEGIN
+    IF (SELECT relkind FROM pg_class WHERE oid = tbl) <> 'p' THEN
+        RETURN ARRAY[tbl];
+    END IF;
+    EXECUTE format('EXPLAIN (VERBOSE, FORMAT JSON) SELECT FROM %s WHERE %I = %s', tbl, col, id)
+        INTO plan;
+    RETURN ARRAY(SELECT format('%I.%I', scan ->> 'Schema', scan ->> 'Relation Name')::regclass
+                 FROM jsonb_path_query(plan, 'strict $.** ? (exists (@."Relation Name"))') scan);
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.destinations(regclass, name, bigint) IS
+    'The partitions that could take an ID';
+
+-- The other columns are NULL, so a CHECK that fails whatever the ID is doesn't count.
+CREATE OR REPLACE FUNCTION snowflake_internal.check_rejects(check_id oid, col name, id bigint) RETURNS boolean
+    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    probe text;
+    with_id boolean;
+    without_id boolean;
+BEGIN
+    SELECT format('SELECT %s FROM (SELECT %s) candidate', pg_get_expr(c.conbin, c.conrelid),
+                  (SELECT string_agg(format('%s AS %I', CASE a.attname WHEN col THEN '$1'
+                                            ELSE format('(NULL::%s).%I', c.conrelid::regclass, a.attname) END,
+                                            a.attname), ', ')
+                   FROM pg_attribute a WHERE a.attrelid = c.conrelid AND a.attnum = ANY (c.conkey))),
+           CASE WHEN cardinality(c.conkey) = 1 THEN true END
+    INTO probe, without_id FROM pg_constraint c WHERE c.oid = check_id;
+    IF without_id IS NULL THEN
+        EXECUTE probe INTO without_id USING NULL::bigint;
+    END IF;
+    EXECUTE probe INTO with_id USING id;
+    RETURN with_id IS FALSE AND without_id IS NOT FALSE;
+EXCEPTION WHEN numeric_value_out_of_range OR undefined_function THEN
+    -- It casts the ID to integer, or passes it to a function that takes one.
+    RETURN true;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.check_rejects(oid, name, bigint) IS
+    'Whether a CHECK constraint rejects an ID';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.value_blockers(tbl regclass, col name) RETURNS SETOF text
+    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE
+    SET search_path = pg_catalog, pg_temp SET row_security = off
+AS $$
+DECLARE
+    next_id bigint;
+    greatest_id bigint;
+    holder record;
+    destinations regclass[];
+BEGIN
+    BEGIN
+        next_id := @extschema@._snowflake_preview();
+    EXCEPTION WHEN object_not_in_prerequisite_state OR data_exception THEN
+        RETURN NEXT format('snowflake_next() would fail: %s.', SQLERRM);
+        RETURN;
+    END;
+    FOR holder IN
+        SELECT * FROM snowflake_internal.scope(tbl, col)
+        WHERE is_root AND (is_narrow OR type = 'bigint'::regtype) AND has_table_privilege(rel, 'SELECT')
+    LOOP
+        destinations := snowflake_internal.destinations(holder.rel, holder.attname, next_id);
+        IF destinations = '{}' THEN
+            RETURN NEXT format('%s has no partition for the next ID.', holder.rel);
+        END IF;
+        RETURN QUERY
+            SELECT format('Check constraint %I on %s rejects the next ID.', c.conname, c.conrelid::regclass)
+            FROM pg_constraint c
+            JOIN pg_attribute a ON (a.attrelid, a.attname) = (c.conrelid, holder.attname)
+            WHERE CASE WHEN c.contype = 'c' AND c.conislocal AND a.attnum = ANY (c.conkey)
+                            AND (c.conrelid = holder.rel OR c.conrelid IN (
+                                SELECT pg_partition_ancestors(unnest(destinations))))
+                       THEN snowflake_internal.check_rejects(c.oid, holder.attname, next_id) END;
+
+        CONTINUE WHEN NOT holder.is_key;
+        EXECUTE format('SELECT max(%I) FROM %s', holder.attname, holder.rel) INTO greatest_id;
+        -- Asked again: a dry run takes no lock, so the scan may have seen IDs of ours that are newer.
+        IF greatest_id >= @extschema@._snowflake_preview() THEN
+            RETURN NEXT format('%s holds %s, which is above the next ID: run snowflake_advance(%2$s) first.',
+                               holder.label, greatest_id);
+        END IF;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.value_blockers(regclass, name) IS
+    'What would reject or collide with the next ID';
+
+-- sql/install/convert/statements.sql
+
+-- Moving an existing column to snowflake_next().
+
+CREATE OR REPLACE FUNCTION snowflake_internal.statements(tbl regclass, col name) RETURNS text[]
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH narrow AS (SELECT * FROM snowflake_internal.scope(tbl, col) WHERE is_narrow),
+    source AS (SELECT * FROM snowflake_internal.sources(tbl, col)),
+    statement (phase, sql) AS (
+        SELECT 1, format('ALTER TABLE %s ALTER COLUMN %I DROP IDENTITY', rel, col)
+        FROM source WHERE kind = 'identity' AND seq IS NOT NULL
+        UNION
+        -- One statement a table, so that it is rewritten once.
+        SELECT 2, format('ALTER TABLE %s %s', rel, string_agg(
+                      format('ALTER COLUMN %I TYPE bigint', attname), ', ' ORDER BY attnum))
+        FROM narrow WHERE is_root GROUP BY rel
+        UNION
+        SELECT 3, format('ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s',
+                         tbl, col, '@extschema@.snowflake_next()'::regprocedure)
+        FROM source WHERE kind <> 'snowflake'
+        UNION
+        SELECT 4, format('DROP SEQUENCE %s', seq)
+        FROM source JOIN pg_class c ON c.oid = seq
+        WHERE kind = 'serial' AND other_users IS NULL AND pg_has_role(c.relowner, 'USAGE')
+        UNION
+        -- Or dropping the table would take the sequence from its other users.
+        SELECT 4, format('ALTER SEQUENCE %s OWNED BY NONE', seq)
+        FROM source WHERE kind = 'serial' AND other_users IS NOT NULL AND owns_seq
+        UNION
+        -- Analyzing a partitioned table covers its partitions.
+        SELECT 5, format('ANALYZE %s', rel)
+        FROM narrow JOIN pg_class c ON c.oid = rel WHERE NOT c.relispartition
+    )
+    SELECT ARRAY(SELECT sql FROM statement ORDER BY phase, sql COLLATE "C")
+$$;
+COMMENT ON FUNCTION snowflake_internal.statements(regclass, name) IS
+    'The statements that a conversion still needs';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.announce(tbl regclass, col name) RETURNS void
+    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    rewritten regclass;
+BEGIN
+    FOR rewritten IN
+        SELECT rel FROM snowflake_internal.scope(tbl, col) JOIN pg_class c ON c.oid = rel
+        WHERE is_narrow AND c.relkind = 'r' GROUP BY rel ORDER BY rel::text
+    LOOP
+        RAISE NOTICE 'widening rewrites % (%)', rewritten, pg_size_pretty(pg_total_relation_size(rewritten));
+    END LOOP;
+    IF FOUND THEN
+        RAISE WARNING 'widening rewrites tables under an exclusive lock'
+            USING HINT = 'They can be neither read nor written until the transaction ends.';
+    END IF;
+    RAISE WARNING 'application models must be 64-bit first'
+        USING HINT = 'Django''s 32-bit AutoField fails to find the rows that it inserts: use BigAutoField.';
+    RAISE WARNING 'logical subscribers must be converted first'
+        USING HINT = 'A narrow column on a subscriber stops replication at the first new ID.';
+    RAISE WARNING 'references without a foreign key and callers of currval or lastval cannot be found'
+        USING HINT = 'Widen such columns yourself, and use RETURNING or snowflake_current().';
+    RAISE WARNING 'old IDs decode to the epoch'
+        USING HINT = 'Retention by time would delete their rows.';
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.announce(regclass, name) IS
+    'Tells what a conversion costs and cannot check';
+
+-- sql/install/convert/snowflake_convert.sql
+
+CREATE OR REPLACE FUNCTION snowflake_convert(tbl regclass, col name, dry_run boolean DEFAULT false)
+    RETURNS SETOF text
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    key CONSTANT name := snowflake_internal.column_meant(tbl, col);
+    changed regclass;
+    blockers text;
+    statement text;
+BEGIN
+    IF snowflake_internal.statements(tbl, key) = '{}' THEN
+        RETURN;
+    END IF;
+    -- Before the checks, so that they still hold when the statements run.
+    FOR changed IN
+        SELECT rel FROM snowflake_internal.scope(tbl, key) JOIN pg_class c ON c.oid = rel
+        WHERE NOT dry_run AND is_root AND (is_key OR is_narrow) AND pg_has_role(c.relowner, 'USAGE')
+        ORDER BY NOT is_key, rel
+    LOOP
+        EXECUTE format('LOCK TABLE %s IN ACCESS EXCLUSIVE MODE', changed);
+    END LOOP;
+
+    PERFORM snowflake_internal.announce(tbl, key);
+    SELECT string_agg(blocker, chr(10) ORDER BY blocker COLLATE "C") INTO blockers FROM (
+        SELECT snowflake_internal.schema_blockers(tbl, key)
+        UNION
+        SELECT snowflake_internal.value_blockers(tbl, key)
+    ) found (blocker);
+    IF blockers IS NOT NULL THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('cannot convert %s.%I to snowflake IDs', tbl, key),
+            DETAIL = blockers,
+            HINT = 'Remove each obstacle, convert, and put back what you dropped, in one transaction.';
+    END IF;
+
+    FOREACH statement IN ARRAY snowflake_internal.statements(tbl, key) LOOP
+        IF NOT dry_run THEN
+            EXECUTE statement;
+        END IF;
+        RETURN NEXT statement;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION snowflake_convert(regclass, name, boolean) IS
+    'Moves a column to snowflake_next(), and returns the statements';

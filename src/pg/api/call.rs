@@ -1,0 +1,130 @@
+//! The call itself, as an argument, and what a function keeps from one row to the next.
+
+use super::types::no_sql_type;
+use crate::id::error::Result;
+use crate::id::generator::Permit;
+use crate::id::layout::Layout;
+use crate::pg::marks::database;
+use crate::pg::sys::report::OrRaise;
+use pgrx::callconv::{Arg, ArgAbi, FcInfo};
+use pgrx::pg_sys::{self, FunctionCallInfo, Oid};
+use std::cell::{Cell, RefCell};
+
+/// Not for set-returning functions: PostgreSQL keeps their state where this keeps its cache.
+pub struct Call<'fcx>(FcInfo<'fcx>);
+
+no_sql_type!(Call<'_>);
+
+// SAFETY: it is virtual, so it reads no Datum.
+unsafe impl<'fcx> ArgAbi<'fcx> for Call<'fcx> {
+    unsafe fn unbox_arg_unchecked(arg: Arg<'_, 'fcx>) -> Self {
+        // SAFETY: pgrx passes the call that is in progress.
+        unsafe { Self::from_raw(FunctionCallInfo::unbox_arg_unchecked(arg)) }
+    }
+
+    fn is_virtual_arg() -> bool {
+        true
+    }
+}
+
+/// Lives as long as one execution of the expression that holds the call.
+#[derive(Default)]
+pub struct RowToRowCache {
+    layout: RefCell<Option<(Layout, LayoutSource)>>,
+    pub permit: Cell<Permit>,
+    pub row_type: Cell<Option<pg_sys::TupleDesc>>,
+}
+
+/// What must stay the same for a cached layout to stay right.
+enum LayoutSource {
+    Argument(Vec<u8>),
+    Statement(pg_sys::TimestampTz),
+}
+
+impl Call<'_> {
+    /// # Safety
+    /// `info` is a call from SQL that is in progress, of a function that returns no set.
+    #[inline]
+    pub unsafe fn from_raw(info: FunctionCallInfo) -> Self {
+        // SAFETY: the caller's promise.
+        Self(unsafe { FcInfo::from_ptr(info) })
+    }
+
+    #[inline]
+    fn function(&self) -> *mut pg_sys::FmgrInfo {
+        // SAFETY: valid for the whole call.
+        unsafe { (*self.0.as_mut_ptr()).flinfo }
+    }
+
+    /// The extension's schema.
+    pub fn schema(&self) -> Oid {
+        // SAFETY: a catalog lookup, inside a transaction.
+        unsafe { pg_sys::get_func_namespace((*self.function()).fn_oid) }
+    }
+
+    /// Memory that lasts as long as the cache.
+    pub fn memory(&self) -> pgrx::PgMemoryContexts {
+        // SAFETY: every call from SQL has a function's record.
+        pgrx::PgMemoryContexts::For(unsafe { (*self.function()).fn_mcxt })
+    }
+
+    #[inline]
+    pub fn existing_cache(&self) -> Option<&RowToRowCache> {
+        // SAFETY: only `cache` stores anything there.
+        unsafe { (*self.function()).fn_extra.cast::<RowToRowCache>().as_ref() }
+    }
+
+    pub fn cache(&self) -> &RowToRowCache {
+        self.existing_cache().unwrap_or_else(|| {
+            let cache = self.memory().leak_and_drop_on_delete(RowToRowCache::default());
+            // SAFETY: the memory context drops the cache along with the function's record.
+            unsafe {
+                (*self.function()).fn_extra = cache.cast();
+                &*cache
+            }
+        })
+    }
+
+    /// Applies `read` to the layout of an earlier row, if that still holds. `text` is the layout
+    /// argument, in the forms that have one.
+    #[inline]
+    pub fn with_cached_layout<T>(
+        &self,
+        text: Option<&[u8]>,
+        read: impl FnOnce(&Layout) -> T,
+    ) -> Option<T> {
+        let cached = self.existing_cache()?.layout.try_borrow().ok()?;
+        let (layout, source) = cached.as_ref()?;
+        let is_current = match source {
+            LayoutSource::Argument(cached_text) => text == Some(cached_text),
+            LayoutSource::Statement(began_at) => *began_at == GetCurrentStatementStartTimestamp(),
+        };
+        is_current.then(|| read(layout))
+    }
+
+    /// The layout of the forms that take none.
+    pub fn layout_in_use(&self) -> Layout {
+        self.with_cached_layout(None, |layout| *layout).unwrap_or_else(|| {
+            let source = LayoutSource::Statement(GetCurrentStatementStartTimestamp());
+            self.keep(database::layout_in_use(self.schema()), source)
+        })
+    }
+
+    pub fn layout_named(&self, text: &[u8]) -> Layout {
+        self.with_cached_layout(Some(text), |layout| *layout).unwrap_or_else(|| {
+            let layout = super::text::short_text("layout text", text).parse();
+            self.keep(layout, LayoutSource::Argument(text.into()))
+        })
+    }
+
+    fn keep(&self, layout: Result<Layout>, source: LayoutSource) -> Layout {
+        let layout = layout.or_raise();
+        self.cache().layout.replace(Some((layout, source)));
+        layout
+    }
+}
+
+// It returns a global and cannot fail, so it can do without pgrx's error guard.
+unsafe extern "C" {
+    safe fn GetCurrentStatementStartTimestamp() -> pg_sys::TimestampTz;
+}

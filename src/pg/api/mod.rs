@@ -1,0 +1,15 @@
+//! The C side of the functions that sql/install declares.
+//!
+//! They are `#[pg_extern(sql = false)]`, because the SQL is handwritten. pgrx exports each as
+//! `NAME_wrapper`, and [`released`] adds the symbols that 0.1.0's SQL names.
+
+mod call;
+mod marks;
+mod next;
+mod read;
+mod released;
+mod status;
+mod text;
+mod types;
+
+pub use call::Call;

@@ -1,0 +1,58 @@
+//! The symbols of 0.1.0, which stay for good. Its SQL runs on this library until it is updated, and
+//! today's SQL names them too, so that they work in a session that still holds 0.1.0's library.
+
+use super::{marks::*, next::*, read::*, status::*, text::*};
+use crate::pg::planner::constant_bounds::snowflake_fold_wrapper;
+use pgrx::pg_sys::{Datum, FunctionCallInfo, Pg_finfo_record};
+
+/// Each symbol stands for a function, or for two forms, which their numbers of arguments tell apart.
+macro_rules! export {
+    ($($symbol:ident => $function:path $(, with $count:literal arguments $other:path)?
+       $(, first trying $fast:path)?;)*) => {$(
+        const _: () = {
+            #[unsafe(export_name = concat!("pg_finfo_", stringify!($symbol)))]
+            extern "C" fn version() -> &'static Pg_finfo_record {
+                &Pg_finfo_record { api_version: 1 }
+            }
+
+            #[unsafe(export_name = stringify!($symbol))]
+            unsafe extern "C-unwind" fn entry(info: FunctionCallInfo) -> Datum {
+                // SAFETY: PostgreSQL calls this as sql/install declares it.
+                unsafe {
+                    $(if let Some(result) = $fast(info) {
+                        return result;
+                    })?
+                    $(if (*info).nargs == $count {
+                        return $other(info);
+                    })?
+                    $function(info)
+                }
+            }
+        };
+    )*};
+}
+
+export! {
+    pg_snowflake_next => snowflake_next_wrapper, first trying next_unguarded;
+    pg_snowflake_next_batch => next_of_batch;
+    pg_snowflake_current => snowflake_current_wrapper;
+    pg_snowflake_preview => snowflake_preview_wrapper;
+    pg_snowflake_advance => snowflake_advance_wrapper;
+    pg_snowflake_reset => snowflake_reset_wrapper;
+    pg_snowflake_status => snowflake_status_wrapper;
+    pg_snowflake_fold => snowflake_fold_wrapper;
+    pg_snowflake_to_text => snowflake_to_text_wrapper;
+    pg_snowflake_from_text => snowflake_from_text_wrapper;
+    pg_snowflake_time => snowflake_time_wrapper, with 2 arguments snowflake_time_in_wrapper,
+        first trying time_with_cached_layout;
+    pg_snowflake_decode => snowflake_decode_wrapper, with 2 arguments snowflake_decode_in_wrapper;
+    pg_snowflake_compose => snowflake_compose_wrapper, with 5 arguments snowflake_compose_in_wrapper;
+    pg_snowflake_min => snowflake_min_wrapper, with 2 arguments snowflake_min_in_wrapper;
+    pg_snowflake_max => snowflake_max_wrapper, with 2 arguments snowflake_max_in_wrapper;
+    pg_snowflake_period_min => snowflake_period_min_wrapper,
+        with 2 arguments snowflake_period_min_in_wrapper;
+    pg_snowflake_period_max => snowflake_period_max_wrapper,
+        with 2 arguments snowflake_period_max_in_wrapper;
+    pg_snowflake_layout_info => snowflake_layout_info_wrapper,
+        with 1 arguments snowflake_layout_info_in_wrapper;
+}

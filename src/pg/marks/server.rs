@@ -1,0 +1,88 @@
+//! Reads and writes the server's mark. Callers hold the file lock.
+
+use crate::id::error::{Code, Error, Result};
+use crate::id::server_mark::{ServerMark, Unreadable};
+use pgrx::pg_sys;
+use std::ffi::CStr;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::MetadataExt;
+use std::time::UNIX_EPOCH;
+
+/// A backend's working directory is the data directory.
+const PATH: &str = "pg_snowflake.mark";
+const TEMPORARY_PATH: &str = "pg_snowflake.mark.tmp";
+
+/// A missing file is normal: nothing has been generated here yet.
+pub fn read() -> Result<Option<ServerMark>> {
+    let bytes = match fs::read(PATH) {
+        Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(None),
+        bytes => bytes.map_err(|cause| io_error("read", cause))?,
+    };
+    let damaged = |how| {
+        Code::DataCorrupted.error(format!("snowflake mark file \"{PATH}\" is {how}")).hint(
+            "Check that the clock is right, then remove the file from the data directory. \
+             Each database's own mark still covers its committed IDs.",
+        )
+    };
+    ServerMark::from_bytes(&bytes).map(Some).map_err(|problem| match problem {
+        Unreadable::Empty => damaged("empty"),
+        Unreadable::Damaged => damaged("damaged"),
+        Unreadable::Newer(version) => Code::FeatureNotSupported
+            .error(format!("snowflake mark file \"{PATH}\" has the newer format {version}"))
+            .hint("Install the version of pg_snowflake that wrote it."),
+    })
+}
+
+/// One sync. Like pg_control, the record fits in a sector, so a crash cannot tear it.
+pub fn overwrite(mark: ServerMark) -> Result<()> {
+    let file = File::options().write(true).open(PATH);
+    file.and_then(|file| write_and_sync(file, mark)).map_err(|cause| io_error("write", cause))
+}
+
+/// By rename, so that a crash cannot leave an empty file.
+pub fn create(mark: ServerMark) -> Result<()> {
+    let create = || {
+        write_and_sync(File::create(TEMPORARY_PATH)?, mark)?;
+        fs::rename(TEMPORARY_PATH, PATH)?;
+        sync(&File::open(".")?)
+    };
+    create().map_err(|cause| io_error("create", cause))
+}
+
+fn write_and_sync(mut file: File, mark: ServerMark) -> io::Result<()> {
+    file.write_all(&mark.to_bytes())?;
+    sync(&file)
+}
+
+/// PostgreSQL's call honours the `fsync` setting.
+fn sync(file: &File) -> io::Result<()> {
+    // SAFETY: the descriptor is open.
+    match unsafe { pg_sys::pg_fdatasync(file.as_raw_fd()) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
+    }
+}
+
+/// A copy of the files is in a new directory; a copy of the disk is on a new host.
+pub fn home_fingerprint() -> Result<u32> {
+    let directory = fs::metadata(".").map_err(|cause| io_error("locate", cause))?;
+    let born = directory.created().ok().and_then(|at| at.duration_since(UNIX_EPOCH).ok());
+    let mut host = [0_u8; 256];
+    // SAFETY: the buffer is a byte longer than stated, so it stays terminated.
+    unsafe { libc::gethostname(host.as_mut_ptr().cast(), host.len() - 1) };
+
+    let mut fingerprint = crc32fast::Hasher::new();
+    fingerprint.update(CStr::from_bytes_until_nul(&host).unwrap_or_default().to_bytes());
+    fingerprint.update(&directory.ino().to_le_bytes());
+    fingerprint.update(&born.unwrap_or_default().as_nanos().to_le_bytes());
+    Ok(fingerprint.finalize())
+}
+
+fn io_error(action: &str, cause: io::Error) -> Error {
+    Code::IoError.error(format!("could not {action} snowflake mark file \"{PATH}\": {cause}")).hint(
+        "Make the file and the data directory readable and writable by the server, and check for \
+         free space.",
+    )
+}

@@ -1,0 +1,36 @@
+//! Lets the planner turn a constant time into a constant ID, so that it plans one partition only.
+//!
+//! It would not by itself, because the forms that take no layout are merely STABLE.
+
+use crate::pg::api::Call;
+use crate::pg::marks::database;
+use crate::pg::sys::report::OrRaise;
+use pgrx::pg_sys::{self, Datum, NodeTag, SupportRequestSimplify};
+use pgrx::{Internal, is_a, pg_extern};
+
+/// The support function of bigint functions that have one argument.
+#[pg_extern(sql = false)]
+fn snowflake_fold(request: Internal, call: Call) -> Internal {
+    let request: *mut SupportRequestSimplify =
+        request.unwrap().map_or(std::ptr::null_mut(), Datum::cast_mut_ptr);
+    let mut folded = Datum::null();
+    // SAFETY: the planner passes a node, whose tag is checked before anything else is read.
+    unsafe {
+        if is_a(request.cast(), NodeTag::T_SupportRequestSimplify) {
+            let SupportRequestSimplify { root, fcall, .. } = *request;
+            let is_constant = is_a(pg_sys::list_nth((*fcall).args, 0).cast(), NodeTag::T_Const);
+            // Without a plan to invalidate, or with a layout that a reload can change, don't fold.
+            if let Some(plan) = root.as_ref().and_then(|root| root.glob.as_mut())
+                && is_constant
+                && database::remembered_layout(call.schema()).or_raise().is_some()
+            {
+                let dependency = database::layout_relation(call.schema());
+                plan.relationOids = pg_sys::lappend_oid(plan.relationOids, dependency);
+                let (bigint, no_collation) = (pg_sys::INT8OID, pg_sys::InvalidOid);
+                folded = pg_sys::evaluate_expr(fcall.cast(), bigint, -1, no_collation).into();
+            }
+        }
+    }
+    // A null pointer means "no change". SQL's NULL would be an error.
+    Some(folded).into()
+}

@@ -1,0 +1,4 @@
+//! Moving existing keys to `snowflake_next()`.
+
+mod blockers;
+mod in_place;

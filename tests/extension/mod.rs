@@ -1,0 +1,3 @@
+//! The extension as PostgreSQL sees it.
+
+mod conventions;

@@ -1,0 +1,7 @@
+//! Getting IDs, under every setting and clock.
+
+mod batches;
+mod clock_steps;
+mod everyday;
+mod layouts;
+mod settings;

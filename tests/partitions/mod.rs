@@ -1,0 +1,3 @@
+//! Time slices of a partitioned table.
+
+mod creating;

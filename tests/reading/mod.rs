@@ -1,0 +1,4 @@
+//! Getting fields and times out of IDs.
+
+mod decoding;
+mod during;
