@@ -1,7 +1,7 @@
 //! `snowflake_next()` in everyday use.
 
 use crate::{CREATE_ORDERS, INSERT_ORDER, NEXT, NOT_READY};
-use harness::{Installation, Server, documented};
+use harness::{HOUR_MS, Installation, Server, documented};
 use std::io::Write;
 use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
 
@@ -22,10 +22,14 @@ fn the_quick_start_works_every_time() {
 
 #[test]
 fn preloading_works() {
-    let mut server = Server::with("shared_preload_libraries = pg_snowflake");
+    let mut server = Server::with_clock(0, "shared_preload_libraries = pg_snowflake");
+    server.add_database("other");
     let before = server.connect().next_id();
-    server.restart("immediate");
-    assert!(server.connect().next_id() > before);
+    server.stop("immediate");
+    // With the clock back, and in a database that has no mark, only the server's keeps the order.
+    server.set_clock(-HOUR_MS);
+    server.start();
+    assert!(server.connect_with("dbname=other").next_id() > before);
     server.connect().refuses("SET pg_snowflake.worker_id = 2", "55P02", &[]);
 }
 

@@ -24,15 +24,24 @@ impl Server {
         self.write("clock", time);
     }
 
-    pub(crate) fn clock_environment(&self) -> Vec<(&'static str, String)> {
-        if !Path::new(&self.path("clock")).exists() {
+    fn clock_library(&self) -> Option<String> {
+        Path::new(&self.path("clock")).exists().then(|| {
+            let library =
+                format!("/usr/lib/{}-linux-gnu/faketime/libfaketime.so.1", std::env::consts::ARCH);
+            assert!(Path::new(&library).exists(), "libfaketime is not installed");
+            library
+        })
+    }
+
+    /// For a server, with the libraries that stand in for its clock and its disk.
+    pub(crate) fn mock_environment(&self) -> Vec<(&'static str, String)> {
+        let libraries: Vec<_> =
+            self.clock_library().into_iter().chain(self.disk_library()).collect();
+        if libraries.is_empty() {
             return Vec::new();
         }
-        let library =
-            format!("/usr/lib/{}-linux-gnu/faketime/libfaketime.so.1", std::env::consts::ARCH);
-        assert!(Path::new(&library).exists(), "libfaketime is not installed");
         vec![
-            ("LD_PRELOAD", library),
+            ("LD_PRELOAD", libraries.join(":")),
             ("FAKETIME_TIMESTAMP_FILE", self.path("clock")),
             ("FAKETIME_NO_CACHE", "1".into()),
             ("FAKETIME_DONT_FAKE_MONOTONIC", "1".into()),

@@ -2,11 +2,13 @@
 
 mod clock;
 mod copies;
+mod disk;
 mod load;
 mod server;
 mod session;
 
 pub use clock::{DAY_MS, HOUR_MS};
+pub use disk::Synced;
 pub use load::Load;
 pub use server::{Installation, Server};
 pub use session::Session;

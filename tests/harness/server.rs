@@ -164,7 +164,7 @@ impl Server {
     pub fn start_with(&mut self, arguments: &[&str]) {
         let log = File::options().create(true).append(true).open(self.path("log")).unwrap();
         let mut command = self.command("postgres");
-        command.args(["-h", "", "-k", self.host()]).args(arguments).envs(self.clock_environment());
+        command.args(["-h", "", "-k", self.host()]).args(arguments).envs(self.mock_environment());
         let mut postmaster = command.stdout(Stdio::null()).stderr(log).spawn().unwrap();
         eventually("the server to start", || {
             assert!(postmaster.try_wait().unwrap().is_none(), "it stopped:\n{}", self.log());

@@ -2,5 +2,6 @@
 
 mod database;
 mod moves;
+mod power_loss;
 mod restarts;
 mod server;
