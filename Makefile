@@ -12,14 +12,17 @@ SCRIPT := $(BUILD)/pg_snowflake--$(VERSION).sql
 SQL_ORDER := sql/install/order.txt
 SQL_FILES := $(addprefix sql/install/,$(shell cat $(SQL_ORDER)))
 UPGRADES := $(wildcard sql/pg_snowflake--*--*.sql)
+REGISTRY_CONTROL := sql/registry/pg_snowflake_registry.control
+REGISTRY_SCRIPT := $(BUILD)/pg_snowflake_registry--$(VERSION).sql
+REGISTRY_FILES := $(patsubst %,sql/registry/%.sql,tables arguments add_nodes remove_nodes withhold_nodes grant lease)
 LIBRARY_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --pkglibdir)
 EXTENSION_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --sharedir)/extension
 
 TASKS := demo test test-matrix test-clients test-package lint bench soak package
-.PHONY: all install uninstall clean $(TASKS)
+.PHONY: all install install-registry uninstall clean $(TASKS)
 .DELETE_ON_ERROR:
 
-all: $(LIBRARY) $(SCRIPT)
+all: $(LIBRARY) $(SCRIPT) $(REGISTRY_SCRIPT)
 
 $(LIBRARY): Cargo.toml Cargo.lock build.rs $(shell find src -name '*.rs')
 	$(if $(filter 15 16 17 18,$(MAJOR)),,$(error PG_CONFIG must name the pg_config of PostgreSQL 15 to 18, not "$(PG_CONFIG)"))
@@ -33,13 +36,22 @@ $(SCRIPT): $(SQL_ORDER) $(SQL_FILES)
 	mkdir -p $(BUILD)
 	{ printf '%s\n' '\echo Use "CREATE EXTENSION pg_snowflake" to load this file. \quit'; cat $(SQL_FILES); } >$@
 
-install: all
+$(REGISTRY_SCRIPT): $(REGISTRY_FILES)
+	mkdir -p $(BUILD)
+	cat $^ >$@
+
+# This needs neither Rust nor the server's headers.
+install-registry: $(REGISTRY_SCRIPT)
+	install -D -m 644 -t '$(EXTENSION_DIR)' $(REGISTRY_CONTROL) $(REGISTRY_SCRIPT)
+
+install: all install-registry
 	install -D -m 755 -t '$(LIBRARY_DIR)' $(LIBRARY)
 	install -D -m 644 -t '$(EXTENSION_DIR)' pg_snowflake.control $(SCRIPT) $(UPGRADES)
 
 uninstall:
 	rm -f '$(LIBRARY_DIR)/pg_snowflake.so' '$(EXTENSION_DIR)/pg_snowflake.control' \
-		'$(EXTENSION_DIR)'/pg_snowflake--*.sql
+		'$(EXTENSION_DIR)'/pg_snowflake--*.sql '$(EXTENSION_DIR)/pg_snowflake_registry.control' \
+		'$(EXTENSION_DIR)'/pg_snowflake_registry--*.sql
 
 clean:
 	rm -rf target

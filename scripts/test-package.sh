@@ -15,7 +15,7 @@ BINDIR=$scratch/root/usr/lib/postgresql/$MAJOR/bin
 library_dir=$("$BINDIR/pg_config" --pkglibdir)
 extension_dir=$("$BINDIR/pg_config" --sharedir)/extension
 
-remove_files() { rm -f "$library_dir/pg_snowflake.so" "$extension_dir"/pg_snowflake[.-]*; }
+remove_files() { rm -f "$library_dir/pg_snowflake.so" "$extension_dir"/pg_snowflake[._-]*; }
 list_files() { find "$scratch/root" | sort; }
 remove_files
 list_files >"$scratch/before"

@@ -4,6 +4,7 @@ mod clock;
 mod copies;
 mod disk;
 mod load;
+mod registry;
 mod server;
 mod session;
 

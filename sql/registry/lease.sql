@@ -1,0 +1,30 @@
+
+-- This is a procedure so that it can commit: a function's grant could be rolled back after the caller
+-- had it. That rules out a SET clause, so every name is qualified.
+CREATE PROCEDURE snowflake_registry.lease(
+    holder text, from_ms bigint, until_ms bigint,
+    within_datacenter integer DEFAULT NULL,
+    INOUT datacenter_id integer DEFAULT NULL,
+    INOUT worker_id integer DEFAULT NULL,
+    INOUT granted_until_ms bigint DEFAULT NULL,
+    INOUT granted_from_ms bigint DEFAULT NULL,
+    INOUT layout text DEFAULT NULL)
+    LANGUAGE plpgsql
+AS $$
+BEGIN
+    -- This fails inside a transaction block. At a stricter level, concurrent callers would fail each other.
+    COMMIT;
+    SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+    SET LOCAL synchronous_commit = on;
+    -- A cancelled wait for a synchronous standby is only a warning, which the caller must get.
+    SET LOCAL client_min_messages = warning;
+
+    SELECT * INTO datacenter_id, worker_id, granted_until_ms, granted_from_ms, layout
+    FROM snowflake_registry._grant(
+        holder, from_ms, until_ms, within_datacenter, datacenter_id, worker_id, granted_until_ms);
+    COMMIT;
+END
+$$;
+COMMENT ON PROCEDURE snowflake_registry.lease IS
+    'Grants or extends a node for an interval of ID time. Discard a grant that comes with a warning';
+REVOKE ALL ON PROCEDURE snowflake_registry.lease FROM PUBLIC;
