@@ -23,7 +23,7 @@ pub fn in_bulk() {
     let mut db = server.connect();
     let contenders =
         on_each_table(&mut db, "INSERT INTO {} (n) SELECT generate_series(1, 1000000)");
-    compare("ms for a million rows", 11, &contenders, |sql| {
+    compare("ms for a million rows", 7, &contenders, |sql| {
         db.run("TRUNCATE by_bigserial, by_snowflake_next; CHECKPOINT");
         milliseconds(&mut db, sql)
     });
@@ -46,23 +46,23 @@ pub fn after_idle_spells() {
     let server = server("");
     let mut db = server.connect();
     let contenders = on_each_table(&mut db, INSERT_ONE);
-    compare("ms for an insert after 1.2 s of rest", 11, &contenders, |sql| {
+    compare("ms for an insert after 1.2 s of rest", 7, &contenders, |sql| {
         sleep(Duration::from_millis(1200));
         milliseconds(&mut db, sql)
     });
     let load = Load::start(&server, &contenders[1].1);
-    println!("syncs of the mark in 10 s under load: {}", renewals_in_ten_seconds(&server));
+    println!("syncs of the mark in 5 s under load: {}", renewals_in_five_seconds(&server));
     load.stop();
-    println!("syncs of the mark in 10 s of rest: {}", renewals_in_ten_seconds(&server));
+    println!("syncs of the mark in 5 s of rest: {}", renewals_in_five_seconds(&server));
 }
 
 /// Each renewal is one write and one sync.
-fn renewals_in_ten_seconds(server: &Server) -> usize {
+fn renewals_in_five_seconds(server: &Server) -> usize {
     let written_at = |_| {
         sleep(Duration::from_millis(10));
         std::fs::metadata(server.path("data/pg_snowflake.mark")).unwrap().modified().unwrap()
     };
-    let mut times: Vec<_> = (0..1000).map(written_at).collect();
+    let mut times: Vec<_> = (0..500).map(written_at).collect();
     times.dedup();
     times.len() - 1
 }

@@ -1,7 +1,10 @@
 //! The benchmark. docs/benchmark.md has its method and its results.
 
+mod chart;
 mod generating;
+mod generators;
 mod inserting;
+mod instructions;
 mod measure;
 mod reading;
 
@@ -9,7 +12,9 @@ use harness::Server;
 
 fn main() {
     let sections: &[(&str, fn())] = &[
-        ("one client", generating::one_client),
+        ("loops", generators::in_loops),
+        ("one client in a burst", generators::in_a_burst),
+        ("instructions", instructions::for_a_first_call),
         ("two clients", generating::two_clients),
         ("batches", generating::batches),
         ("memory", generating::memory),
@@ -19,11 +24,27 @@ fn main() {
         ("decoding", reading::decoding),
         ("time queries", reading::time_queries),
     ];
-    let only = std::env::args().nth(1).unwrap_or_default();
-    println!("{}", server("").connect().text("SELECT version()"));
-    for (name, run) in sections.iter().filter(|(name, _)| name.contains(&only)) {
-        println!("\n# {name}");
-        run();
+    let only = std::env::var("ONLY").unwrap_or_default().to_lowercase().replace(',', " ");
+    let words: Vec<_> = only.split_whitespace().collect();
+    let names: Vec<_> = sections.iter().map(|(name, _)| name.to_lowercase()).collect();
+    if let Some(word) = words.iter().find(|word| !names.iter().any(|name| name.contains(*word))) {
+        eprintln!("error: no section has {word:?} in its name. They are: {}", names.join(", "));
+        std::process::exit(2);
+    }
+    // Words that are together in one name, such as "single inserts", mean that section alone.
+    let phrase = words.join(" ");
+    let wanted = if names.iter().any(|it| it.contains(&phrase)) { vec![&*phrase] } else { words };
+
+    let version = server("").connect().text("SHOW server_version");
+    println!("PostgreSQL {version}");
+    for (name, (_, run)) in names.iter().zip(sections) {
+        if wanted.iter().any(|word| name.contains(word)) {
+            println!("\n# {name}");
+            run();
+        }
+    }
+    if let Ok(path) = std::env::var("CHART") {
+        std::fs::write(path, chart::draw(version.split(' ').next().unwrap())).unwrap();
     }
 }
 

@@ -18,20 +18,20 @@ fn percentile(samples: &mut [f64], percent: usize) -> f64 {
 }
 
 /// The ratios are to the first row.
-fn print(title: &str, contenders: &[Contender], figures: &[f64]) {
+pub fn print(title: &str, contenders: &[Contender], figures: &[f64]) {
     println!("{title}");
     for ((name, _), figure) in contenders.iter().zip(figures) {
         println!("  {name:<36}{figure:>10.3}{:>8.3}x", figure / figures[0]);
     }
 }
 
-/// Each round runs every contender once, starting with a different one.
+/// Each round runs every contender once, starting with a different one. Gives the medians.
 pub fn compare(
     title: &str,
     rounds: usize,
     contenders: &[Contender],
     mut run: impl FnMut(&str) -> f64,
-) {
+) -> Vec<f64> {
     let mut samples = vec![Vec::new(); contenders.len()];
     for round in 0..rounds {
         for turn in 0..contenders.len() {
@@ -41,11 +41,12 @@ pub fn compare(
     }
     let medians: Vec<_> = samples.iter_mut().map(|samples| percentile(samples, 50)).collect();
     print(&format!("{title}, median of {rounds}"), contenders, &medians);
+    medians
 }
 
 /// One pgbench run picks among the contenders at random, so that they share all its noise.
 pub fn compare_latency(server: &Server, title: &str, protocol: &str, contenders: &[Contender]) {
-    let mut arguments = ["-n", "-c1", "-T20", "--log", "--log-prefix=latency", "-M", protocol]
+    let mut arguments = ["-n", "-c1", "-T8", "--log", "--log-prefix=latency", "-M", protocol]
         .map(String::from)
         .to_vec();
     for (index, (_, script)) in contenders.iter().enumerate() {
