@@ -105,8 +105,8 @@ fn a_refusal_gives_the_reason_and_changes_nothing() {
 
 #[test]
 fn the_documented_retention_spares_legacy_ids() {
-    let [create, daily] = documented("docs/time.md", "Partitioning", "sql");
-    let [retention] = documented("docs/time.md", "Retention", "sql");
+    let [create, daily] = documented("docs/partitions.md", "Partitioning", "sql");
+    let [retention] = documented("docs/partitions.md", "Retention", "sql");
     let server = Server::new();
     server.psql(&format!(
         "{create} {daily} {daily}

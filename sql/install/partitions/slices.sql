@@ -49,15 +49,3 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.slices(text, timestamptz, timestamptz, interval) IS
     'The names and ID ranges of time slices';
-
-CREATE FUNCTION snowflake_internal.partition_ranges(tbl regclass) RETURNS TABLE (part regclass, ids numrange)
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    -- MINVALUE and MAXVALUE match no digits, and so leave that end open.
-    SELECT c.oid, numrange(substring(bound FROM 'FROM [(]''?(-?[0-9]+)')::numeric,
-                           substring(bound FROM 'TO [(]''?(-?[0-9]+)')::numeric)
-    FROM pg_inherits i JOIN pg_class c ON c.oid = i.inhrelid, pg_get_expr(c.relpartbound, 0) bound
-    WHERE i.inhparent = tbl AND bound <> 'DEFAULT'
-$$;
-COMMENT ON FUNCTION snowflake_internal.partition_ranges(regclass) IS
-    'The IDs that each partition takes';
