@@ -12,7 +12,7 @@ fn decoded(count: i32) -> String {
 #[test]
 fn the_classic_generators_are_configurations() {
     let [any_epoch, ten_bit_worker, from_zero, not_from_zero] =
-        documented("docs/reference.md", "The classic generators", "ini");
+        documented("docs/layouts.md", "The classic generators", "ini");
 
     Server::with(&any_epoch).connect().holds(
         "abs((id >> 22) + 1596372483166 - extract(epoch FROM now()) * 1000) < 60000
@@ -38,7 +38,9 @@ fn the_classic_generators_are_configurations() {
 fn every_preset_generates() {
     let server = Server::new();
     let mut db = server.connect();
-    for preset in ["twitter", "discord", "instagram", "sonyflake", "pgedge", "js53"] {
+    for preset in
+        ["twitter", "discord", "instagram", "sonyflake", "sonyflake2", "tsid", "pgedge", "js53"]
+    {
         db.run("SELECT snowflake_reset(true)");
         server.reload(&format!("pg_snowflake.layout = {preset}"));
         db.holds(&format!(
@@ -52,6 +54,34 @@ fn every_preset_generates() {
     db.refuses(NEXT, OUT_OF_RANGE, &["pg_snowflake.worker_id 1", "0 worker bits"]);
     server.reload("pg_snowflake.worker_id = 0");
     db.holds("abs((snowflake_next() >> 16) - extract(epoch FROM now()) * 1000) < 60000");
+}
+
+#[test]
+fn a_remainder_is_even_only_where_the_manual_says_and_a_hash_always_is() {
+    let [by_hash] = documented("docs/layouts.md", "Sharding by ID", "sql");
+    let server = Server::with_clock(0, "");
+    let mut db = server.connect();
+    let mut second = 0;
+    for (layout, divisor, remainders) in
+        [("twitter", 1024, 256), ("js53", 256, 128), ("sonyflake", 32, 1)]
+    {
+        db.run("SELECT snowflake_reset(true); CREATE TABLE orders (id bigint)");
+        server.reload(&format!("pg_snowflake.layout = {layout}"));
+        // A quiet server: each ID is the first of its tick.
+        for _ in 0..1500 {
+            second += 1;
+            server.set_clock(second * 1000);
+            db.run("INSERT INTO orders VALUES (snowflake_next())");
+        }
+        let used = db.number(&format!("SELECT count(DISTINCT id % {divisor}) FROM orders"));
+        assert!(used <= remainders && used * 10 > remainders * 9, "{layout}: {used}");
+        // 1500 random draws from 1024 give 787 values on average.
+        db.holds(&format!(
+            "count(DISTINCT shard) > 700 FROM ({}) shards",
+            by_hash.replace(';', "")
+        ));
+        db.run("DROP TABLE orders");
+    }
 }
 
 #[test]
@@ -109,7 +139,10 @@ fn bad_layout_text_is_refused() {
     for (text, phrases) in [
         ("twiter", ["\"twiter\"", "twitter, discord"]),
         ("tick=1ms tick=2ms", ["\"tick\" is repeated", "once"]),
-        ("time=42 worker=10 sequence=12", ["64 bits", "63 bits at most"]),
+        ("time=43 worker=10 sequence=12", ["65 bits", "63 bits at most"]),
+        ("1288834974657", ["unknown layout preset", "epoch=1288834974657"]),
+        ("10/41/12", ["must begin with time", "Seata"]),
+        ("tick=1us", ["not supported", "under a millisecond"]),
         ("epoch=1735689600", ["Unix seconds", "epoch=1735689600000"]),
         ("epoch=03/04/2025", ["03/04/2025", "ISO 8601"]),
     ] {

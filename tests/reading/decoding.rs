@@ -1,14 +1,14 @@
 //! Decoding, composing and the text forms.
 
 use crate::{INVALID, OUT_OF_RANGE};
-use harness::Server;
+use harness::{Server, documented};
 
 #[test]
 fn known_ids_decode_and_compose() {
     let server = Server::new();
     let mut db = server.connect();
     let rows: Vec<_> = include_str!("vectors.tsv").lines().skip(1).collect();
-    assert_eq!(rows.len(), 13);
+    assert_eq!(rows.len(), 17);
     for row in rows {
         let columns: Vec<_> = row.split('\t').collect();
         let [layout, id, time, datacenter, worker, sequence, _source] = columns[..] else {
@@ -108,4 +108,49 @@ fn text_round_trips_in_order() {
     ] {
         db.refuses(&format!("SELECT {call}"), sqlstate, &[phrase]);
     }
+}
+
+#[test]
+fn the_documented_presets_are_the_real_ones() {
+    let server = Server::new();
+    let mut db = server.connect();
+    let (_, section) = include_str!("../../docs/layouts.md").split_once("## Presets").unwrap();
+    let rows = section.lines().skip_while(|line| !line.starts_with("| `"));
+    let mut names = Vec::new();
+    for row in rows.take_while(|line| !line.is_empty()) {
+        let cells: Vec<_> = row.split('`').skip(1).step_by(2).collect();
+        let [name, epoch, tick, fields] = cells[..] else { panic!("{row}") };
+        db.holds(&format!(
+            "snowflake_layout_info('{name}') = snowflake_layout_info('epoch={epoch} tick={tick} {fields}')"
+        ));
+        names.push(name);
+    }
+    let all = format!("one of {}, then", names.join(", "));
+    db.refuses("SELECT snowflake_layout_info('other')", INVALID, &[&all]);
+}
+
+#[test]
+fn the_documented_examples_give_the_documented_output() {
+    let server = Server::new();
+    let [decode] = documented("docs/layouts.md", "Layouts", "sql");
+    let [_, decoded] = documented("docs/layouts.md", "Layouts", "text");
+    // tsid-creator writes this ID in the same two ways.
+    let [encode, from_npm] = documented("docs/layouts.md", "IDs as text", "sql");
+    let [encoded] = documented("docs/layouts.md", "IDs as text", "text");
+    for (query, shown) in [(decode, decoded), (encode, encoded)] {
+        server.connect().gives(
+            &query,
+            &shown
+                .lines()
+                .last()
+                .unwrap()
+                .trim()
+                .split('|')
+                .map(str::trim)
+                .collect::<Vec<_>>()
+                .join("|"),
+        );
+    }
+    server.connect().gives(&from_npm, "999");
+    server.connect().gives("SELECT snowflake_from_text('g7')", "2611");
 }

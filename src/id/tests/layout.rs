@@ -49,7 +49,7 @@ fn a_period_holds_exactly_the_ids_whose_time_it_holds() {
 fn the_parser_never_panics() {
     let words = "epoch tick time worker sequence datacenter twitter js53 = = = , 0 1 31 41 63 64 - + \
                  4294967295 9223372036854775807 -9223372036854775808 2025-01-31 9999-12-31 -009999-01-01 \
-                 T 23:59:60 Z +25:59 ms d y .5 [UTC] é \u{0} \u{a0}";
+                 T 23:59:60 Z +25:59 ms d y .5 [UTC] / / 41/10/12 é \u{0} \u{a0}";
     let words: Vec<_> = words.split(' ').chain([" ", " ", " "]).collect();
     let keys = ["", " epoch=", " tick=", " time=", " sequence="];
     let accepted = std::cell::Cell::new(0);
@@ -83,20 +83,86 @@ fn what_people_type_means_the_clean_form() {
 }
 
 #[test]
+fn widths_are_read_as_their_makers_state_them() {
+    for (stated, meant) in [
+        ("41/5/5/12", "twitter"),
+        ("1/41/5/5/12", "twitter"),
+        ("41 / 5 / 5 / 12, epoch=0", "epoch=0"),
+        ("41/10/12", "time=41 worker=10 sequence=12"),
+        ("1/41/10/12", "time=41 worker=10 sequence=12"),
+        ("41/0/10/12", "time=41 worker=10 sequence=12"),
+        ("epoch=2020-01-01 00:00 42/10/12", "tsid"),
+        ("epoch=2020-01-01 time=42 worker=10 sequence=12", "tsid"),
+        ("discord 42/5/5/12", "discord"),
+        ("instagram 41/13/10", "instagram"),
+        ("epoch=0 48/16", "mastodon"),
+        ("sonyflake 39/8/16", "sonyflake"),
+        ("sonyflake epoch=2025-01-01", "sonyflake2"),
+    ] {
+        assert_eq!(layout(stated), layout(meant), "{stated}");
+    }
+}
+
+/// The file holds what the parser of 0.1.0 answered. Add to it, but change no line.
+#[test]
+fn released_text_keeps_its_meaning() {
+    let rows = include_str!("layouts_0.1.0.tsv").lines().map(|row| row.split_once('\t').unwrap());
+    assert!(rows.clone().count() > 100);
+    for (canonical, text) in rows {
+        assert_eq!(layout(text).to_string(), canonical, "{text}");
+    }
+}
+
+#[test]
+fn a_bare_epoch_is_offered_its_key() {
+    for epoch in ["1288834974657", "2020-01-01"] {
+        for before in ["", "discord ", "41/10/12 ", "time=41 sequence=12 "] {
+            let hint = format!("{before}{epoch}").parse::<Layout>().unwrap_err().hint.unwrap();
+            assert!(hint.contains(&format!("epoch={epoch}")), "{before}{epoch}: {hint}");
+        }
+    }
+}
+
+#[test]
+fn what_no_layout_can_express_is_said_to_be_unsupported() {
+    let worker_first = ["seata", "worker=10 time=41 sequence=12", "10/41/12", "1/10/41/12"];
+    let short_ticks = ["Bluesky", "cockroachdb", "tick=1us 53/10", "tick=10 µs", "tick=0.5ms"];
+    for (texts, reason) in [(&worker_first[..], "Seata"), (&short_ticks, "under a millisecond")] {
+        for text in texts {
+            let error = text.parse::<Layout>().unwrap_err();
+            assert!(error.message.contains("supported"), "{text}: {}", error.message);
+            assert!(error.hint.unwrap().contains(reason), "{text}");
+        }
+    }
+}
+
+#[test]
 fn mistakes_are_named() {
     for (text, message) in [
         ("twiter", "unknown layout preset \"twiter\""),
         ("tick=1ms twitter", "preset \"twitter\" is out of place"),
         ("epoc=0", "unknown layout key \"epoc\""),
         ("epoch=0 Epoch=0", "key \"epoch\" is repeated"),
-        ("time=42 worker=10 sequence=12", "add up to 64 bits"),
+        ("time=43 worker=10 sequence=12", "add up to 65 bits"),
+        ("43/5/5/12", "add up to 65 bits"),
+        ("time=0 datacenter=31 worker=31 sequence=2", "at least 1 bit"),
+        ("time=1 datacenter=31 worker=31 sequence=1", "at least 1 bit"),
+        ("41/5/5/6/6", "invalid layout widths"),
+        ("41/10/", "invalid layout widths"),
+        ("41/ten/12", "invalid layout widths"),
+        ("2025/1/31", "invalid layout widths"),
+        ("31/01/25", "invalid layout widths"),
+        ("41/10/12 41/10/12", "given twice"),
+        ("41/10/12 datacenter=0", "given twice"),
+        ("41/10/12 tsid", "out of place"),
+        ("tick=1 41/10/12 s", "unknown layout preset \"s\""),
         ("worker=10 time=41 sequence=12", "must begin with time"),
         ("time=41 worker=10", "must include sequence"),
         ("time=20 sequence=32", "sequence=32 is more than 31 bits"),
         ("time=-1 sequence=3", "invalid layout width \"-1\""),
         ("time=60 sequence=3", "outlasts the range of timestamptz"),
         ("tick=10", "invalid layout tick \"10\""),
-        ("tick=0.5ms", "invalid layout tick \"0.5ms\""),
+        ("tick=1.5ms", "invalid layout tick \"1.5ms\""),
         ("tick=0ms", "tick of 0ms is out of range"),
         ("epoch=1735689600", "1735689600 looks like Unix seconds"),
         ("epoch=1735689600000000", "outside the years"),
