@@ -29,8 +29,22 @@ as_server_user() {
     fi
 }
 
+APT_PATIENCE_SECONDS=${APT_PATIENCE_SECONDS:-900}
+
+# Runs an apt-get command as root, again and again while another program holds one of apt's locks.
+# apt's own DPkg::Lock::Timeout waits for dpkg's locks, but not for those of the lists or the cache.
+when_apt_is_free() {
+    local output deadline=$((SECONDS + APT_PATIENCE_SECONDS)) has_said=
+    until output=$(as_root env LC_ALL=C "$@" 2>&1); do
+        [[ $output == *"Could not get lock"* ]] && ((SECONDS < deadline)) || die "apt failed: $output"
+        [[ -n $has_said ]] || say "waiting for apt: $(grep -m1 -o 'Could not get lock.*' <<<"$output")"
+        has_said=1
+        sleep 2
+    done
+}
+
 apt_update_once() {
-    [[ -n ${APT_UPDATED:-} ]] || as_root apt-get update -qq >&2
+    [[ -n ${APT_UPDATED:-} ]] || when_apt_is_free apt-get update -qq
     APT_UPDATED=1
 }
 
@@ -47,7 +61,7 @@ need_packages() {
     ! grep -E '^Inst postgresql-([0-9]+|common) ' <<<"$plan" >&2 ||
         die "that would restart this machine's PostgreSQL; upgrade it when it suits you, and run this again"
     # needrestart, which Ubuntu has, would restart a server whose libraries changed.
-    as_root env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 "${APT_SATISFY[@]}" -qq "$1" >&2
+    when_apt_is_free DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 "${APT_SATISFY[@]}" -qq "$1"
 }
 
 need_build_tools() {
@@ -133,6 +147,14 @@ use_postgres_from() {
         echo '#include <locale.h>' >"$("$PG_CONFIG" --includedir-server)/xlocale.h"
     fi
     touch "$home/ready"
+}
+
+# Like use_postgres, but from a source that also has the version that UPGRADE_FROM chooses,
+# because pg_upgrade can fail between builds of two distributors.
+use_postgres_to_upgrade_to() {
+    use_postgres
+    UPGRADE_FROM=${UPGRADE_FROM:-$MAJOR}
+    apt_offers "$UPGRADE_FROM" || use_postgres_from conda "$MAJOR"
 }
 
 # Builds a release and installs it into the private copy that use_postgres chose.
