@@ -1,3 +1,5 @@
 //! The extension as PostgreSQL sees it.
 
 mod conventions;
+mod hijacking;
+mod soundness;

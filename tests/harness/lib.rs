@@ -1,5 +1,6 @@
 //! Throwaway servers on private sockets, for the tests, the benchmark and the soak run.
 
+mod calls;
 mod clock;
 mod copies;
 mod disk;
@@ -7,6 +8,7 @@ mod load;
 mod registry;
 mod server;
 mod session;
+mod traps;
 
 pub use clock::{DAY_MS, HOUR_MS};
 pub use disk::Synced;

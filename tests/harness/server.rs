@@ -12,9 +12,9 @@ use tempfile::TempDir;
 /// PostgreSQL refuses to run as root, so root's servers run as this user.
 const NOBODY: u32 = 65534;
 
-/// A copy of PostgreSQL that has the extension installed.
+/// A copy of PostgreSQL that has the extension installed, by the directory of its programs.
 #[derive(Clone)]
-pub struct Installation(PathBuf);
+pub struct Installation(pub PathBuf);
 
 impl Installation {
     pub fn under_test() -> Self {
