@@ -18,7 +18,7 @@ REGISTRY_FILES := $(patsubst %,sql/registry/%.sql,tables arguments add_nodes rem
 LIBRARY_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --pkglibdir)
 EXTENSION_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --sharedir)/extension
 
-TASKS := demo test test-matrix test-clients test-package lint bench soak package
+TASKS := demo test test-upgrade test-matrix test-clients test-package lint bench soak package
 .PHONY: all install install-registry uninstall clean $(TASKS)
 .DELETE_ON_ERROR:
 
@@ -44,8 +44,10 @@ $(REGISTRY_SCRIPT): $(REGISTRY_FILES)
 install-registry: $(REGISTRY_SCRIPT)
 	install -D -m 644 -t '$(EXTENSION_DIR)' $(REGISTRY_CONTROL) $(REGISTRY_SCRIPT)
 
+# The library is renamed into place, so that a running server never finds it missing or half written.
 install: all install-registry
-	install -D -m 755 -t '$(LIBRARY_DIR)' $(LIBRARY)
+	install -D -m 755 $(LIBRARY) '$(LIBRARY_DIR)/pg_snowflake.so.new'
+	mv -f '$(LIBRARY_DIR)/pg_snowflake.so.new' '$(LIBRARY_DIR)/pg_snowflake.so'
 	install -D -m 644 -t '$(EXTENSION_DIR)' pg_snowflake.control $(SCRIPT) $(UPGRADES)
 
 uninstall:

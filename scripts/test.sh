@@ -2,11 +2,9 @@
 # Runs every test on the version that PG chooses. pg_upgrade starts from UPGRADE_FROM, or from the same.
 source "$(dirname "$0")/common.sh"
 
-use_postgres
+use_postgres_to_upgrade_to
 upgrade_from=$BINDIR
-if [[ ${UPGRADE_FROM:-$MAJOR} != "$MAJOR" ]]; then
-    # pg_upgrade can fail between builds of two distributors.
-    apt_offers "$UPGRADE_FROM" || use_postgres_from conda "$MAJOR"
+if [[ $UPGRADE_FROM != "$MAJOR" ]]; then
     upgrade_from=$(use_postgres_from "$SOURCE" "$UPGRADE_FROM" && install_extension && echo "$BINDIR")
 fi
 need_packages libfaketime
@@ -25,4 +23,4 @@ PGRX_PG_CONFIG_PATH=$PG_CONFIG cargo pgrx test "pg$MAJOR"
 install_extension
 say "cluster tests on PostgreSQL $MAJOR"
 SNOWFLAKE_BINDIR=$BINDIR SNOWFLAKE_UPGRADE_FROM=$upgrade_from \
-    cargo test --locked --package cluster-tests -- --test-threads 4
+    cargo test --locked --package cluster-tests --test cluster -- --test-threads 4

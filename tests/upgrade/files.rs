@@ -1,0 +1,92 @@
+//! A copy of PostgreSQL in which a test can replace the extension's files.
+
+use harness::{Installation, Server};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+use tempfile::TempDir;
+
+/// Where the extension's files are.
+pub struct Files {
+    pub library: PathBuf,
+    pub scripts: PathBuf,
+}
+
+impl Files {
+    pub fn of(installation: &Installation) -> Self {
+        let directory = |option| {
+            let output = Command::new(installation.0.join("pg_config")).arg(option).output();
+            PathBuf::from(String::from_utf8(output.unwrap().stdout).unwrap().trim_end())
+        };
+        Self {
+            library: directory("--pkglibdir").join("pg_snowflake.so"),
+            scripts: directory("--sharedir").join("extension"),
+        }
+    }
+
+    /// The control files and scripts, by name.
+    pub fn script_names(&self) -> Vec<String> {
+        let entries = fs::read_dir(&self.scripts).unwrap();
+        let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        let mut names: Vec<_> = names.filter(|name| name.starts_with("pg_snowflake")).collect();
+        names.sort();
+        names
+    }
+}
+
+pub struct Machine {
+    pub installation: Installation,
+    _directory: TempDir,
+}
+
+impl Machine {
+    /// With 0.1.0 installed.
+    pub fn released() -> Self {
+        static RELEASED: LazyLock<Installation> = LazyLock::new(|| {
+            let installation = Installation::named_by("SNOWFLAKE_RELEASED");
+            // This leaves a template of a data directory there, which saves each copy an initdb.
+            Server::initialized(installation.clone());
+            installation
+        });
+        let files = Files::of(&RELEASED);
+        let holds_all =
+            |root: &&Path| files.library.starts_with(root) && files.scripts.starts_with(root);
+        let root = RELEASED.0.ancestors().find(holds_all).unwrap();
+        let directory = TempDir::with_prefix_in("machine.", root.parent().unwrap()).unwrap();
+        // Hard links will do, because files are only ever replaced.
+        let copying = Command::new("cp").arg("-alT").arg(root).arg(directory.path()).status();
+        assert!(copying.unwrap().success());
+        let bindir = directory.path().join(RELEASED.0.strip_prefix(root).unwrap());
+        Self { installation: Installation(bindir), _directory: directory }
+    }
+
+    /// Running with the extension created, and with a clock that can be moved.
+    pub fn server(&self, settings: &str) -> Server {
+        let server = Server::initialized(self.installation.clone());
+        server.set_clock(0);
+        server.ready(settings)
+    }
+
+    pub fn install_new_version(&self) {
+        self.install(&Files::of(&Installation::under_test()));
+    }
+
+    /// As dpkg does: each new file is renamed into place, and then the obsolete ones are removed.
+    pub fn install(&self, new: &Files) {
+        let installed = Files::of(&self.installation);
+        let replace = |from: &Path, to: &Path| {
+            let draft = to.with_extension("dpkg-new");
+            fs::copy(from, &draft).unwrap();
+            fs::rename(draft, to).unwrap();
+        };
+        replace(&new.library, &installed.library);
+        let names = new.script_names();
+        for name in &names {
+            replace(&new.scripts.join(name), &installed.scripts.join(name));
+        }
+        for obsolete in installed.script_names().iter().filter(|name| !names.contains(name)) {
+            fs::remove_file(installed.scripts.join(obsolete)).unwrap();
+        }
+    }
+}
