@@ -41,10 +41,14 @@ CREATE OR REPLACE FUNCTION _snowflake_status(
     LANGUAGE c VOLATILE PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_status';
 COMMENT ON FUNCTION _snowflake_status() IS 'Internal: the row of snowflake_status';
 
+CREATE OR REPLACE FUNCTION _snowflake_lease_until() RETURNS timestamptz
+    LANGUAGE c VOLATILE PARALLEL SAFE AS 'MODULE_PATHNAME', 'snowflake_lease_until_wrapper';
+COMMENT ON FUNCTION _snowflake_lease_until() IS 'Internal: the last column of snowflake_status';
+
 CREATE OR REPLACE VIEW snowflake_status AS
     SELECT datacenter_id, worker_id, worker_id_source, layout, last_id,
            pg_catalog.interval_mul('1 millisecond', ahead_of_clock_ms::float8) AS ahead_of_clock,
-           ids_issued, waits, clock_rollbacks, expires_at
+           ids_issued, waits, clock_rollbacks, expires_at, _snowflake_lease_until() AS lease_until
     FROM _snowflake_status();
 COMMENT ON VIEW snowflake_status IS 'The generator''s settings, position and counters';
 
@@ -914,3 +918,47 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_convert(regclass, name, boolean) IS
     'Moves a column to snowflake_next(), and returns the statements';
+
+-- sql/install/core/snowflake_check.sql
+
+-- The health check.
+
+CREATE OR REPLACE FUNCTION _snowflake_problems() RETURNS TABLE (severity text, problem text, hint text)
+    LANGUAGE c VOLATILE PARALLEL RESTRICTED AS 'MODULE_PATHNAME', 'snowflake_problems_wrapper';
+COMMENT ON FUNCTION _snowflake_problems() IS 'Internal: what is wrong with the generator';
+
+-- Other roles' sessions, which the caller's own settings say nothing about.
+CREATE OR REPLACE FUNCTION snowflake_internal.setting_problems()
+    RETURNS TABLE (severity text, problem text, hint text)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'error',
+           format('%s is set for %s', s.name,
+                  concat_ws(' in ', 'role ' || quote_ident(r.rolname), 'database ' || quote_ident(d.datname))),
+           'Sessions that it applies to cannot generate, unless the library is preloaded. '
+           'Remove it with ALTER ROLE or ALTER DATABASE ... RESET, and reconnect them.'
+    FROM pg_db_role_setting given
+    CROSS JOIN unnest(given.setconfig) assignment
+    JOIN pg_settings s ON s.name = lower(split_part(assignment, '=', 1))
+    LEFT JOIN pg_roles r ON r.oid = given.setrole
+    LEFT JOIN pg_database d ON d.oid = given.setdatabase
+    WHERE starts_with(s.name, 'pg_snowflake.') AND s.context = 'sighup'
+      AND coalesce(d.datname = current_database(), true)
+$$;
+COMMENT ON FUNCTION snowflake_internal.setting_problems() IS
+    'Server-wide settings that a role or this database has a value for';
+
+CREATE OR REPLACE FUNCTION snowflake_check() RETURNS TABLE (severity text, problem text, hint text)
+    LANGUAGE plpgsql VOLATILE PARALLEL RESTRICTED SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    -- First, because it loads the library, and pg_settings lists our settings only then.
+    RETURN QUERY SELECT * FROM @extschema@._snowflake_problems();
+    RETURN QUERY SELECT * FROM snowflake_internal.setting_problems();
+    RETURN QUERY SELECT * FROM snowflake_internal.partition_problems();
+END
+$$;
+COMMENT ON FUNCTION snowflake_check() IS 'What stops snowflake_next(), or soon will; no rows if all is well';
+
+REVOKE ALL ON FUNCTION _snowflake_problems(), snowflake_check() FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION _snowflake_problems(), snowflake_check() TO pg_monitor;

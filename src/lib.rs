@@ -13,9 +13,7 @@ include!(concat!(env!("OUT_DIR"), "/install_script.rs"));
 
 #[pgrx::pg_guard]
 pub extern "C-unwind" fn _PG_init() {
-    pg::planner::install();
-    // Last, because it reserves the prefix of the settings.
-    pg::guc::define();
+    pg::install();
 }
 
 // `cargo pgrx test` looks for this module at the root.

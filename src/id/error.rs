@@ -15,10 +15,13 @@ pub enum Code {
     InvalidParameterValue,
     InvalidTextRepresentation,
     IoError,
+    LockNotAvailable,
     NumericValueOutOfRange,
     ObjectNotInPrerequisiteState,
+    OutOfMemory,
     ProgramLimitExceeded,
     SequenceGeneratorLimitExceeded,
+    UndefinedObject,
     Warning,
 }
 

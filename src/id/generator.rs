@@ -2,14 +2,17 @@
 //!
 //! The next ID is the smallest one with our node that
 //! - exceeds the last ID,
-//! - has a time after the floor, which stands for IDs that we know of only from a mark, and
+//! - has a time after the floor, which stands for IDs that we know of only from a mark, and for
+//!   those of our node's earlier holders, and
 //! - is not in a tick before the clock's at the call.
 //!
-//! It is issued once the clock is near enough and both marks cover its time.
+//! It is issued once the clock is near enough, and the lease and both marks cover its time.
 
 use super::layout::{FieldKind, Layout, Node};
+use super::lease::Lease;
 use super::refusal::Refusal;
 use super::rules::{Policy, Rules};
+use super::time::Clock;
 
 /// How far past an ID's time a reservation reaches, and so the longest wait after a restart.
 pub const RESERVATION_MS: i64 = 1000;
@@ -22,19 +25,6 @@ const SPREAD: i64 = 256;
 
 /// Less than every ID and every time.
 const NONE: i64 = i64::MIN;
-
-/// Must be read under the generator's lock, or a late reading would look like a step back.
-#[derive(Clone, Copy, Debug)]
-pub struct Clock {
-    pub wall_us: i64,
-    pub monotonic_us: i64,
-}
-
-impl Clock {
-    pub fn wall_ms(self) -> i64 {
-        self.wall_us.div_euclid(1000)
-    }
-}
 
 /// What the server's mark holds: no ID has a time after `until_ms`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,14 +43,15 @@ impl Reservation {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct DatabaseMark {
     pub until_ms: i64,
-    /// Tells the generator that wrote the mark from every other writer.
+    /// A random number that the generator chooses at each start, and signs its marks with. Its own
+    /// mark tells it nothing new. Any other, even an equal one, may stand for IDs that another
+    /// server made in the time that we have reserved, so the next ID must lie beyond it.
     pub author: i64,
 }
 
 /// One call, across the attempts that it takes.
 #[derive(Clone, Copy, Debug)]
 pub struct Request {
-    node: Node,
     count: i64,
     called_at_us: Option<i64>,
     has_waited: bool,
@@ -68,8 +59,8 @@ pub struct Request {
 
 impl Request {
     /// For at least one ID and at most `count`.
-    pub fn new(node: Node, count: i64) -> Self {
-        Self { node, count, called_at_us: None, has_waited: false }
+    pub fn new(count: i64) -> Self {
+        Self { count, called_at_us: None, has_waited: false }
     }
 }
 
@@ -81,6 +72,17 @@ pub enum Step<T> {
     Wait(i64),
     /// Ask again after storing [`Generator::due_reservation`].
     Reserve,
+    /// Ask again with a lease that reaches further.
+    Lease,
+}
+
+/// What the next call would come to.
+#[derive(Clone, Copy, Debug)]
+pub struct Forecast {
+    pub id: i64,
+    pub wait_us: i64,
+    pub is_behind: bool,
+    pub is_leased: bool,
 }
 
 /// `count` IDs, `step` apart.
@@ -130,7 +132,8 @@ pub struct Counters {
     pub clock_rollbacks: i64,
 }
 
-/// Lives in shared memory, so it holds no pointers. What every call writes comes first.
+/// Lives in shared memory, so it holds no pointers. What every call writes comes first. Sessions
+/// that still hold 0.1.0's library use it too, so its fields and their meaning never change.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Generator {
@@ -141,7 +144,9 @@ pub struct Generator {
     /// The layout of `last_id`.
     layout: Layout,
     floor_ms: i64,
-    /// The time by which IDs are issued. It is the clock, except while the clock is behind.
+    /// The time by which IDs are issued. It is the clock, except while the clock is behind. Then it
+    /// goes on from where the clock stood, at the rate of the monotonic clock, so that a burst is
+    /// still held to the layout's rate and cannot run ahead without limit.
     pace_us: i64,
     last_clock_us: i64,
     last_monotonic_us: i64,
@@ -201,29 +206,56 @@ impl Generator {
     pub fn next(
         &mut self,
         rules: &Rules,
+        lease: Lease,
         request: &mut Request,
         clock: Clock,
         mark: DatabaseMark,
     ) -> Result<Step<(Block, Permit)>, Refusal> {
-        let (id, wait_us) = self.choose(rules, request, clock, mark)?;
+        let (id, wait_us) = self.choose(rules, lease, request, clock, mark)?;
+        let time_ms = rules.layout.time_ms_of(id);
+        if time_ms > lease.until_ms {
+            return Ok(Step::Lease);
+        }
         if wait_us > 0 {
             self.counters.waits += i64::from(!request.has_waited);
             request.has_waited = true;
             return Ok(Step::Wait(wait_us));
         }
-        let time_ms = rules.layout.time_ms_of(id);
         Ok(self.once_covered(time_ms, mark, |this| this.issue(id, request.count, clock)))
     }
 
-    /// What [`Self::next`] would give, or why it would refuse.
-    pub fn preview(
-        mut self,
+    /// [`Self::next`], if it leaves the caller nothing to store, wait for or report. Otherwise it
+    /// changes nothing. The mark may have been read without its lock: if a reset has come between,
+    /// its author is no longer ours.
+    pub fn next_if_routine(
+        &mut self,
         rules: &Rules,
-        node: Node,
+        lease: Lease,
+        count: i64,
         clock: Clock,
         mark: DatabaseMark,
-    ) -> Result<i64, Refusal> {
-        self.choose(rules, &mut Request::new(node, 1), clock, mark).map(|(id, _)| id)
+    ) -> Option<(Block, Permit)> {
+        let mut trial = *self;
+        let step = trial.next(rules, lease, &mut Request::new(count), clock, mark);
+        let Ok(Step::Done { result, mark: None }) = step else { return None };
+        if mark.author != self.author || trial.is_behind || trial.due_reservation().is_some() {
+            return None;
+        }
+        *self = trial;
+        Some(result)
+    }
+
+    /// What [`Self::next`] would do, or why it would refuse.
+    pub fn forecast(
+        mut self,
+        rules: &Rules,
+        lease: Lease,
+        clock: Clock,
+        mark: DatabaseMark,
+    ) -> Result<Forecast, Refusal> {
+        let (id, wait_us) = self.choose(rules, lease, &mut Request::new(1), clock, mark)?;
+        let is_leased = rules.layout.time_ms_of(id) <= lease.until_ms;
+        Ok(Forecast { id, wait_us, is_behind: self.is_behind, is_leased })
     }
 
     /// Makes every later ID greater than `id`, which must fit the layout.
@@ -263,6 +295,19 @@ impl Generator {
         self.reserved_until_ms = stored.until_ms;
     }
 
+    /// To be called before the server's mark is replaced: until then, nothing is known to be on disk.
+    pub fn forget_reservation(&mut self) {
+        self.reserved_until_ms = NONE;
+    }
+
+    pub fn has_reservation(&self) -> bool {
+        self.reserved_until_ms != NONE
+    }
+
+    pub fn revoke_permits(&mut self) {
+        self.run += 1;
+    }
+
     pub fn last_id(&self) -> Option<i64> {
         (self.last_id != NONE).then_some(self.last_id)
     }
@@ -280,7 +325,8 @@ impl Generator {
         self.latest_time_ms().saturating_sub(clock.wall_ms()).max(0)
     }
 
-    fn latest_time_ms(&self) -> i64 {
+    /// No ID that the generator knows of has a later time.
+    pub fn latest_time_ms(&self) -> i64 {
         self.last_id().map_or(NONE, |id| self.layout.time_ms_of(id)).max(self.floor_ms)
     }
 
@@ -288,6 +334,7 @@ impl Generator {
     fn choose(
         &mut self,
         rules: &Rules,
+        lease: Lease,
         request: &mut Request,
         clock: Clock,
         mark: DatabaseMark,
@@ -296,9 +343,11 @@ impl Generator {
             return Err(Refusal::ClockBeforeEpoch { clock_ms: clock.wall_ms() });
         }
         self.catch_up(rules, clock, mark)?;
+        self.raise_floor(rules, lease.from_ms.saturating_sub(1), clock)
+            .map_err(|by_ms| Refusal::LeaseTooFarAhead { by_ms })?;
         // Going by the clock at the call means that a slow sync cannot outdate its own reservation.
         let called_at_us = *request.called_at_us.get_or_insert(clock.wall_us);
-        let id = self.candidate(rules, request.node, called_at_us)?;
+        let id = self.candidate(rules, lease.node, called_at_us)?;
         let time_us = rules.layout.time_ms_of(id).saturating_mul(1000);
         self.pace_us = self.pace_us.max(called_at_us);
         Ok((id, self.wait_for(rules, time_us, clock)?))
@@ -308,17 +357,9 @@ impl Generator {
     fn catch_up(&mut self, rules: &Rules, clock: Clock, mark: DatabaseMark) -> Result<(), Refusal> {
         // Our own mark covers only IDs that `last_id` covers too. Jumping past it would push
         // IDs a reservation further ahead at every call.
-        if mark.author != self.author && mark.until_ms > self.floor_ms {
-            let by_ms = mark.until_ms.saturating_sub(clock.wall_ms());
-            // A healthy server's mark is ahead by this much, and is simply waited out.
-            if by_ms > rules.max_drift_ms + RESERVATION_MS {
-                if by_ms > rules.max_clock_rollback_ms {
-                    return Err(Refusal::DatabaseTooFarAhead { by_ms });
-                }
-                self.move_pace_to(mark.until_ms, clock);
-            }
-            self.floor_ms = mark.until_ms;
-            self.run += 1;
+        if mark.author != self.author {
+            self.raise_floor(rules, mark.until_ms, clock)
+                .map_err(|by_ms| Refusal::DatabaseTooFarAhead { by_ms })?;
         }
         if rules.layout != self.layout {
             self.floor_ms = self.latest_time_ms();
@@ -326,6 +367,26 @@ impl Generator {
             self.layout = rules.layout;
             self.run += 1;
         }
+        Ok(())
+    }
+
+    /// Fails, with the distance, if that is too far ahead of the clock.
+    fn raise_floor(&mut self, rules: &Rules, floor_ms: i64, clock: Clock) -> Result<(), i64> {
+        if floor_ms <= self.floor_ms {
+            return Ok(());
+        }
+        let by_ms = floor_ms.saturating_sub(clock.wall_ms());
+        // A healthy server's mark is ahead by up to this much, which is simply waited out.
+        let healthy_ms = rules.max_drift_ms + RESERVATION_MS;
+        if by_ms > healthy_ms + rules.max_clock_rollback_ms {
+            return Err(by_ms);
+        }
+        if by_ms > healthy_ms {
+            // Just within the limit, which the pace is held to as well.
+            self.move_pace_to(clock.wall_ms() + by_ms.min(rules.max_clock_rollback_ms - 1), clock);
+        }
+        self.floor_ms = floor_ms;
+        self.run += 1;
         Ok(())
     }
 
@@ -367,7 +428,9 @@ impl Generator {
     fn wait_for(&mut self, rules: &Rules, time_us: i64, clock: Clock) -> Result<i64, Refusal> {
         let due_us = time_us - rules.max_drift_ms * 1000;
         let elapsed_us = clock.monotonic_us - self.last_monotonic_us;
-        let is_behind = clock.wall_us < due_us && clock.wall_us < self.pace_us;
+        // A step back of no more than max_drift is absorbed: at worst, the call waits that long.
+        let is_behind =
+            clock.wall_us < due_us && clock.wall_us + rules.max_drift_ms * 1000 < self.pace_us;
         let has_stepped = clock.wall_us < self.last_clock_us;
         self.counters.clock_rollbacks += i64::from(has_stepped || (is_behind && !self.is_behind));
         self.is_behind = is_behind;
@@ -378,7 +441,8 @@ impl Generator {
             return Ok(due_us - clock.wall_us);
         }
 
-        // The pace stops at the next ID, so idle time earns no credit and the clock gains on us.
+        // The pace never passes the next ID's time. While nobody calls it therefore stands still,
+        // and the clock gains on it until it has caught up.
         self.pace_us = (self.pace_us + elapsed_us).min(time_us);
         let by_ms = (self.pace_us - clock.wall_us + 999) / 1000;
         match rules.on_clock_rollback {

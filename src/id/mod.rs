@@ -4,6 +4,7 @@
 pub mod error;
 pub mod generator;
 pub mod layout;
+pub mod lease;
 pub mod refusal;
 pub mod rules;
 pub mod server_mark;

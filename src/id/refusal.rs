@@ -1,6 +1,7 @@
 //! Why the generator gives no ID, and how that is put to the user.
 
 use super::error::{Code, Error};
+use super::layout::{Layout, Node};
 use super::rules::Rules;
 use super::time::iso;
 
@@ -13,6 +14,9 @@ pub enum Refusal {
     ClockTooFarBehind { by_ms: i64 },
     DatabaseTooFarAhead { by_ms: i64 },
     AdvanceTooFar { id: i64, by_ms: i64 },
+    LeaseTooFarAhead { by_ms: i64 },
+    NotTheFleetsLayout { fleets: Layout },
+    LeasedNodeTooWide { node: Node },
 }
 
 impl Refusal {
@@ -44,8 +48,24 @@ impl Refusal {
                 .hint(recovery),
             Self::DatabaseTooFarAhead { by_ms } => not_now
                 .error(format!("the clock is {by_ms} milliseconds behind this database's snowflake mark"))
-                .detail(limit)
+                .detail(format!("{limit} A script that adds a margin to every sequence moves the mark too."))
                 .hint(recovery),
+            Self::LeaseTooFarAhead { by_ms } => not_now
+                .error(format!("the clock is {by_ms} milliseconds behind the start of this server's lease"))
+                .detail(limit)
+                .hint("Correct the clock, or raise the limit."),
+            Self::NotTheFleetsLayout { fleets } => not_now
+                .error(format!(
+                    "pg_snowflake.layout is {}, but the registry's layout is {}",
+                    layout.describe(),
+                    fleets.describe()
+                ))
+                .detail("IDs of two layouts can collide.")
+                .hint(format!("Set pg_snowflake.layout to '{fleets}', or check pg_snowflake.registry.")),
+            Self::LeasedNodeTooWide { node } => Code::NumericValueOutOfRange
+                .error(format!("the leased node ({node}) does not fit the layout"))
+                .detail(format!("The layout is {}.", layout.describe()))
+                .hint("Take the nodes that don't fit out of the pool with snowflake_registry.remove_nodes()."),
             Self::AdvanceTooFar { id, by_ms } => Code::InvalidParameterValue
                 .error(format!("cannot advance to ID {id}, which is {by_ms} milliseconds ahead of the clock"))
                 .detail(limit)

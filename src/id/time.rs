@@ -26,3 +26,16 @@ pub fn parse_duration_ms(text: &str) -> Option<i64> {
     let nanoseconds = span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?.as_nanos();
     i64::try_from(nanoseconds / 1_000_000).ok().filter(|_| nanoseconds % 1_000_000 == 0)
 }
+
+/// Must be read under the generator's lock, or a late reading would look like a step back.
+#[derive(Clone, Copy, Debug)]
+pub struct Clock {
+    pub wall_us: i64,
+    pub monotonic_us: i64,
+}
+
+impl Clock {
+    pub fn wall_ms(self) -> i64 {
+        self.wall_us.div_euclid(1000)
+    }
+}

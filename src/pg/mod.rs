@@ -3,6 +3,7 @@
 pub mod api;
 pub mod driver;
 pub mod guc;
+mod lease;
 mod marks;
 pub mod planner;
 mod shared;
@@ -10,3 +11,13 @@ mod sys;
 
 #[cfg(any(test, feature = "pg_test"))]
 pub mod tests;
+
+/// Runs once in each process that loads the library.
+pub fn install() {
+    sys::report::keep_backtraces_for_bugs();
+    shared::reserve_if_preloading();
+    driver::shortcut::install();
+    planner::install();
+    // Last, because it reserves the prefix of the settings.
+    guc::define();
+}

@@ -49,7 +49,7 @@ fn every_object_has_a_comment_and_a_name_of_our_own() {
     );
     db.run("SET snowflake.node = 1");
     db.refuses("LOAD 'pg_snowflake'; SET pg_snowflake.workerid = 1", "42602", &["reserved prefix"]);
-    db.holds("count(short_desc) = 7 FROM pg_settings WHERE name LIKE 'pg\\_snowflake.%'");
+    db.holds("count(short_desc) = count(*) AND count(*) >= 9 FROM pg_settings WHERE name LIKE 'pg\\_snowflake.%'");
 }
 
 /// Shadows every function and operator that PostgreSQL and the extension have, where PL/pgSQL can.

@@ -3,6 +3,8 @@
 mod parse;
 mod stored;
 
+pub use stored::Word;
+
 use super::error::{Code, Error, Result, invalid};
 use super::time::{DAY_MS, END_OF_TIMESTAMPTZ_MS, Instant, iso};
 use std::ops::RangeInclusive;
@@ -50,6 +52,12 @@ impl Field {
 pub struct Node {
     pub datacenter: i32,
     pub worker: i32,
+}
+
+impl std::fmt::Display for Node {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "datacenter {}, worker {}", self.datacenter, self.worker)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,10 +1,12 @@
 //! What one caller sees of the state machine.
 
 use super::{NOW_MS, layout};
-use crate::id::generator::{Clock, DatabaseMark, Generator, Request, Step};
+use crate::id::generator::{DatabaseMark, Generator, Request, Step};
 use crate::id::layout::{Node, Parts};
+use crate::id::lease::Lease;
 use crate::id::refusal::Refusal;
 use crate::id::rules::{Policy, Rules};
+use crate::id::time::Clock;
 
 const HOUR_MS: i64 = 3_600_000;
 
@@ -45,9 +47,15 @@ impl Caller {
 
     /// Time passes only in the waits.
     fn try_next(&mut self) -> Result<i64, Refusal> {
-        let mut request = Request::new(self.node, 1);
+        let mut request = Request::new(1);
         loop {
-            let step = self.generator.next(&self.rules, &mut request, self.clock, self.mark)?;
+            let step = self.generator.next(
+                &self.rules,
+                Lease::forever(self.node),
+                &mut request,
+                self.clock,
+                self.mark,
+            )?;
             if let Some(reservation) = self.generator.due_reservation() {
                 self.generator.confirm(reservation);
                 self.syncs += 1;
@@ -59,6 +67,7 @@ impl Caller {
                 }
                 Step::Wait(microseconds) => self.pass_us(microseconds),
                 Step::Reserve => {}
+                Step::Lease => panic!("a hand-set node needs no lease"),
             }
         }
     }
@@ -177,4 +186,29 @@ fn a_wild_database_mark_is_refused_and_moves_nothing() {
     assert!(matches!(caller.try_next(), Err(Refusal::DatabaseTooFarAhead { .. })));
     caller.mark = DatabaseMark::default();
     assert_eq!(caller.next().time_ms, NOW_MS);
+}
+
+#[test]
+fn a_step_within_max_drift_is_absorbed_in_the_middle_of_a_burst() {
+    for policy in [Policy::Continue, Policy::Wait, Policy::Error] {
+        let mut caller = Caller::new("js53", 100);
+        (caller.rules.on_clock_rollback, caller.rules.max_clock_rollback_ms) = (policy, 0);
+        caller.skip(200 * 256);
+        caller.clock.wall_us -= 100_000;
+        assert_eq!(caller.skip(256).time_ms, caller.clock.wall_ms() + 100);
+        caller.clock.wall_us -= 102_000;
+        assert!(caller.try_next().is_err());
+    }
+}
+
+#[test]
+fn any_margin_within_the_limit_may_be_added_to_the_mark_of_a_burst() {
+    for limit_ms in [0, 1, 500, 5000, 24 * HOUR_MS] {
+        let mut caller = Caller::new("js53", 1000);
+        caller.rules.max_clock_rollback_ms = limit_ms;
+        caller.skip(1001 * 256);
+        caller.mark = DatabaseMark { until_ms: caller.mark.until_ms + limit_ms, author: 0 };
+        let margin_end_ms = caller.mark.until_ms;
+        assert!(caller.skip(3000 * 256).time_ms > margin_end_ms);
+    }
 }

@@ -2,6 +2,8 @@
 
 mod generator;
 mod layout;
+mod lease;
+mod registry;
 mod settings;
 mod simulation;
 mod stored;

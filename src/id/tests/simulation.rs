@@ -1,13 +1,16 @@
 //! Backends call the generator in a random interleaving, while faults fall between any two steps,
 //! the three steps of a reservation included. Every ID is checked against the promises.
 
+use super::registry::Registry;
 use super::{NOW_MS, any_layout, any_node, for_seeds};
 use crate::id::generator::{
-    Block, Clock, DatabaseMark, Generator, Permit, RESERVATION_MS, Request, Reservation, Step,
+    Block, DatabaseMark, Generator, Permit, RESERVATION_MS, Request, Reservation, Step,
 };
 use crate::id::layout::{Layout, Node};
+use crate::id::lease::{Application, Holding, Lease};
 use crate::id::refusal::Refusal;
 use crate::id::rules::{Policy, Rules};
+use crate::id::time::Clock;
 use fastrand::Rng;
 use std::cell::Cell;
 
@@ -41,6 +44,9 @@ struct World<'a> {
     rules: Rules,
     node: Node,
     generator: Generator,
+    /// If there is one, the node is leased from it.
+    registry: Option<Registry>,
+    holding: Holding,
     disk: Reservation,
     renewal: Option<Renewal>,
     /// Backend `n` is connected to database `n % 2`.
@@ -50,11 +56,13 @@ struct World<'a> {
     greatest_id: Option<i64>,
     /// Whether anything has happened that may put the clock behind.
     is_disturbed: bool,
+    /// Counts crashes. Each life is another holder to the registry.
+    life: u32,
     checked: u64,
 }
 
 impl<'a> World<'a> {
-    fn new(rng: &'a mut Rng) -> Self {
+    fn new(rng: &'a mut Rng, leases: bool) -> Self {
         let lasts = |layout: &Layout| layout.expires_at_ms() > NOW_MS;
         let layout = std::iter::repeat_with(|| any_layout(rng)).find(lasts).unwrap();
         Self {
@@ -62,6 +70,8 @@ impl<'a> World<'a> {
             rules: any_rules(rng, layout),
             node: any_node(rng, &layout),
             generator: Generator::new(rng.u64(..)),
+            registry: leases.then(|| Registry::new(rng, &layout)),
+            holding: Holding::default(),
             disk: Reservation::NONE,
             renewal: None,
             backends: [None; 4],
@@ -69,6 +79,7 @@ impl<'a> World<'a> {
             committed: Default::default(),
             greatest_id: None,
             is_disturbed: false,
+            life: 0,
             checked: 0,
             rng,
         }
@@ -86,7 +97,8 @@ impl<'a> World<'a> {
     fn step(&mut self, has_clock_faults: bool) {
         let (backend, span_us) = (self.rng.usize(..4), self.any_span_us(3_000_000));
         match self.rng.u32(..200) {
-            0..120 => self.call(backend),
+            0..8 => self.lease(has_clock_faults),
+            8..120 => self.call(backend),
             120..150 => self.renew(),
             150..170 => self.pass(span_us),
             170..180 => self.backends[backend] = None,
@@ -115,17 +127,28 @@ impl<'a> World<'a> {
         let fresh = Statement { rules, node, permit: Permit::default(), call: None };
         let mut statement = self.backends[backend].take().unwrap_or(fresh);
         let database = backend % 2;
+        let mark = self.databases[database].mark;
+        let lease = match self.registry {
+            Some(_) => self.holding.lease_under(&rules.layout, None).unwrap(),
+            None => Lease::forever(statement.node),
+        };
         if statement.call.is_none()
             && statement.permit.holds_at(clock.wall_us)
             && let Some(first) = self.generator.next_with_permit(&statement.permit)
         {
             self.check(Block { first, count: 1, step: 0 }, &statement, clock, database);
+        } else if statement.call.is_none()
+            && self.rng.bool()
+            && let Some((block, permit)) =
+                self.generator.next_if_routine(&statement.rules, lease, 1, clock, mark)
+        {
+            statement.permit = permit;
+            self.check(block, &statement, clock, database);
         } else {
             let count = if self.rng.bool() { 1 } else { self.rng.i64(1..5000) };
-            let new_call = (Request::new(statement.node, count), clock);
+            let new_call = (Request::new(count), clock);
             let (mut request, began) = statement.call.take().unwrap_or(new_call);
-            let mark = self.databases[database].mark;
-            match self.generator.next(&statement.rules, &mut request, clock, mark) {
+            match self.generator.next(&statement.rules, lease, &mut request, clock, mark) {
                 Ok(Step::Done { result: (block, permit), mark: raised }) => {
                     self.databases[database].mark = raised.unwrap_or(mark);
                     statement.permit = permit;
@@ -133,6 +156,10 @@ impl<'a> World<'a> {
                 }
                 Ok(Step::Reserve) => {
                     assert!(self.generator.due_reservation().is_some(), "it would spin");
+                    statement.call = Some((request, began));
+                }
+                Ok(Step::Lease) => {
+                    assert!(self.registry.is_some());
                     statement.call = Some((request, began));
                 }
                 Ok(Step::Wait(microseconds)) => {
@@ -160,7 +187,10 @@ impl<'a> World<'a> {
         assert!(Some(block.first) > self.databases[database].greatest_id, "moves");
         for id in [block.first, last] {
             let parts = layout.decode(id).unwrap();
-            assert_eq!(parts.node, statement.node, "fleets");
+            match &self.registry {
+                Some(registry) => assert!(registry.has_granted(self.life, parts), "leases"),
+                None => assert_eq!(parts.node, statement.node, "fleets"),
+            }
             assert!(parts.time_ms + layout.tick_ms() > began.wall_ms(), "time, from below");
             let may_lead = self.is_disturbed && on_clock_rollback == Policy::Continue;
             assert!(may_lead || parts.time_ms <= self.clock.wall_ms() + max_drift_ms, "time");
@@ -168,6 +198,37 @@ impl<'a> World<'a> {
         self.greatest_id = Some(last);
         self.databases[database].greatest_id = Some(last);
         self.checked += 1;
+    }
+
+    /// One exchange with the registry, whose reply may be lost, while a rival takes what it can.
+    fn lease(&mut self, has_rivals: bool) {
+        let rivals_lead_ms = self.any_span_us(600_000_000) / 1000;
+        let Some(registry) = &mut self.registry else { return };
+        let (layout, clock) = (self.rules.layout, self.clock);
+        let longest_ms = [1000, 60_000, 6 * 3_600_000][self.rng.usize(..3)];
+        let application =
+            self.holding.application(&layout, longest_ms, self.generator.latest_time_ms(), clock);
+        let true_ms = NOW_MS + clock.monotonic_us / 1000;
+        if has_rivals && self.rng.u32(..8) == 0 {
+            // With our lease in hand, it is a copy of our memory.
+            let held = application.held.filter(|_| self.rng.bool());
+            let until_ms = application.until_ms + rivals_lead_ms;
+            registry.lease(
+                self.rng,
+                u32::MAX,
+                Application { held, until_ms, ..application },
+                true_ms,
+            );
+        }
+        self.generator.revoke_permits();
+        match registry.lease(self.rng, self.life, application, true_ms) {
+            _ if self.rng.u32(..10) == 0 => self.holding.note_failure(false),
+            None => self.holding.note_failure(true),
+            Some(grant) => {
+                let is_extension = self.holding.accept(grant, Some(layout), clock);
+                self.is_disturbed |= !is_extension && grant.from_ms > clock.wall_ms();
+            }
+        }
     }
 
     fn renew(&mut self) {
@@ -210,6 +271,7 @@ impl<'a> World<'a> {
     fn crash(&mut self) {
         self.generator = Generator::new(self.rng.u64(..));
         self.generator.resume(self.disk, self.clock);
+        (self.holding, self.life) = (Holding::default(), self.life + 1);
         self.databases = self.committed;
         self.backends = [None; 4];
         self.renewal = None;
@@ -238,22 +300,28 @@ fn any_rules(rng: &mut Rng, layout: Layout) -> Rules {
     }
 }
 
-fn simulate(has_clock_faults: bool) {
+fn simulate(has_clock_faults: bool, leases: bool) {
     let checked = Cell::new(0);
     for_seeds(2000, |rng| {
-        let mut world = World::new(rng);
+        let mut world = World::new(rng, leases);
         (0..2000).for_each(|_| world.step(has_clock_faults));
         checked.set(checked.get() + world.checked);
     });
-    assert!(checked.get() > 400_000, "only {} calls got an ID", checked.get());
+    let least = if leases { 100_000 } else { 400_000 };
+    assert!(checked.get() > least, "only {} calls got an ID", checked.get());
 }
 
 #[test]
 fn bursts_reloads_and_crashes_never_put_the_clock_behind() {
-    simulate(false);
+    simulate(false, false);
 }
 
 #[test]
 fn the_promises_hold_through_clock_steps_and_moves() {
-    simulate(true);
+    simulate(true, false);
+}
+
+#[test]
+fn every_id_lies_in_a_lease_and_the_promises_hold_across_changes_of_node() {
+    simulate(true, true);
 }

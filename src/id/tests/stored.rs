@@ -3,7 +3,7 @@
 use super::{any_layout, for_seeds, layout};
 use crate::id::error::Code;
 use crate::id::generator::Reservation;
-use crate::id::layout::{Layout, Node};
+use crate::id::layout::{Layout, Node, Word};
 use crate::id::server_mark::{Issuer, ServerMark, Unreadable};
 
 const MARK: ServerMark = ServerMark {
@@ -37,22 +37,51 @@ fn any_damage_to_the_server_mark_is_noticed() {
     assert_eq!(ServerMark::from_bytes(b"PGSNOWFL\x02\0\0\0"), Err(Unreadable::Newer(2)));
 }
 
+/// As 0.1.0, a restore or a script leaves them.
+fn unsealed(epoch: i64, shape: i64) -> [Word; 2] {
+    [epoch, shape].map(|value| Word { value, seal: 0 })
+}
+
 #[test]
 fn version_1_of_the_remembered_layout_opens() {
-    assert_eq!(Layout::from_words(1288834974657, 0x0800_0001_2945_85cc), Ok(layout("twitter")));
-    assert_eq!(Layout::from_words(1409529600000, 0x0800_000a_27c8_9000), Ok(layout("sonyflake")));
-    let code = |shape| Layout::from_words(0, shape).unwrap_err().code;
-    assert_eq!(code(0x1000_0001_2945_85cc), Code::FeatureNotSupported);
-    assert_eq!(code(0x0800_0001_2985_85cc), Code::DataCorrupted);
+    let read = |epoch, shape| Layout::from_words(unsealed(epoch, shape), None);
+    assert_eq!(read(1288834974657, 0x0800_0001_2945_85cc), Ok(Some(layout("twitter"))));
+    assert_eq!(read(1409529600000, 0x0800_000a_27c8_9000), Ok(Some(layout("sonyflake"))));
+    assert_eq!(
+        layout("twitter").to_words().map(|word| word.value),
+        [1288834974657, 0x0800_0001_2945_85cc]
+    );
+    assert_eq!(read(0, 0x1000_0001_2945_85cc).unwrap_err().code, Code::FeatureNotSupported);
+    assert_eq!(read(0, 0x0800_0001_2985_85cc).unwrap_err().code, Code::DataCorrupted);
 }
 
 #[test]
 fn a_remembered_layout_round_trips_and_other_words_never_panic() {
     for_seeds(5000, |rng| {
         let layout = any_layout(rng);
-        let (epoch, shape) = layout.to_words();
-        assert_eq!(Layout::from_words(epoch, shape), Ok(layout));
-        assert_ne!(Layout::from_words(epoch, shape ^ 1 << rng.u32(..64)), Ok(layout));
-        assert_ne!(Layout::from_words(rng.i64(..), rng.i64(..)), Ok(layout));
+        let [epoch, shape] = layout.to_words().map(|word| word.value);
+        assert_eq!(Layout::from_words(layout.to_words(), None), Ok(Some(layout)));
+        assert_eq!(
+            Layout::from_words(unsealed(epoch, shape), Some(any_layout(rng))),
+            Ok(Some(layout))
+        );
+        let flipped = unsealed(epoch, shape ^ 1 << rng.u32(..64));
+        assert_ne!(Layout::from_words(flipped, Some(layout)), Ok(Some(layout)));
+        let noise = [(); 2].map(|()| Word { value: rng.i64(..), seal: rng.i64(..) });
+        assert_ne!(Layout::from_words(noise, Some(layout)), Ok(Some(layout)));
+    });
+}
+
+#[test]
+fn a_margin_changes_no_layout_at_any_point_of_the_script() {
+    for_seeds(5000, |rng| {
+        let (layout, margin) = (any_layout(rng), rng.i64(0..=86_400_000) >> rng.u32(..27));
+        let [epoch, shape] = layout.to_words();
+        let [later_epoch, later_shape] = unsealed(epoch.value + margin, shape.value + margin);
+        for half_done in [[later_epoch, shape], [epoch, later_shape]] {
+            assert_eq!(Layout::from_words(half_done, None), Ok(Some(layout)));
+        }
+        assert_eq!(Layout::from_words([later_epoch, later_shape], Some(layout)), Ok(Some(layout)));
+        assert_eq!(Layout::from_words(unsealed(margin, margin), Some(layout)), Ok(None));
     });
 }

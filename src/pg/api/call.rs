@@ -2,7 +2,6 @@
 
 use super::types::no_sql_type;
 use crate::id::error::Result;
-use crate::id::generator::Permit;
 use crate::id::layout::Layout;
 use crate::pg::marks::database;
 use crate::pg::sys::report::OrRaise;
@@ -31,7 +30,6 @@ unsafe impl<'fcx> ArgAbi<'fcx> for Call<'fcx> {
 #[derive(Default)]
 pub struct RowToRowCache {
     layout: RefCell<Option<(Layout, LayoutSource)>>,
-    pub permit: Cell<Permit>,
     pub row_type: Cell<Option<pg_sys::TupleDesc>>,
 }
 
@@ -69,7 +67,7 @@ impl Call<'_> {
     }
 
     #[inline]
-    pub fn existing_cache(&self) -> Option<&RowToRowCache> {
+    fn existing_cache(&self) -> Option<&RowToRowCache> {
         // SAFETY: only `cache` stores anything there.
         unsafe { (*self.function()).fn_extra.cast::<RowToRowCache>().as_ref() }
     }

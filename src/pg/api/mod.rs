@@ -4,6 +4,7 @@
 //! `NAME_wrapper`, and [`released`] adds the symbols that 0.1.0's SQL names.
 
 mod call;
+mod check;
 mod marks;
 mod next;
 mod read;

@@ -23,21 +23,14 @@ fn hand_out(id: i64) -> i64 {
 
 #[pg_extern(sql = false)]
 fn snowflake_next(call: Call) -> i64 {
-    let (block, permit) = driver::next(c"snowflake_next()", call.schema(), 1).or_raise();
-    call.cache().permit.set(permit);
-    hand_out(block.first)
+    hand_out(driver::next(c"snowflake_next()", || call.schema(), 1).or_raise().first)
 }
 
-/// `snowflake_next` when nothing has changed since the last ID. It is raw because pgrx's guard
-/// costs more than the rest of the call.
-///
-/// # Safety
-/// `info` is a call of that function that is in progress.
+/// `snowflake_next` within a burst. It is raw because pgrx's guard and wrapper would add to the
+/// cost of each ID, in the benchmark's "one client".
 #[inline]
-pub unsafe fn next_unguarded(info: FunctionCallInfo) -> Option<Datum> {
-    // SAFETY: the caller's promise.
-    let permit = unsafe { Call::from_raw(info) }.existing_cache()?.permit.get();
-    driver::next_with_permit(&permit).map(|id| hand_out(id).into())
+pub fn next_with_permit(_: FunctionCallInfo) -> Option<Datum> {
+    driver::shortcut::next_with_permit().map(|id| hand_out(id).into())
 }
 
 #[pg_extern(sql = false)]
@@ -118,9 +111,9 @@ unsafe fn refill(info: FunctionCallInfo) -> Option<i64> {
             pgrx::srf_return_done(info, (*(*info).flinfo).fn_extra.cast());
             return None;
         }
-        let schema = pg_sys::get_func_namespace((*(*info).flinfo).fn_oid);
+        let schema = || pg_sys::get_func_namespace((*(*info).flinfo).fn_oid);
         let wanted = batch.remaining.min(MAX_BLOCK);
-        batch.block = driver::next(c"snowflake_next_batch()", schema, wanted).or_raise().0;
+        batch.block = driver::next(c"snowflake_next_batch()", schema, wanted).or_raise();
         batch.remaining -= batch.block.count;
         batch.block.next()
     }

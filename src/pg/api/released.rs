@@ -33,7 +33,7 @@ macro_rules! export {
 }
 
 export! {
-    pg_snowflake_next => snowflake_next_wrapper, first trying next_unguarded;
+    pg_snowflake_next => snowflake_next_wrapper, first trying next_with_permit;
     pg_snowflake_next_batch => next_of_batch;
     pg_snowflake_current => snowflake_current_wrapper;
     pg_snowflake_preview => snowflake_preview_wrapper;

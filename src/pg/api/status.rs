@@ -2,11 +2,12 @@
 
 use super::Call;
 use super::types::{RawText, Record, timestamptz};
-use crate::id::settings::Setting;
-use crate::pg::guc;
+use crate::id::lease::Lease;
+use crate::id::settings::{DatacenterId, WorkerId};
 use crate::pg::marks::database;
 use crate::pg::shared::Shared;
 use crate::pg::sys::{clock, report::OrRaise};
+use crate::pg::{guc, lease};
 use pgrx::datum::TimestampWithTimeZone;
 use pgrx::pg_extern;
 
@@ -29,11 +30,17 @@ fn snowflake_status(call: Call) -> Status {
     let (generator, clock) = shared.with_generator(|generator| (*generator, clock::now()));
     let counters = generator.counters();
     let layout = database::layout_in_use(call.schema()).ok();
-    let settings = guc::read(Clone::clone);
+    let settings = guc::loaded();
+    let (datacenter, worker) = match current_lease() {
+        Some(Lease { node, .. }) => (Some(node.datacenter), Some(node.worker)),
+        // A server that may lease in any datacenter is in none yet.
+        None if settings.worker() == Ok(None) && !settings.is_set::<DatacenterId>() => (None, None),
+        None => (settings.get::<DatacenterId>().ok(), settings.worker().ok().flatten()),
+    };
     Record((
-        settings.datacenter_id.ok(),
-        settings.worker_id.ok(),
-        guc::source_of(Setting::WorkerId).map(|path| RawText(path.into_bytes())),
+        datacenter,
+        worker,
+        guc::source_of::<WorkerId>().map(|path| RawText(path.into_bytes())),
         layout.map(|layout| layout.to_string()),
         generator.last_id(),
         generator.ahead_of_clock_ms(clock),
@@ -42,4 +49,15 @@ fn snowflake_status(call: Call) -> Status {
         counters.clock_rollbacks,
         layout.map(|layout| timestamptz(layout.expires_at_ms())),
     ))
+}
+
+/// A function of its own, so that the other keeps its columns and the grants that users gave on it.
+#[pg_extern(sql = false)]
+fn snowflake_lease_until() -> Option<TimestampWithTimeZone> {
+    current_lease().map(|lease| timestamptz(lease.until_ms))
+}
+
+fn current_lease() -> Option<Lease> {
+    let is_leasing = guc::loaded().worker() == Ok(None);
+    is_leasing.then(|| Shared::get().and_then(lease::state).or_raise().lease)?
 }

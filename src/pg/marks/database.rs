@@ -1,11 +1,16 @@
 //! What a database remembers: its mark, and the layout of its first ID.
+//!
+//! The mark is written to the WAL before the ID that it covers is returned, and so before any row
+//! that holds the ID. Whatever replays the row (crash recovery, a standby, a restored backup) has
+//! therefore replayed the mark. Another backend can see the new mark only once its record is in the
+//! WAL too, because the page stays locked until then.
 
 use crate::id::error::{Code, Result};
 use crate::id::generator::{DatabaseMark, Step};
-use crate::id::layout::Layout;
+use crate::id::layout::{Layout, Word};
+use crate::id::settings;
 use crate::pg::guc;
-use crate::pg::sys::sequence::{Access, Row, Sequence};
-use parking_lot::Mutex;
+use crate::pg::sys::sequence::{Access, Row, Sequence, Watch};
 use pgrx::pg_sys::{self, Oid};
 use std::ffi::CStr;
 
@@ -13,72 +18,65 @@ const MARK: &CStr = c"snowflake_mark";
 const EPOCH: &CStr = c"snowflake_layout_epoch";
 const SHAPE: &CStr = c"snowflake_layout_shape";
 
-/// Dumps leave out `log_cnt` and `setval` clears it, so an author kept there cannot be inherited
-/// by a mark that someone else wrote.
-fn mark_of(row: Row) -> DatabaseMark {
+/// Dumps leave out `log_cnt`, and `setval` and `nextval` change it, so an author kept there cannot
+/// be inherited by a mark that someone else wrote.
+#[inline]
+pub fn mark_of(row: Row) -> DatabaseMark {
     DatabaseMark { until_ms: row.last_value, author: row.log_cnt }
 }
 
-/// The mark after this backend's last ID, and the layout that it then found remembered. A reset, a
-/// restore and a new extension each change the mark, so until then the layout need not be read.
-static LAST_CHECKED: Mutex<Option<(DatabaseMark, Layout)>> = Mutex::new(None);
-
 /// Refuses if another layout is remembered.
-pub fn mark_under(schema: Oid, layout: &Layout) -> Result<DatabaseMark> {
-    LayoutWords::open(schema, Access::Read, |words| words.is_remembered(layout))?;
-    Sequence::open(schema, MARK, Access::Read, |mark| Ok(mark_of(mark.read())))
+pub fn mark_under(schema: Oid, layout: &Layout, access: Access) -> Result<DatabaseMark> {
+    Database::open(schema, access, |database| {
+        database.layout.check(layout)?;
+        Ok(mark_of(database.mark.read()))
+    })
 }
 
-/// Takes one step of the generator with the mark locked, and stores what the step asks for.
+/// Takes one step of the generator with the mark locked, and stores what the step asks for. The
+/// watch tells for how long the mark then stays as it is.
 pub fn step<T>(
     schema: Oid,
     layout: &Layout,
-    mut attempt: impl FnMut(DatabaseMark) -> Result<Step<T>>,
-) -> Result<Step<T>> {
-    let mut has_written = false;
-    let mut step_on = |row: &mut Row, unremembered: Option<&LayoutWords>| {
-        let step = attempt(mark_of(*row))?;
-        if let Step::Done { mark, .. } = step {
-            if let Some(words) = unremembered {
-                words.remember(layout);
+    attempt: impl FnOnce(DatabaseMark) -> Result<Step<T>>,
+) -> Result<(Step<T>, Watch)> {
+    let (step, has_written, watch) = Database::open(schema, Access::Write, |database| {
+        database.mark.locked(|row| {
+            let is_exact = database.layout.check(layout)?;
+            let step = attempt(mark_of(*row))?;
+            let mut has_written = false;
+            if let Step::Done { mark, .. } = step {
+                if !is_exact {
+                    database.layout.remember(layout);
+                }
+                if let Some(DatabaseMark { until_ms, author }) = mark {
+                    *row = Row { last_value: until_ms, log_cnt: author, is_called: true };
+                }
+                has_written = mark.is_some() || !is_exact;
             }
-            if let Some(DatabaseMark { until_ms, author }) = mark {
-                *row = Row { last_value: until_ms, log_cnt: author, is_called: true };
-            }
-            has_written = mark.is_some() || unremembered.is_some();
-            *LAST_CHECKED.lock() = Some((mark_of(*row), *layout));
-        }
-        Ok(step)
-    };
-    let step = Sequence::open(schema, MARK, Access::Write, |mark| {
-        let is_checked = |row: Row| *LAST_CHECKED.lock() == Some((mark_of(row), *layout));
-        if let Some(step) = mark.locked(|row| is_checked(*row).then(|| step_on(row, None))) {
-            return step;
-        }
-        // Relation locks come before buffer locks, so the mark is let go and locked again.
-        LayoutWords::open(schema, Access::Write, |words| {
-            mark.locked(|row| {
-                let is_remembered = words.is_remembered(layout)?;
-                step_on(row, (!is_remembered).then_some(&words))
-            })
+            Ok((step, has_written, database.mark.watch(*row)))
         })
-    });
+    })?;
     if has_written {
         flush_at_commit();
     }
-    step
+    Ok((step, watch))
 }
 
-/// All three sequences, open for a reset.
+/// All three sequences, open.
 pub struct Database<'a> {
     mark: &'a Sequence,
-    layout: LayoutWords<'a>,
+    layout: StoredLayout<'a>,
 }
 
 impl Database<'_> {
-    pub fn open<T>(schema: Oid, work: impl FnOnce(Database) -> Result<T>) -> Result<T> {
-        Sequence::open(schema, MARK, Access::Write, |mark| {
-            LayoutWords::open(schema, Access::Write, |layout| work(Database { mark, layout }))
+    pub fn open<T>(
+        schema: Oid,
+        access: Access,
+        work: impl FnOnce(Database) -> Result<T>,
+    ) -> Result<T> {
+        Sequence::open(schema, MARK, access, |mark| {
+            StoredLayout::open(schema, access, |layout| work(Database { mark, layout }))
         })
     }
 
@@ -102,12 +100,16 @@ pub fn flush_at_commit() {
 }
 
 pub fn remembered_layout(schema: Oid) -> Result<Option<Layout>> {
-    LayoutWords::open(schema, Access::Read, |words| words.read())
+    let configured = guc::loaded().get::<settings::Layout>().ok();
+    // The two words are read one after the other, so a first ID may have come between them.
+    StoredLayout::open(schema, Access::Read, |stored| {
+        stored.read(configured).or_else(|_| stored.read(configured))
+    })
 }
 
 /// The layout of the functions that take none.
 pub fn layout_in_use(schema: Oid) -> Result<Layout> {
-    remembered_layout(schema)?.map_or_else(|| guc::read(|settings| settings.layout.clone()), Ok)
+    remembered_layout(schema)?.map_or_else(|| guc::loaded().get::<settings::Layout>(), Ok)
 }
 
 /// What a plan depends on if it holds IDs that were worked out under the remembered layout.
@@ -122,32 +124,40 @@ pub fn invalidate_plans(schema: Oid) {
     unsafe { pg_sys::CacheInvalidateRelcacheByRelid(layout_relation(schema)) };
 }
 
-struct LayoutWords<'a> {
+struct StoredLayout<'a> {
     epoch: &'a Sequence,
     shape: &'a Sequence,
 }
 
-impl LayoutWords<'_> {
+impl StoredLayout<'_> {
     fn open<T>(
         schema: Oid,
         access: Access,
-        work: impl FnOnce(LayoutWords) -> Result<T>,
+        work: impl FnOnce(StoredLayout) -> Result<T>,
     ) -> Result<T> {
         Sequence::open(schema, EPOCH, access, |epoch| {
-            Sequence::open(schema, SHAPE, access, |shape| work(LayoutWords { epoch, shape }))
+            Sequence::open(schema, SHAPE, access, |shape| work(StoredLayout { epoch, shape }))
         })
     }
 
     /// One word alone, as a crash or a running restore leaves it, is no layout.
-    fn read(&self) -> Result<Option<Layout>> {
-        let (shape, epoch) = (self.shape.read(), self.epoch.read());
-        let is_whole = shape.is_called && epoch.is_called;
-        is_whole.then(|| Layout::from_words(epoch.last_value, shape.last_value)).transpose()
+    fn words(&self) -> Option<[Word; 2]> {
+        let word =
+            |row: Row| row.is_called.then_some(Word { value: row.last_value, seal: row.log_cnt });
+        let shape = word(self.shape.read())?;
+        Some([word(self.epoch.read())?, shape])
     }
 
-    /// Refuses if another layout is remembered.
-    fn is_remembered(&self, layout: &Layout) -> Result<bool> {
-        match self.read()? {
+    fn read(&self, configured: Option<Layout>) -> Result<Option<Layout>> {
+        self.words().map_or(Ok(None), |words| Layout::from_words(words, configured))
+    }
+
+    /// Refuses if another layout is remembered. Gives whether this one is, just as we would write it.
+    fn check(&self, layout: &Layout) -> Result<bool> {
+        if self.words() == Some(layout.to_words()) {
+            return Ok(true);
+        }
+        match self.read(Some(*layout))? {
             Some(remembered) if remembered != *layout => Err(Code::ObjectNotInPrerequisiteState
                 .error(format!(
                     "pg_snowflake.layout is {}, but this database's IDs have layout {}",
@@ -159,14 +169,17 @@ impl LayoutWords<'_> {
                     "Set pg_snowflake.layout to '{remembered}'. If the database's IDs no longer \
                      matter, run snowflake_reset(forget_layout => true)."
                 ))),
-            remembered => Ok(remembered.is_some()),
+            _ => Ok(false),
         }
     }
 
+    /// A crash after any of these writes leaves either this layout or none.
     fn remember(&self, layout: &Layout) {
-        let word = |last_value| Row { last_value, log_cnt: 0, is_called: true };
-        let (epoch, shape) = layout.to_words();
-        self.epoch.write(word(epoch));
-        self.shape.write(word(shape));
+        if self.read(Some(*layout)) == Ok(None) {
+            self.shape.write(Row::default());
+        }
+        for (sequence, word) in [self.epoch, self.shape].into_iter().zip(layout.to_words()) {
+            sequence.write(Row { last_value: word.value, log_cnt: word.seal, is_called: true });
+        }
     }
 }

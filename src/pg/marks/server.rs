@@ -1,9 +1,10 @@
-//! Reads and writes the server's mark. Callers hold the file lock.
+//! Reads and writes the server's mark. Whoever writes holds the file lock.
 
 use crate::id::error::{Code, Error, Result};
 use crate::id::server_mark::{ServerMark, Unreadable};
+use crate::pg::sys::{self, wait};
 use pgrx::pg_sys;
-use std::ffi::CStr;
+use std::ffi::CString;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::os::fd::AsRawFd;
@@ -41,40 +42,53 @@ pub fn overwrite(mark: ServerMark) -> Result<()> {
     file.and_then(|file| write_and_sync(file, mark)).map_err(|cause| io_error("write", cause))
 }
 
-/// By rename, so that a crash cannot leave an empty file.
-pub fn create(mark: ServerMark) -> Result<()> {
-    let create = || {
+/// By rename, so that a crash cannot leave an empty file. [`sync_directory`] must follow.
+pub fn replace(mark: ServerMark) -> Result<()> {
+    let replace = || {
         write_and_sync(File::create(TEMPORARY_PATH)?, mark)?;
-        fs::rename(TEMPORARY_PATH, PATH)?;
-        sync(&File::open(".")?)
+        fs::rename(TEMPORARY_PATH, PATH)
     };
-    create().map_err(|cause| io_error("create", cause))
+    replace().map_err(|cause| io_error("create", cause))
+}
+
+pub fn sync_directory() -> Result<()> {
+    match File::open(".").and_then(|directory| sync(&directory, pg_sys::pg_fsync)) {
+        // Some file systems can't sync a directory, and PostgreSQL lets that pass too.
+        Err(cause) if matches!(cause.raw_os_error(), Some(libc::EINVAL | libc::EBADF)) => Ok(()),
+        outcome => outcome.map_err(|cause| io_error("sync the directory of", cause)),
+    }
+}
+
+/// Whether [`overwrite`] or, if there is no file, [`replace`] would be allowed.
+pub fn check_writable(exists: bool) -> Result<()> {
+    let path = CString::new(if exists { PATH } else { "." }).unwrap_or_default();
+    // SAFETY: the path is a C string.
+    match unsafe { libc::access(path.as_ptr(), libc::W_OK) } {
+        0 => Ok(()),
+        _ => Err(io_error(if exists { "write" } else { "create" }, io::Error::last_os_error())),
+    }
 }
 
 fn write_and_sync(mut file: File, mark: ServerMark) -> io::Result<()> {
     file.write_all(&mark.to_bytes())?;
-    sync(&file)
+    sync(&file, pg_sys::pg_fdatasync)
 }
 
-/// PostgreSQL's call honours the `fsync` setting.
-fn sync(file: &File) -> io::Result<()> {
+/// PostgreSQL's calls honour the `fsync` setting.
+fn sync(file: &File, call: unsafe fn(i32) -> i32) -> io::Result<()> {
     // SAFETY: the descriptor is open.
-    match unsafe { pg_sys::pg_fdatasync(file.as_raw_fd()) } {
+    wait::showing(c"SnowflakeMarkSync", || match unsafe { call(file.as_raw_fd()) } {
         0 => Ok(()),
         _ => Err(io::Error::last_os_error()),
-    }
+    })
 }
 
 /// A copy of the files is in a new directory; a copy of the disk is on a new host.
 pub fn home_fingerprint() -> Result<u32> {
     let directory = fs::metadata(".").map_err(|cause| io_error("locate", cause))?;
     let born = directory.created().ok().and_then(|at| at.duration_since(UNIX_EPOCH).ok());
-    let mut host = [0_u8; 256];
-    // SAFETY: the buffer is a byte longer than stated, so it stays terminated.
-    unsafe { libc::gethostname(host.as_mut_ptr().cast(), host.len() - 1) };
-
     let mut fingerprint = crc32fast::Hasher::new();
-    fingerprint.update(CStr::from_bytes_until_nul(&host).unwrap_or_default().to_bytes());
+    fingerprint.update(&sys::hostname());
     fingerprint.update(&directory.ino().to_le_bytes());
     fingerprint.update(&born.unwrap_or_default().as_nanos().to_le_bytes());
     Ok(fingerprint.finalize())

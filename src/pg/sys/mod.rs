@@ -1,5 +1,35 @@
-//! What wraps PostgreSQL's C. None of it knows about IDs.
+//! What wraps PostgreSQL's C and the system's. None of it knows about IDs.
 
+pub mod child;
 pub mod clock;
+pub mod config_files;
+pub mod libpq;
 pub mod report;
 pub mod sequence;
+pub mod shared_memory;
+pub mod versions;
+pub mod wait;
+
+use std::cell::Cell;
+use std::ffi::{CStr, c_char};
+
+/// A static that the fast path can read without the cost of a lock or of thread-local storage.
+pub struct BackendLocal<T>(pub Cell<T>);
+
+// SAFETY: a backend has one thread, and no signal handler of ours touches one.
+unsafe impl<T> Sync for BackendLocal<T> {}
+
+/// # Safety
+/// `pointer` is null or a C string.
+pub unsafe fn text_at(pointer: *const c_char) -> String {
+    // SAFETY: the caller's promise.
+    let text = (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) });
+    text.unwrap_or_default().to_string_lossy().into_owned()
+}
+
+pub fn hostname() -> Vec<u8> {
+    let mut name = [0_u8; 256];
+    // SAFETY: the buffer is a byte longer than stated, so it stays terminated.
+    unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len() - 1) };
+    name.into_iter().take_while(|&byte| byte != 0).collect()
+}

@@ -7,6 +7,7 @@ use crate::id::error::{Code, Error, Result};
 use pgrx::pg_sys;
 use std::ffi::CStr;
 use std::mem::offset_of;
+use std::sync::atomic::{AtomicI64, AtomicU32, Ordering::Acquire};
 
 /// A sequence's page ends in this number, and its one tuple lies just before that.
 const SEQUENCE_MAGIC: u32 = 0x1717;
@@ -26,6 +27,8 @@ pub struct Row {
 pub enum Access {
     Read,
     Write,
+    /// Reads, but fails at once if a writer would have to wait.
+    Probe,
 }
 
 impl Access {
@@ -33,13 +36,14 @@ impl Access {
     /// replace the storage and so lose our write.
     fn relation_lock(self) -> pg_sys::LOCKMODE {
         let mode =
-            if self == Self::Write { pg_sys::RowExclusiveLock } else { pg_sys::AccessShareLock };
+            if self == Self::Read { pg_sys::AccessShareLock } else { pg_sys::RowExclusiveLock };
         mode as pg_sys::LOCKMODE
     }
 }
 
 /// An open sequence with its page pinned.
 pub struct Sequence {
+    relation: pg_sys::Oid,
     buffer: pg_sys::Buffer,
     access: Access,
 }
@@ -55,7 +59,14 @@ impl Sequence {
         // SAFETY: we are in a transaction, and the relation is used only if it is a sequence.
         unsafe {
             let oid = pg_sys::get_relname_relid(name.as_ptr(), schema);
+            let is_probe = access == Access::Probe;
+            if is_probe && !pg_sys::ConditionalLockRelationOid(oid, access.relation_lock()) {
+                return Err(locked_by_another(name));
+            }
             let relation = pg_sys::try_relation_open(oid, access.relation_lock());
+            if is_probe {
+                pg_sys::UnlockRelationOid(oid, access.relation_lock());
+            }
             let Some(class) = relation.as_ref().map(|relation| &*relation.rd_rel) else {
                 return Err(unusable(name));
             };
@@ -63,7 +74,7 @@ impl Sequence {
                 && class.relpersistence as u8 == pg_sys::RELPERSISTENCE_PERMANENT
             {
                 let buffer = pg_sys::ReadBuffer(relation, 0);
-                let sequence = Self { buffer, access };
+                let sequence = Self { relation: oid, buffer, access };
                 let result =
                     if sequence.has_sound_page() { work(&sequence) } else { Err(damaged(name)) };
                 pg_sys::ReleaseBuffer(buffer);
@@ -101,6 +112,22 @@ impl Sequence {
         }
     }
 
+    fn stored_row(&self) -> *mut Row {
+        // SAFETY: the buffer is pinned, and the offset is within its page.
+        unsafe { pg_sys::BufferGetPage(self.buffer).add(SPECIAL_OFFSET - size_of::<Row>()).cast() }
+    }
+
+    /// Watches for the row to differ from `row`.
+    pub fn watch(&self, row: Row) -> Watch {
+        // SAFETY: a permanent relation's buffer is a shared one. It is pinned, so its tag is steady.
+        unsafe {
+            let descriptor =
+                &raw const (*pg_sys::BufferDescriptors.add(self.buffer as usize - 1)).bufferdesc;
+            let tag = (&raw const (*descriptor).tag).cast::<Tag>().read();
+            Watch { relation: self.relation, row, descriptor, tag, stored: self.stored_row() }
+        }
+    }
+
     pub fn read(&self) -> Row {
         self.locked(|row| *row)
     }
@@ -117,8 +144,7 @@ impl Sequence {
         // SAFETY: the page is pinned and locked, and was checked when it was opened.
         unsafe {
             pg_sys::LockBuffer(self.buffer, mode as i32);
-            let page = pg_sys::BufferGetPage(self.buffer);
-            let stored: *mut Row = page.add(SPECIAL_OFFSET - size_of::<Row>()).cast();
+            let stored = self.stored_row();
             let mut row = *stored;
             let result = work(&mut row);
             if is_writable && row != *stored {
@@ -134,6 +160,51 @@ impl Sequence {
             result
         }
     }
+}
+
+/// Which page of which file a buffer holds. Its fields differ between versions.
+type Tag = [u32; size_of::<pg_sys::BufferTag>() / 4];
+
+/// Where a sequence's row was in shared buffers, and what it was.
+#[derive(Clone, Copy)]
+pub struct Watch {
+    pub relation: pg_sys::Oid,
+    pub row: Row,
+    descriptor: *const pg_sys::BufferDesc,
+    tag: Tag,
+    stored: *mut Row,
+}
+
+impl Watch {
+    /// Looks with no pin and no lock, which would cost more than the rest of an ID.
+    ///
+    /// It never misses a change that finished before the call. A page is in one buffer at most, and
+    /// is changed only there. So either the row in this buffer differs, or the buffer gave the page
+    /// up first (to eviction, a drop or a rewrite), which changed its tag. If it has got the page
+    /// back since, it is not valid until the page has been read in. A change that is under way may
+    /// be seen or not, as if it had come just before the call or just after.
+    #[inline]
+    pub fn is_unchanged(&self) -> bool {
+        // SAFETY: shared buffers are never unmapped, and any bits are valid for these integers.
+        unsafe {
+            let tag = (&raw const (*self.descriptor).tag).cast::<u32>().cast_mut();
+            let state = (&raw const (*self.descriptor).state).cast::<u32>().cast_mut();
+            let load = |number: *mut i64| AtomicI64::from_ptr(number).load(Acquire);
+            (0..self.tag.len())
+                .all(|i| AtomicU32::from_ptr(tag.add(i)).load(Acquire) == self.tag[i])
+                && AtomicU32::from_ptr(state).load(Acquire) & pg_sys::BM_VALID != 0
+                && load(&raw mut (*self.stored).last_value) == self.row.last_value
+                && load(&raw mut (*self.stored).log_cnt) == self.row.log_cnt
+        }
+    }
+}
+
+fn locked_by_another(name: &CStr) -> Error {
+    Code::LockNotAvailable
+        .error(format!(
+            "pg_snowflake's sequence {name:?} is locked, so generating may have to wait"
+        ))
+        .hint("End the transaction that is altering it. pg_locks shows which that is.")
 }
 
 fn damaged(name: &CStr) -> Error {

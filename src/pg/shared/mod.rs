@@ -8,6 +8,13 @@
 //!
 //! They are released by hand and not by `Drop`: after an error, PostgreSQL releases them itself.
 
+mod annex;
+mod preload;
+
+pub use annex::{Annex, FailureText};
+pub use preload::reserve_if_preloading;
+
+use super::sys::shared_memory;
 use crate::id::error::{Code, Result};
 use crate::id::generator::Generator;
 use pgrx::pg_sys::{self, LWLock, LWLockMode::LW_EXCLUSIVE};
@@ -18,11 +25,10 @@ use std::sync::atomic::{AtomicBool, AtomicI64, AtomicPtr, Ordering::Relaxed};
 /// Never to change: under another name, an upgraded library would start a second generator.
 const NAME: &CStr = c"pg_snowflake";
 
-/// To be raised with any change to the fields of [`Shared`] or to their meaning.
+/// Never to change either, nor the fields of [`Shared`] or their meaning: during an upgrade, sessions
+/// with the old library and the new use it together. New state goes in the [`Annex`].
 const VERSION: u32 = 1;
-
-/// The place of AddinShmemInitLock among PostgreSQL's locks, which only a C macro names.
-const ADDIN_SHMEM_INIT_LOCK: usize = 21;
+const _: () = assert!(size_of::<Shared>() == 232);
 
 /// PostgreSQL starts this on a cache line, which the lock shares with the generator's busy fields.
 #[repr(C)]
@@ -58,30 +64,21 @@ impl Shared {
         Self::if_attached().map_or_else(Self::attach, Ok)
     }
 
-    /// Allocates from the spare room that PostgreSQL leaves, which is why no preloading is needed.
     fn attach() -> Result<&'static Self> {
         let mut seed = 0_u64;
         // SAFETY: the buffer has the stated size.
         if !unsafe { pg_sys::pg_strong_random((&raw mut seed).cast(), size_of_val(&seed)) } {
             return Err(Code::IoError.error("could not generate a random seed for pg_snowflake"));
         }
-        // SAFETY: the init lock keeps others out until the struct is whole, and nothing between
-        // allocating it and filling it can fail.
+        // SAFETY: nothing here can fail.
         let shared = unsafe {
-            let init_lock = &raw mut (*pg_sys::MainLWLockArray.add(ADDIN_SHMEM_INIT_LOCK)).lock;
-            pg_sys::LWLockAcquire(init_lock, LW_EXCLUSIVE);
-            let mut found = false;
-            let shared: *mut Self =
-                pg_sys::ShmemInitStruct(NAME.as_ptr(), size_of::<Self>(), &mut found).cast();
-            if !found {
+            shared_memory::find_or_create(NAME, |shared: *mut Self| {
                 shared.write(Self::new(seed));
                 let tranche = pg_sys::LWLockNewTrancheId();
                 pg_sys::LWLockInitialize((*shared).generator_lock.get(), tranche);
                 pg_sys::LWLockInitialize((*shared).file_lock.get(), tranche);
-            }
-            pg_sys::LWLockRelease(init_lock);
-            &*shared
-        };
+            })
+        }?;
         if shared.version != VERSION {
             return Err(Code::ObjectNotInPrerequisiteState
                 .error("another version of pg_snowflake is running on this server")
@@ -118,23 +115,15 @@ impl Shared {
         }
     }
 
-    pub fn with_file_lock<T>(&self, work: impl FnOnce() -> T) -> T {
-        // SAFETY: the lock is initialised.
-        unsafe { pg_sys::LWLockAcquire(self.file_lock.get(), LW_EXCLUSIVE) };
-        self.then_unlock_file(work())
-    }
-
     /// Does nothing if someone else has the lock.
     pub fn try_with_file_lock<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
         // SAFETY: the lock is initialised.
-        let locked =
-            unsafe { pg_sys::LWLockConditionalAcquire(self.file_lock.get(), LW_EXCLUSIVE) };
-        locked.then(|| self.then_unlock_file(work()))
-    }
-
-    fn then_unlock_file<T>(&self, result: T) -> T {
-        // SAFETY: both callers hold the lock.
-        unsafe { pg_sys::LWLockRelease(self.file_lock.get()) };
-        result
+        unsafe {
+            pg_sys::LWLockConditionalAcquire(self.file_lock.get(), LW_EXCLUSIVE).then(|| {
+                let result = work();
+                pg_sys::LWLockRelease(self.file_lock.get());
+                result
+            })
+        }
     }
 }

@@ -1,0 +1,41 @@
+-- The health check.
+
+CREATE FUNCTION _snowflake_problems() RETURNS TABLE (severity text, problem text, hint text)
+    LANGUAGE c VOLATILE PARALLEL RESTRICTED AS 'MODULE_PATHNAME', 'snowflake_problems_wrapper';
+COMMENT ON FUNCTION _snowflake_problems() IS 'Internal: what is wrong with the generator';
+
+-- Other roles' sessions, which the caller's own settings say nothing about.
+CREATE FUNCTION snowflake_internal.setting_problems()
+    RETURNS TABLE (severity text, problem text, hint text)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'error',
+           format('%s is set for %s', s.name,
+                  concat_ws(' in ', 'role ' || quote_ident(r.rolname), 'database ' || quote_ident(d.datname))),
+           'Sessions that it applies to cannot generate, unless the library is preloaded. '
+           'Remove it with ALTER ROLE or ALTER DATABASE ... RESET, and reconnect them.'
+    FROM pg_db_role_setting given
+    CROSS JOIN unnest(given.setconfig) assignment
+    JOIN pg_settings s ON s.name = lower(split_part(assignment, '=', 1))
+    LEFT JOIN pg_roles r ON r.oid = given.setrole
+    LEFT JOIN pg_database d ON d.oid = given.setdatabase
+    WHERE starts_with(s.name, 'pg_snowflake.') AND s.context = 'sighup'
+      AND coalesce(d.datname = current_database(), true)
+$$;
+COMMENT ON FUNCTION snowflake_internal.setting_problems() IS
+    'Server-wide settings that a role or this database has a value for';
+
+CREATE FUNCTION snowflake_check() RETURNS TABLE (severity text, problem text, hint text)
+    LANGUAGE plpgsql VOLATILE PARALLEL RESTRICTED SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    -- First, because it loads the library, and pg_settings lists our settings only then.
+    RETURN QUERY SELECT * FROM @extschema@._snowflake_problems();
+    RETURN QUERY SELECT * FROM snowflake_internal.setting_problems();
+    RETURN QUERY SELECT * FROM snowflake_internal.partition_problems();
+END
+$$;
+COMMENT ON FUNCTION snowflake_check() IS 'What stops snowflake_next(), or soon will; no rows if all is well';
+
+REVOKE ALL ON FUNCTION _snowflake_problems(), snowflake_check() FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION _snowflake_problems(), snowflake_check() TO pg_monitor;

@@ -1,0 +1,201 @@
+//! The server's settings: their names, defaults and meaning.
+
+mod parse;
+pub mod unknown;
+
+use super::error::{Code, Error, Result};
+use super::layout::{FieldKind, Node};
+use super::rules::{Policy, Rules};
+use parse::WorkerChoice;
+use std::collections::BTreeMap;
+
+/// Stands in for a server's value that a session has displaced, so that nothing can use it.
+pub const DISPLACED: &str = "(displaced by a role, database or connection option)";
+
+pub trait Setting {
+    type Value;
+    const NAME: &str;
+    const DEFAULT: &str;
+    const DESCRIPTION: &str;
+
+    /// Checks the value alone. Whether a node ID fits the layout is known only when it is used.
+    fn parse(text: &str) -> Result<Self::Value>;
+}
+
+/// Something to do for each setting, whatever its type.
+pub trait ForEachSetting {
+    fn visit<S: Setting>(&mut self);
+}
+
+macro_rules! settings {
+    ($($type:ident($name:literal, $default:literal): $value:ty = $parse:expr, $description:literal;)*) => {
+        $(pub struct $type;
+        impl Setting for $type {
+            type Value = $value;
+            const NAME: &str = concat!("pg_snowflake.", $name);
+            const DEFAULT: &str = $default;
+            const DESCRIPTION: &str = $description;
+            fn parse(text: &str) -> Result<$value> {
+                $parse(text)
+            }
+        })*
+
+        pub const NAMES: &[&str] = &[$($type::NAME),*];
+
+        pub fn for_each(action: &mut impl ForEachSetting) {
+            $(action.visit::<$type>();)*
+        }
+    };
+}
+
+settings! {
+    WorkerId("worker_id", ""): Option<WorkerChoice> = parse::worker,
+        "This server's worker ID, or lease or hostname. Generating is refused until it is set.";
+    DatacenterId("datacenter_id", "0"): i32 = parse::node_id,
+        "This server's datacenter ID.";
+    Layout("layout", "twitter"): super::layout::Layout = str::parse,
+        "The epoch, tick and fields of an ID.";
+    MaxDrift("max_drift", "1s"): i64 = parse::duration,
+        "How far a burst may run ahead of the clock before it waits.";
+    OnClockRollback("on_clock_rollback", "continue"): Policy = parse::policy,
+        "What to do while the clock is behind: continue, wait or error.";
+    MaxClockRollback("max_clock_rollback", "1d"): i64 = parse::duration,
+        "How far the clock may be behind before generating is refused.";
+    SequenceStart("sequence_start", "spread"): bool = parse::is_spread,
+        "Where the sequence starts in a new tick: spread or zero.";
+    Registry("registry", ""): Option<String> = parse::connection_string,
+        "The connection string of the database that leases node IDs.";
+    LeaseDuration("lease_duration", "6h"): i64 = parse::lease_duration,
+        "The longest lease to ask for, and so the longest outage of the registry to ride out.";
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NodeSource {
+    Fixed(Node),
+    Leased { datacenter: Option<i32> },
+}
+
+/// All that generating needs, found valid.
+#[derive(Clone, Copy, Debug)]
+pub struct Config {
+    pub rules: Rules,
+    pub source: NodeSource,
+}
+
+/// The settings as text. Each is valid or not by itself, because reading IDs needs only the layout.
+#[derive(Clone, Default)]
+pub struct Settings {
+    /// By name, and only those that were given a value.
+    pub texts: BTreeMap<&'static str, String>,
+    pub hostname: String,
+}
+
+impl Settings {
+    pub fn is_set<S: Setting>(&self) -> bool {
+        self.texts.contains_key(S::NAME)
+    }
+
+    pub fn text<S: Setting>(&self) -> &str {
+        self.texts.get(S::NAME).map_or(S::DEFAULT, |text| text)
+    }
+
+    pub fn get<S: Setting>(&self) -> Result<S::Value> {
+        let name = S::NAME;
+        if self.text::<S>() == DISPLACED {
+            return Err(
+                displaced(name).detail("Such a value has displaced the server's in this session.")
+            );
+        }
+        S::parse(self.text::<S>()).map_err(|cause| invalid_setting(name, cause))
+    }
+
+    pub fn rules(&self) -> Result<Rules> {
+        Ok(Rules {
+            layout: self.get::<Layout>()?,
+            max_drift_ms: self.get::<MaxDrift>()?,
+            on_clock_rollback: self.get::<OnClockRollback>()?,
+            max_clock_rollback_ms: self.get::<MaxClockRollback>()?,
+            spread: self.get::<SequenceStart>()?,
+        })
+    }
+
+    /// The worker, or none if it is leased.
+    pub fn worker(&self) -> Result<Option<i32>> {
+        match self.get::<WorkerId>()?.ok_or_else(worker_id_unset)? {
+            WorkerChoice::Number(worker) => Ok(Some(worker)),
+            WorkerChoice::Hostname => parse::number_of_host(&self.hostname).map(Some),
+            WorkerChoice::Lease => Ok(None),
+        }
+    }
+
+    pub fn registry(&self) -> Result<String> {
+        self.get::<Registry>()?.ok_or_else(|| {
+            Code::ObjectNotInPrerequisiteState
+                .error(format!("{} is not set", Registry::NAME))
+                .detail(format!("{} is \"lease\".", WorkerId::NAME))
+                .hint("Set it to the connection string of the database that has the extension pg_snowflake_registry, and reload.")
+        })
+    }
+
+    pub fn config(&self) -> Result<Config> {
+        let rules = self.rules()?;
+        let (worker, datacenter) = (self.worker()?, self.get::<DatacenterId>()?);
+        let source = if let Some(worker) = worker {
+            let name = match self.get::<WorkerId>()? {
+                Some(WorkerChoice::Hostname) => "the host name's number",
+                _ => WorkerId::NAME,
+            };
+            rules.layout.check_fits(FieldKind::Worker, name, worker)?;
+            NodeSource::Fixed(Node { datacenter, worker })
+        } else {
+            self.registry()?;
+            self.get::<LeaseDuration>()?;
+            NodeSource::Leased { datacenter: self.is_set::<DatacenterId>().then_some(datacenter) }
+        };
+        rules.layout.check_fits(FieldKind::Datacenter, DatacenterId::NAME, datacenter)?;
+        Ok(Config { rules, source })
+    }
+
+    /// A setting that makes up the node or the layout, which `other` gives and these lack.
+    pub fn missing_from(&self, other: &Self) -> Option<&'static str> {
+        fn lacks<S: Setting>(own: &Settings, other: &Settings) -> Option<&'static str> {
+            let is_blank = !own.is_set::<S>() || own.text::<S>().trim().is_empty();
+            (is_blank && own.text::<S>().trim() != other.text::<S>().trim()).then_some(S::NAME)
+        }
+        lacks::<WorkerId>(self, other)
+            .or(lacks::<DatacenterId>(self, other))
+            .or(lacks::<Layout>(self, other))
+    }
+}
+
+/// Before PostgreSQL 17, ALTER SYSTEM knows only the settings of libraries that are loaded.
+fn how_to_set(name: &str) -> String {
+    format!(
+        "LOAD 'pg_snowflake'; ALTER SYSTEM SET {name} = ...; SELECT pg_reload_conf(); \
+         or set it in a configuration file and reload"
+    )
+}
+
+fn worker_id_unset() -> Error {
+    Code::ObjectNotInPrerequisiteState
+        .error(format!("{} is not set", WorkerId::NAME))
+        .detail("Each server needs its own, so there is no default.")
+        .hint(format!(
+            "If this server has or will have standbys or copies, which would inherit a number, set \
+             it to lease or hostname, or to a number in a file outside the data directory. On a \
+             single server, run: {}.",
+            how_to_set(WorkerId::NAME)
+        ))
+}
+
+fn displaced(name: &str) -> Error {
+    Code::ObjectNotInPrerequisiteState
+        .error(format!("{name} cannot be set for a role, database or connection"))
+        .hint("Remove it from the connection options, or with ALTER ROLE or ALTER DATABASE ... RESET, and reconnect.")
+}
+
+fn invalid_setting(name: &str, mut cause: Error) -> Error {
+    cause.message = format!("invalid setting {name}: {}", cause.message);
+    let advice = cause.hint.take().unwrap_or_default();
+    cause.hint(format!("{advice} To correct it, run: {}.", how_to_set(name)))
+}

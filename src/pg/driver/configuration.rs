@@ -1,0 +1,52 @@
+//! Which settings a call goes by.
+
+use crate::id::error::{Code, Error, Result};
+use crate::id::settings::{Settings, WorkerId};
+use crate::pg::guc::{self, on_disk::OnDisk};
+use crate::pg::shared::Shared;
+use crate::pg::sys::config_files::is_reload_pending;
+use crate::pg::sys::{clock, wait};
+use std::sync::Arc;
+
+/// How long to wait for a reload that may be on its way.
+const RELOAD_GRACE_US: i64 = 1_000_000;
+
+pub fn for_generating() -> Result<Arc<Settings>> {
+    settle(RELOAD_GRACE_US)
+}
+
+pub fn without_waiting() -> Result<Arc<Settings>> {
+    settle(0)
+}
+
+fn settle(grace_us: i64) -> Result<Arc<Settings>> {
+    let loaded = guc::loaded();
+    let has_begun = Shared::get()?.with_generator(|generator| generator.counters().ids_issued > 0);
+    if has_begun && !loaded.text::<WorkerId>().trim().is_empty() {
+        return Ok(loaded);
+    }
+    let on_disk = || {
+        let files = OnDisk::read();
+        // As PostgreSQL does with its own names, we refuse to begin, but don't stop once begun.
+        if has_begun { Ok(()) } else { files.check_names() }.map(|()| files.settings())
+    };
+    let Some(name) = loaded.missing_from(&on_disk()?) else { return Ok(loaded) };
+
+    // `pg_reload_conf()` only sends a signal, which the quick start's next statement can outrun.
+    // Once it has come, this call goes by the files. The backend reloads between statements.
+    let deadline_us = clock::monotonic_us() + grace_us;
+    while !is_reload_pending() {
+        match deadline_us - clock::monotonic_us() {
+            ..=0 => return Err(not_loaded(name)),
+            left_us => wait::nap(c"SnowflakeReload", left_us),
+        }
+    }
+    on_disk().map(Arc::new)
+}
+
+fn not_loaded(name: &str) -> Error {
+    Code::ObjectNotInPrerequisiteState
+        .error(format!("{name} is not set"))
+        .detail("The configuration files set it, but the server has not loaded them.")
+        .hint("Run SELECT pg_reload_conf(). If that has been done, see pg_file_settings for an error.")
+}

@@ -1,0 +1,150 @@
+//! Registers the settings with PostgreSQL, and caches their values.
+//!
+//! Without preloading, nothing checks a value until a session loads this library, and PostgreSQL
+//! answers a value that it then rejects with the built-in default: another server's node ID. So
+//! every setting is a string, and an invalid value is let in, to be refused when it is used.
+
+pub mod on_disk;
+
+use super::sys::versions::setting_records;
+use super::sys::{self, text_at};
+use crate::id::settings::{self, DISPLACED, ForEachSetting, Setting, Settings};
+use parking_lot::Mutex;
+use pgrx::pg_sys::{self, AsPgCStr, GucContext, GucSource, config_generic};
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::ptr::null_mut;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+static LOADED: Mutex<Option<Arc<Settings>>> = Mutex::new(None);
+static GENERATION: AtomicU64 = AtomicU64::new(0);
+static ARE_DEFINED: AtomicBool = AtomicBool::new(false);
+
+pub fn define() {
+    settings::for_each(&mut Define);
+    // Reserving the prefix makes PostgreSQL forget the misspelt names that have it.
+    on_disk::note_command_line();
+    // SAFETY: the prefix is a C string.
+    unsafe { pg_sys::MarkGUCPrefixReserved(lasting(settings::unknown::PREFIX)) };
+    ARE_DEFINED.store(true, Relaxed);
+}
+
+fn lasting(text: &str) -> *const c_char {
+    CString::new(text).unwrap_or_default().into_raw()
+}
+
+struct Define;
+
+impl ForEachSetting for Define {
+    fn visit<S: Setting>(&mut self) {
+        let name = lasting(S::NAME);
+        let is_displaced = record_of(S::NAME).is_some_and(is_displaced);
+        // SAFETY: the strings and the value's slot are never freed.
+        unsafe {
+            pg_sys::DefineCustomStringVariable(
+                name,
+                lasting(S::DESCRIPTION),
+                null_mut(),
+                Box::leak(Box::new(null_mut())),
+                lasting(S::DEFAULT),
+                GucContext::PGC_SIGHUP,
+                // Without it, loading in the middle of a parallel query would drop the value.
+                pg_sys::GUC_ALLOW_IN_PARALLEL as i32,
+                Some(check::<S>),
+                Some(note_change),
+                None,
+            );
+            if is_displaced {
+                // For good: a reload would not bring back a value from the server's command line.
+                let source = GucSource::PGC_S_OVERRIDE;
+                pg_sys::SetConfigOption(name, lasting(DISPLACED), GucContext::PGC_SIGHUP, source);
+            }
+        }
+    }
+}
+
+/// A role's, database's or client's value overwrites the server's in a placeholder. SET leaves the
+/// server's underneath, but a parallel worker is handed only the top one.
+fn is_displaced(placeholder: config_generic) -> bool {
+    // SAFETY: a plain global, and a backend has one thread.
+    let is_worker = unsafe { pg_sys::ParallelWorkerNumber } >= 0;
+    let source = if is_worker { placeholder.source } else { placeholder.reset_source };
+    source > GucSource::PGC_S_ARGV
+}
+
+/// Rejects an invalid value only where the default can't take its place: in ALTER SYSTEM, and in a
+/// reload while a configured value is in force. No reload runs in the middle of a statement.
+#[pgrx::pg_guard]
+unsafe extern "C-unwind" fn check<S: Setting>(
+    value: *mut *mut c_char,
+    _extra: *mut *mut c_void,
+    _source: GucSource::Type,
+) -> bool {
+    // SAFETY: PostgreSQL passes a pointer to a string or to null.
+    let Err(error) = S::parse(&unsafe { text_at(*value) }) else { return true };
+    // SAFETY: a plain global, and a backend has one thread.
+    let is_in_statement = !unsafe { pg_sys::ActivePortal }.is_null();
+    let is_configured = record_of(S::NAME).is_some_and(|it| it.source != GucSource::PGC_S_DEFAULT);
+    if !ARE_DEFINED.load(Relaxed) || !(is_in_statement || is_configured) {
+        return true;
+    }
+    // SAFETY: as above. PostgreSQL reads these when the hook returns.
+    unsafe {
+        // PostgreSQL's own message would repeat the value, and so put a password in the log.
+        let message = format!("invalid value for parameter \"{}\"", S::NAME);
+        pg_sys::GUC_check_errmsg_string = message.as_pg_cstr();
+        pg_sys::GUC_check_errdetail_string = format!("Reason: {}.", error.message).as_pg_cstr();
+        pg_sys::GUC_check_errhint_string = error.hint.as_pg_cstr();
+    }
+    false
+}
+
+extern "C-unwind" fn note_change(_value: *const c_char, _extra: *mut c_void) {
+    *LOADED.lock() = None;
+    GENERATION.fetch_add(1, Relaxed);
+}
+
+/// Changes whenever a setting may have.
+#[inline]
+pub fn generation() -> u64 {
+    GENERATION.load(Relaxed)
+}
+
+/// The settings that are in force in this process.
+pub fn loaded() -> Arc<Settings> {
+    let read = || {
+        let mut loaded = Settings {
+            hostname: String::from_utf8_lossy(&sys::hostname()).into(),
+            ..Settings::default()
+        };
+        for name in settings::NAMES {
+            if let Some(record) = record_of(name).filter(|it| it.source != GucSource::PGC_S_DEFAULT)
+            {
+                // SAFETY: the setting exists, and its value is a C string.
+                let text = unsafe { text_at(pg_sys::GetConfigOption(record.name, false, false)) };
+                loaded.texts.insert(name, text);
+            }
+        }
+        Arc::new(loaded)
+    };
+    LOADED.lock().get_or_insert_with(read).clone()
+}
+
+/// The file that gave the setting its value.
+pub fn source_of<S: Setting>() -> Option<CString> {
+    let record = record_of(S::NAME)?;
+    match record.source {
+        GucSource::PGC_S_ARGV => Some(c"command line".into()),
+        GucSource::PGC_S_FILE if !record.sourcefile.is_null() => {
+            // SAFETY: PostgreSQL keeps the string until the next reload, so it is copied.
+            Some(unsafe { CStr::from_ptr(record.sourcefile) }.into())
+        }
+        _ => None,
+    }
+}
+
+fn record_of(name: &str) -> Option<config_generic> {
+    // SAFETY: every record has a name.
+    let name_of = |record: &config_generic| unsafe { CStr::from_ptr(record.name) }.to_bytes();
+    setting_records().into_iter().find(|it| name_of(it).eq_ignore_ascii_case(name.as_bytes()))
+}

@@ -1,0 +1,69 @@
+//! The settings as a reload or a restart would find them, and the names that are misspelt.
+
+use super::{loaded, record_of};
+use crate::id::error::{Result, quoted};
+use crate::id::settings::unknown::{check_name, is_meant_for_us};
+use crate::id::settings::{NAMES, Settings};
+use crate::pg::sys::config_files::{self, Line};
+use crate::pg::sys::text_at;
+use crate::pg::sys::versions::setting_records;
+use pgrx::pg_sys::{self, GucSource, config_generic};
+use std::sync::OnceLock;
+
+static UNKNOWN_ON_COMMAND_LINE: OnceLock<Vec<String>> = OnceLock::new();
+
+pub(super) fn note_command_line() {
+    UNKNOWN_ON_COMMAND_LINE.get_or_init(|| {
+        names_where(|it| is_placeholder(it) && it.reset_source == GucSource::PGC_S_ARGV)
+    });
+}
+
+fn is_placeholder(record: &config_generic) -> bool {
+    record.flags & pg_sys::GUC_CUSTOM_PLACEHOLDER as i32 != 0
+}
+
+fn names_where(is_wanted: impl Fn(&config_generic) -> bool) -> Vec<String> {
+    // SAFETY: every record has a name.
+    let name_of = |record: config_generic| unsafe { text_at(record.name) };
+    let names = setting_records().into_iter().filter(is_wanted).map(name_of);
+    names.filter(|name| is_meant_for_us(name)).collect()
+}
+
+pub struct OnDisk(Vec<Line>);
+
+impl OnDisk {
+    pub fn read() -> Self {
+        Self(config_files::read())
+    }
+
+    pub fn check_names(&self) -> Result<()> {
+        let known = names_where(|record| !is_placeholder(record));
+        for name in UNKNOWN_ON_COMMAND_LINE.get().into_iter().flatten() {
+            check_name(
+                name,
+                "on the server's command line, which takes a restart to change",
+                &known,
+            )?;
+        }
+        self.0.iter().try_for_each(|line| {
+            check_name(
+                &line.name,
+                &format!("in {}, line {}", quoted(&line.file), line.number),
+                &known,
+            )
+        })
+    }
+
+    pub fn settings(&self) -> Settings {
+        let mut settings = Settings::clone(&loaded());
+        let files_decide =
+            |name: &&&str| record_of(name).is_some_and(|it| it.source <= GucSource::PGC_S_FILE);
+        for name in NAMES.iter().filter(files_decide) {
+            match self.0.iter().rfind(|line| line.name.eq_ignore_ascii_case(name)) {
+                Some(line) => settings.texts.insert(name, line.value.clone()),
+                None => settings.texts.remove(name),
+            };
+        }
+        settings
+    }
+}

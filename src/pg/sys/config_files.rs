@@ -1,0 +1,37 @@
+//! The configuration files as they are on disk, which is what a reload or a restart would find.
+
+use super::text_at;
+use pgrx::pg_sys;
+use std::ptr::{null, null_mut};
+
+pub struct Line {
+    pub name: String,
+    pub value: String,
+    pub file: String,
+    pub number: i32,
+}
+
+/// The lines that PostgreSQL can parse, in order: a later one overrides an earlier one.
+pub fn read() -> Vec<Line> {
+    let (mut head, mut tail) = (null_mut(), null_mut());
+    let mut lines = Vec::new();
+    // SAFETY: at this level, PostgreSQL lists a problem in place of raising it, with no name.
+    unsafe {
+        for file in [pg_sys::ConfigFileName.cast_const(), c"postgresql.auto.conf".as_ptr()] {
+            let quietly = pg_sys::DEBUG3 as i32;
+            pg_sys::ParseConfigFile(file, false, null(), 0, 0, quietly, &mut head, &mut tail);
+        }
+        for item in std::iter::successors(head.as_ref(), |item| item.next.as_ref()) {
+            let [name, value, file] = [item.name, item.value, item.filename].map(|it| text_at(it));
+            lines.push(Line { name, value, file, number: item.sourceline });
+        }
+        pg_sys::FreeConfigVariables(head);
+    }
+    lines
+}
+
+/// Whether this process has been told to reload, and has yet to.
+pub fn is_reload_pending() -> bool {
+    // SAFETY: a plain global, which a signal handler sets.
+    unsafe { (&raw const pg_sys::ConfigReloadPending).read_volatile() != 0 }
+}
