@@ -376,10 +376,13 @@ COMMENT ON FUNCTION snowflake_internal.partition_problems() IS
 
 -- sql/install/partitions/slices.sql
 
--- Time slices for a table that is range-partitioned on its ID.
+-- Cutting time into slices. The arithmetic is in UTC, so that every session gets the same bounds.
 
-CREATE OR REPLACE FUNCTION snowflake_internal.slices(base_name text, start timestamptz, stop timestamptz, step interval)
-    RETURNS TABLE (slice_name text, low bigint, high bigint)
+-- Bound n is origin + n * step. Adding `shift` first and taking it off afterwards keeps bounds on
+-- the last day of their months. The slices that end by `start` are skipped.
+CREATE OR REPLACE FUNCTION snowflake_internal.slices(
+    base_name text, origin timestamptz, shift interval, step interval, start timestamptz, stop timestamptz)
+    RETURNS TABLE (slice_name text, slice_stop timestamptz, low bigint, high bigint)
     LANGUAGE plpgsql STABLE PARALLEL SAFE
     SET search_path = pg_catalog, pg_temp SET timezone = 'UTC'
 AS $$
@@ -389,18 +392,23 @@ DECLARE
     tick CONSTANT interval :=
         @extschema@.snowflake_time(@extschema@.snowflake_max(layout.epoch) + 1) - layout.epoch;
     suffix CONSTANT text := CASE WHEN step < '1 day' THEN 'YYYYMMDD_HH24MISS' ELSE 'YYYYMMDD' END;
-    slice_start timestamptz := start;
-    slice_stop timestamptz;
+    skipped bigint := 0;
+    slice_start timestamptz := origin;
 BEGIN
     IF NOT (isfinite(start) AND isfinite(stop) AND start <= stop) THEN
         RAISE invalid_parameter_value USING
             MESSAGE = format('cannot slice the time from %s to %s', start, stop),
             HINT = 'Give finite times, the earlier first.';
     END IF;
+    -- Half the way each time, because months differ in length and a division could overshoot.
+    WHILE slice_start < start AND origin + shift + (skipped + 1) * step - shift <= start LOOP
+        skipped := skipped + greatest(1, div(extract(epoch FROM start - slice_start), 2 * extract(epoch FROM step)));
+        slice_start := origin + shift + skipped * step - shift;
+    END LOOP;
     FOR n IN 1..max_slices LOOP
         EXIT WHEN slice_start >= stop;
         -- Multiplied, because a month added again and again drifts from the 31st to the 28th.
-        slice_stop := start + n * step;
+        slice_stop := origin + shift + (skipped + n) * step - shift;
         IF slice_stop < slice_start + tick THEN
             RAISE invalid_parameter_value USING
                 MESSAGE = format('step %s is shorter than one tick', step),
@@ -425,44 +433,155 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.slices(text, timestamptz, timestamptz, interval) IS
+COMMENT ON FUNCTION snowflake_internal.slices(text, timestamptz, interval, interval, timestamptz, timestamptz) IS
     'The names and ID ranges of time slices';
 
--- sql/install/partitions/snowflake_create_partitions.sql
+CREATE OR REPLACE FUNCTION snowflake_internal.is_whole_months(step interval) RETURNS boolean
+    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    RETURN step = date_trunc('month', step);
+COMMENT ON FUNCTION snowflake_internal.is_whole_months(interval) IS 'Whether a step has no days or time';
 
-CREATE OR REPLACE FUNCTION snowflake_create_partitions(
-    tbl regclass, start timestamptz, stop timestamptz, step interval) RETURNS SETOF regclass
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
-    SET search_path = pg_catalog, pg_temp SET row_security = off SET default_tablespace = ''
+-- Midnight of 1 March in Berlin is 28 February in UTC, and a month after that is 28 March.
+CREATE OR REPLACE FUNCTION snowflake_internal.refuse_drifting_months(start timestamptz, stop timestamptz, step interval)
+    RETURNS void
+    LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    parent record;
-    slice record;
-    qualified text;
-    is_in_default boolean;
+    missed timestamptz;
 BEGIN
-    SELECT c.relname, c.relnamespace::regnamespace AS schema, c.relowner::regrole AS owner,
-           a.attname AS key, nullif(p.partdefid, 0)::regclass AS default_partition,
-           (SELECT ' TABLESPACE ' || quote_ident(spcname) FROM pg_tablespace
-            WHERE oid = c.reltablespace) AS tablespace_clause
-    INTO parent
-    FROM pg_class c
-    JOIN pg_partitioned_table p ON p.partrelid = c.oid
-    JOIN pg_attribute a ON (a.attrelid, a.attnum) = (c.oid, p.partattrs[0])
-    WHERE c.oid = tbl AND p.partstrat = 'r' AND p.partnatts = 1 AND a.atttypid = 'bigint'::regtype;
-    IF NOT FOUND THEN
+    IF extract(day FROM start) = 1 AND snowflake_internal.is_whole_months(step) THEN
+        -- An hour's miss is only daylight saving time.
+        SELECT min(slice_stop) INTO missed FROM snowflake_internal.slices('', start, '0', step, start, stop)
+        WHERE 1 NOT IN (extract(day FROM slice_stop - interval '1 hour'),
+                        extract(day FROM slice_stop + interval '1 hour'), extract(day FROM slice_stop));
+    END IF;
+    IF missed IS NOT NULL THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('months are counted in UTC, so a slice would end at %s and not on the 1st', missed),
+            DETAIL = format('The start is the 1st in time zone %s, but %s in UTC.',
+                            current_setting('timezone'), start AT TIME ZONE 'UTC'),
+            HINT = format('Give the times in UTC, such as ''%s 00:00 UTC''.', to_char(start, 'YYYY-MM-DD'));
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.refuse_drifting_months(timestamptz, timestamptz, interval) IS
+    'Refuses monthly slices that start on the session''s 1st and would not stay there';
+
+-- sql/install/partitions/attaching.sql
+
+-- Adding one slice to a table.
+
+-- A regclass prints bare if our search_path finds it, as it does a temporary table.
+CREATE OR REPLACE FUNCTION snowflake_internal.full_name(rel regclass) RETURNS text
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    RETURN (pg_identify_object('pg_class'::regclass, rel, 0)).identity;
+COMMENT ON FUNCTION snowflake_internal.full_name(regclass) IS
+    'A name that means this relation under any search_path';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.begin_slicing(tbl regclass, dry_run boolean,
+    OUT schema regnamespace, OUT base_name text)
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    IF snowflake_internal.partition_key(tbl) IS NULL THEN
         RAISE wrong_object_type USING
             MESSAGE = format('%s is not range-partitioned on one bigint column', tbl),
             HINT = 'Create the table with PARTITION BY RANGE (id).';
     END IF;
-    -- The lock that ATTACH needs. It makes two runs take turns, and lets readers and writers by.
-    EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', tbl);
+    IF NOT dry_run THEN
+        -- The lock that ATTACH needs. It makes two runs take turns, and lets readers and writers by.
+        EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', tbl);
+    END IF;
+    SELECT relnamespace, relname INTO schema, base_name FROM pg_class WHERE oid = tbl;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.begin_slicing(regclass, boolean) IS
+    'Checks that a table can be sliced, and keeps others from changing its partitions';
 
+CREATE OR REPLACE FUNCTION snowflake_internal.is_name_free(schema regnamespace, slice_name text) RETURNS boolean
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    qualified CONSTANT text := format('%s.%I', schema, slice_name);
+BEGIN
+    IF slice_name::name::text <> slice_name THEN
+        RAISE name_too_long USING
+            MESSAGE = format('partition name %s is too long', qualified),
+            HINT = 'Give the table a shorter name.';
+    END IF;
+    RETURN to_regclass(qualified) IS NULL AND to_regtype(qualified) IS NULL;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.is_name_free(regnamespace, text) IS
+    'Whether a slice can have this name; refuses one that is too long';
+
+-- ATTACH would find such rows too, but only after it has locked everyone out of the partition.
+CREATE OR REPLACE FUNCTION snowflake_internal.default_holding(tbl regclass, low bigint, high bigint, callers_path text)
+    RETURNS regclass
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET row_security = off
+AS $$
+DECLARE
+    default_partition CONSTANT regclass :=
+        (SELECT nullif(partdefid, 0) FROM pg_partitioned_table WHERE partrelid = tbl);
+    query CONSTANT text := format(
+        'SELECT EXISTS (SELECT FROM %s WHERE %2$I OPERATOR(pg_catalog.>=) $1 AND %2$I OPERATOR(pg_catalog.<) $2)',
+        snowflake_internal.full_name(default_partition), snowflake_internal.partition_key(tbl));
+    has_rows boolean;
+BEGIN
+    IF default_partition IS NOT NULL THEN
+        -- Planning inlines the user's functions in index expressions and CHECKs.
+        PERFORM set_config('search_path', callers_path, true);
+        EXECUTE query INTO has_rows USING low, high;
+    END IF;
+    RETURN CASE WHEN has_rows THEN default_partition END;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.default_holding(regclass, bigint, bigint, text) IS
+    'The table''s default partition, if it has rows in this range of IDs';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.attach_slice(
+    tbl regclass, qualified text, low bigint, high bigint, callers_path text) RETURNS void
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
+    SET search_path = pg_catalog, pg_temp SET default_tablespace = ''
+AS $$
+DECLARE
+    parent CONSTANT text := snowflake_internal.full_name(tbl);
+    owner regrole;
+    tablespace_clause text;
+BEGIN
+    SELECT relowner, ' TABLESPACE ' || quote_ident(spcname) INTO owner, tablespace_clause
+    FROM pg_class c LEFT JOIN pg_tablespace t ON t.oid = c.reltablespace WHERE c.oid = tbl;
+    -- CREATE TABLE ... PARTITION OF would queue behind every reader of the parent.
+    PERFORM snowflake_internal.run(format(
+        'CREATE TABLE %s (LIKE %s INCLUDING DEFAULTS INCLUDING CONSTRAINTS '
+        'INCLUDING GENERATED INCLUDING STORAGE INCLUDING COMPRESSION)%s',
+        qualified, parent, tablespace_clause), callers_path);
+    PERFORM snowflake_internal.run(format('ALTER TABLE %s OWNER TO %s', qualified, owner), callers_path);
+    PERFORM snowflake_internal.run(format(
+        'ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s)', parent, qualified, low, high), callers_path);
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.attach_slice(regclass, text, bigint, bigint, text) IS
+    'Creates one partition and attaches it';
+
+-- sql/install/partitions/snowflake_create_partitions.sql
+
+CREATE OR REPLACE FUNCTION snowflake_internal.create_partitions(
+    tbl regclass, start timestamptz, stop timestamptz, step interval, callers_path text) RETURNS SETOF regclass
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    parent CONSTANT record := snowflake_internal.begin_slicing(tbl, dry_run => false);
+    slice record;
+    qualified text;
+    default_partition regclass;
+BEGIN
+    PERFORM snowflake_internal.refuse_drifting_months(start, stop, step);
     FOR slice IN
         WITH existing AS MATERIALIZED (SELECT * FROM snowflake_internal.partition_ranges(tbl))
         SELECT s.*, (SELECT string_agg(part::text, ', ' ORDER BY ids) FROM existing
                      WHERE ids && numrange(low, high)) AS overlapping
-        FROM snowflake_internal.slices(parent.relname, start, stop, step) s
+        FROM snowflake_internal.slices(parent.base_name, start, '0', step, start, stop) s
         WHERE numrange(low, high) NOT IN (SELECT ids FROM existing)
         ORDER BY low
     LOOP
@@ -470,42 +589,358 @@ BEGIN
         IF slice.overlapping IS NOT NULL THEN
             RAISE invalid_object_definition USING
                 MESSAGE = format('partition %s would overlap %s', qualified, slice.overlapping),
-                HINT = 'Keep the step of earlier runs, and start on one of their bounds, '
-                       'such as date_trunc(''day'', now(), ''UTC'').';
-        ELSIF slice.slice_name::name::text <> slice.slice_name THEN
-            RAISE name_too_long USING
-                MESSAGE = format('partition name %s is too long', qualified),
-                HINT = 'Give the table a shorter name.';
-        ELSIF to_regclass(qualified) IS NOT NULL OR to_regtype(qualified) IS NOT NULL THEN
+                HINT = 'Keep the step of earlier runs and start on one of their bounds, '
+                       'or use snowflake_maintain_partitions(), which continues from the last bound.';
+        ELSIF NOT snowflake_internal.is_name_free(parent.schema, slice.slice_name) THEN
             RAISE duplicate_table USING
                 MESSAGE = format('partition name %s is taken', qualified),
                 HINT = 'Rename or drop what has it. Names go down to seconds, so a step must too.';
-        ELSIF parent.default_partition IS NOT NULL THEN
-            EXECUTE format('SELECT EXISTS (SELECT FROM %s WHERE %2$I >= $1 AND %2$I < $2)',
-                           parent.default_partition, parent.key)
-                INTO is_in_default USING slice.low, slice.high;
-            IF is_in_default THEN
-                RAISE check_violation USING
-                    MESSAGE = format('default partition %s has rows that belong in %s',
-                                     parent.default_partition, qualified),
-                    HINT = format('Move the rows with %I from %s to below %s out of it first.',
-                                  parent.key, slice.low, slice.high);
-            END IF;
         END IF;
-
-        -- CREATE TABLE ... PARTITION OF would queue behind every reader of the parent.
-        EXECUTE format('CREATE TABLE %s (LIKE %s INCLUDING DEFAULTS INCLUDING CONSTRAINTS '
-                       'INCLUDING GENERATED INCLUDING STORAGE INCLUDING COMPRESSION)%s',
-                       qualified, tbl, parent.tablespace_clause);
-        EXECUTE format('ALTER TABLE %s OWNER TO %s', qualified, parent.owner);
-        EXECUTE format('ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s)',
-                       tbl, qualified, slice.low, slice.high);
+        default_partition := snowflake_internal.default_holding(tbl, slice.low, slice.high, callers_path);
+        IF default_partition IS NOT NULL THEN
+            RAISE check_violation USING
+                MESSAGE = format('default partition %s has rows that belong in %s', default_partition, qualified),
+                HINT = format('Move the rows with %I from %s to below %s out of it first.',
+                              snowflake_internal.partition_key(tbl), slice.low, slice.high);
+        END IF;
+        PERFORM snowflake_internal.attach_slice(tbl, qualified, slice.low, slice.high, callers_path);
         RETURN NEXT qualified::regclass;
     END LOOP;
 END
 $$;
+COMMENT ON FUNCTION snowflake_internal.create_partitions(regclass, timestamptz, timestamptz, interval, text) IS
+    'The work of snowflake_create_partitions';
+
+CREATE OR REPLACE FUNCTION snowflake_create_partitions(
+    tbl regclass, start timestamptz, stop timestamptz, step interval) RETURNS SETOF regclass
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
+AS $$
+BEGIN
+    RETURN QUERY SELECT * FROM snowflake_internal.create_partitions(
+        tbl, start, stop, step, pg_catalog.current_setting('search_path'));
+END
+$$;
 COMMENT ON FUNCTION snowflake_create_partitions(regclass, timestamptz, timestamptz, interval) IS
     'Creates the missing time slices of a table that is range-partitioned on its ID';
+
+-- sql/install/partitions/schedule.sql
+
+-- Which slices snowflake_maintain_partitions() creates, and which partitions it retires.
+
+-- IDs from an old sequence are small numbers, which decode to the first moments of the epoch.
+CREATE OR REPLACE FUNCTION snowflake_internal.is_legacy_bound(bound numeric) RETURNS boolean
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT bound IS NULL OR bound <= @extschema@.snowflake_min(epoch + interval '24 hours')
+    FROM @extschema@.snowflake_layout_info()
+$$;
+COMMENT ON FUNCTION snowflake_internal.is_legacy_bound(numeric) IS
+    'Whether a lower bound is MINVALUE or within a day of the epoch';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.missing_slices(
+    tbl regclass, base_name text, step interval, ahead interval, keep interval)
+    RETURNS TABLE (slice_name text, ids numrange)
+    LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET timezone = 'UTC'
+AS $$
+DECLARE
+    -- It begins a year and is a Monday, so that weeks, months and quarters all come out round.
+    round_origin CONSTANT timestamptz := '2001-01-01 00:00Z';
+    -- Past slices are empty. Thousands would overflow the lock table, and so block today's too.
+    max_past_slices CONSTANT integer := 500;
+    last_id CONSTANT numeric := @extschema@.snowflake_min(now() + ahead);
+    stop CONSTANT timestamptz := least(now() + ahead + step, (@extschema@.snowflake_layout_info()).expires_at);
+    gap numrange;
+    origin timestamptz;
+    shift interval;
+    start timestamptz;
+BEGIN
+    -- Usually there is one gap, above the last bound. A partition far in the future makes another.
+    FOR gap IN
+        SELECT uncovered
+        FROM unnest('{(,)}'::nummultirange -
+                    (SELECT coalesce(range_agg(r.ids), '{}') FROM snowflake_internal.partition_ranges(tbl) r)) uncovered
+        WHERE uncovered && numrange(@extschema@.snowflake_min(now()), last_id, '[]')
+    LOOP
+        origin := round_origin;
+        start := now();
+        IF NOT snowflake_internal.is_legacy_bound(lower(gap)) THEN
+            origin := snowflake_internal.bound_time(lower(gap));
+            IF upper_inf(gap) AND keep IS NOT NULL THEN
+                start := now() - least(keep, max_past_slices * step);
+            END IF;
+        END IF;
+        -- Months that begin east of Greenwich have their bounds on the last day in UTC.
+        shift := CASE WHEN snowflake_internal.is_whole_months(step) AND extract(day FROM origin + interval '1 day') = 1
+                      THEN '1 day' ELSE '0' END;
+        RETURN QUERY
+            SELECT s.slice_name, numrange(low, high) * gap
+            FROM snowflake_internal.slices(base_name, origin, shift, step, start, stop) s
+            WHERE numrange(low, high) && gap AND high > @extschema@.snowflake_min(start) AND low <= last_id;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.missing_slices(regclass, text, interval, interval, interval) IS
+    'The slices that a table lacks, oldest first';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.expired_partitions(tbl regclass, keep interval)
+    RETURNS TABLE (part regclass, ids numrange)
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET timezone = 'UTC'
+AS $$
+    SELECT part, ids FROM snowflake_internal.partition_ranges(tbl) JOIN pg_inherits ON inhrelid = part
+    WHERE upper(ids) <= @extschema@.snowflake_min(now() - keep)
+      AND NOT snowflake_internal.is_legacy_bound(lower(ids))
+      -- Whoever began to detach it means to keep it.
+      AND NOT inhdetachpending
+    ORDER BY ids
+$$;
+COMMENT ON FUNCTION snowflake_internal.expired_partitions(regclass, interval) IS
+    'The partitions whose every ID is older than this, oldest first';
+
+-- A script that draws from every sequence marks both words as set. A real shape also has the
+-- version of its format, from bit 59 up.
+CREATE OR REPLACE FUNCTION snowflake_internal.is_layout_remembered() RETURNS boolean
+    LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT epoch.is_called AND shape.is_called AND shape.last_value >> 59 > 0
+    FROM @extschema@.snowflake_layout_epoch epoch, @extschema@.snowflake_layout_shape shape
+$$;
+COMMENT ON FUNCTION snowflake_internal.is_layout_remembered() IS
+    'Whether the layout is the one of this database''s IDs, and not merely the configured one';
+
+-- sql/install/partitions/maintaining.sql
+
+-- One attempt at maintenance, and its two halves.
+
+CREATE OR REPLACE FUNCTION snowflake_internal.extend_partitions(
+    tbl regclass, schema regnamespace, base_name text, step interval, ahead interval, keep interval,
+    dry_run boolean, callers_path text)
+    RETURNS TABLE (action text, partition text, ids numrange, detail text)
+    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    usual_name text;
+    slice_name text;
+    namesakes integer;
+BEGIN
+    FOR usual_name, ids IN SELECT * FROM snowflake_internal.missing_slices(tbl, base_name, step, ahead, keep) LOOP
+        -- Nobody watches a scheduled call, so a name that is taken must not stop it.
+        slice_name := usual_name;
+        namesakes := 1;
+        WHILE NOT snowflake_internal.is_name_free(schema, slice_name) LOOP
+            namesakes := namesakes + 1;
+            slice_name := usual_name || '_' || namesakes;
+        END LOOP;
+        partition := format('%s.%I', schema, slice_name);
+        detail := 'default partition '
+            || snowflake_internal.default_holding(tbl, lower(ids)::bigint, upper(ids)::bigint, callers_path)::text
+            || ' has rows that belong in it';
+        action := CASE WHEN detail IS NOT NULL THEN 'not created' WHEN dry_run THEN 'would create' ELSE 'created' END;
+        IF action = 'created' THEN
+            PERFORM snowflake_internal.attach_slice(tbl, partition, lower(ids)::bigint, upper(ids)::bigint, callers_path);
+        END IF;
+        RETURN NEXT;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.extend_partitions(
+    regclass, regnamespace, text, interval, interval, interval, boolean, text) IS
+    'Creates the slices that a table lacks';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.retire_partition(tbl regclass, part regclass, detach boolean, callers_path text)
+    RETURNS void
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    qualified CONSTANT text := snowflake_internal.full_name(part);
+BEGIN
+    -- DROP refuses any partition that a foreign key points into. DETACH looks for referring rows.
+    IF detach OR EXISTS (SELECT FROM pg_constraint WHERE confrelid = part AND conparentid <> 0) THEN
+        PERFORM snowflake_internal.run(
+            format('ALTER TABLE %s DETACH PARTITION %s', snowflake_internal.full_name(tbl), qualified), callers_path);
+    END IF;
+    IF NOT detach THEN
+        PERFORM snowflake_internal.run(format(
+            'DROP %s %s', (pg_identify_object('pg_class'::regclass, part, 0)).type, qualified), callers_path);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.retire_partition(regclass, regclass, boolean, text) IS
+    'Drops or detaches one partition';
+
+-- A failure becomes a row, except that a busy lock is raised if the caller will try again.
+CREATE OR REPLACE FUNCTION snowflake_internal.retire_partitions(
+    tbl regclass, keep interval, detach boolean, dry_run boolean, will_retry boolean, callers_path text)
+    RETURNS TABLE (action text, partition text, ids numrange, detail text)
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    done CONSTANT text := CASE WHEN detach THEN 'detached' ELSE 'dropped' END;
+    -- What stops this partition and all that follow.
+    obstacle text;
+    part regclass;
+BEGIN
+    IF NOT snowflake_internal.is_layout_remembered() THEN
+        obstacle := 'this database does not remember a layout until it generates an ID, so the age of rows is unknown';
+    END IF;
+    FOR part, ids IN SELECT * FROM snowflake_internal.expired_partitions(tbl, keep) LOOP
+        partition := snowflake_internal.full_name(part);
+        detail := obstacle;
+        IF obstacle IS NULL AND NOT dry_run THEN
+            BEGIN
+                PERFORM snowflake_internal.retire_partition(tbl, part, detach, callers_path);
+            EXCEPTION
+                WHEN lock_not_available OR deadlock_detected THEN
+                    IF will_retry THEN
+                        RAISE;
+                    END IF;
+                    -- Waiting as long again for each of the others would hold up the application.
+                    obstacle := 'another transaction holds a lock that is needed; the next run will try again';
+                    detail := obstacle;
+                WHEN OTHERS OR assert_failure THEN
+                    detail := SQLERRM;
+            END;
+        END IF;
+        action := CASE WHEN detail IS NOT NULL THEN 'not ' || done WHEN NOT dry_run THEN done
+                       WHEN detach THEN 'would detach' ELSE 'would drop' END;
+        RETURN NEXT;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.retire_partitions(regclass, interval, boolean, boolean, boolean, text) IS
+    'Drops or detaches the partitions that have expired';
+
+-- One function, so that its caller gets no row until both halves have finished. The
+-- lock_timeout is the longest that the application can queue behind one of their requests.
+CREATE OR REPLACE FUNCTION snowflake_internal.maintain_once(
+    tbl regclass, schema regnamespace, base_name text, step interval, ahead interval, keep interval,
+    detach boolean, dry_run boolean, will_retry boolean, callers_path text)
+    RETURNS TABLE (action text, partition text, ids numrange, detail text)
+    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms'
+AS $$
+BEGIN
+    RETURN QUERY SELECT * FROM snowflake_internal.extend_partitions(
+        tbl, schema, base_name, step, ahead, keep, dry_run, callers_path);
+    RETURN QUERY SELECT * FROM snowflake_internal.retire_partitions(
+        tbl, keep, detach, dry_run, will_retry, callers_path);
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.maintain_once(
+    regclass, regnamespace, text, interval, interval, interval, boolean, boolean, boolean, text) IS
+    'Creates and then retires, waiting only briefly for any lock';
+
+-- sql/install/partitions/refusals.sql
+
+-- What snowflake_maintain_partitions() refuses before it changes anything.
+
+CREATE OR REPLACE FUNCTION snowflake_internal.refuse_negative(argument text, span interval) RETURNS void
+    LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    -- Part by part, because '1 month -29 days' counts as positive, and in February is not.
+    IF NOT isfinite(span) OR date_trunc('month', span) < '0' OR extract(day FROM span) < 0
+       OR span < date_trunc('day', span)
+    THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('%s must be finite and have no negative part, but is %s', argument, span),
+            HINT = 'Give a length of time, such as ''30 days''.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.refuse_negative(text, interval) IS
+    'Refuses an interval that is not a plain length of time';
+
+-- Under REPEATABLE READ, queries on the catalogs see the past, in which a table that has since been
+-- detached for keeping is still a partition to drop. pg_partition_tree sees the present.
+CREATE OR REPLACE FUNCTION snowflake_internal.refuse_stale_partitions(tbl regclass) RETURNS void
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    IF current_setting('transaction_isolation') NOT IN ('repeatable read', 'serializable') THEN
+        RETURN;
+    ELSIF ARRAY(SELECT inhrelid FROM pg_inherits WHERE inhparent = tbl AND NOT inhdetachpending ORDER BY 1)
+       <> ARRAY(SELECT relid::oid FROM pg_partition_tree(tbl) WHERE parentrelid = tbl ORDER BY 1)
+    THEN
+        RAISE serialization_failure USING
+            MESSAGE = format('the partitions of %s have changed since this transaction began', tbl),
+            HINT = 'Try again, or use the isolation level READ COMMITTED.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.refuse_stale_partitions(regclass) IS
+    'Refuses to go by a snapshot whose partitions are out of date';
+
+-- sql/install/partitions/snowflake_maintain_partitions.sql
+
+CREATE OR REPLACE FUNCTION snowflake_internal.maintain_partitions(
+    tbl regclass, step interval, ahead interval, keep interval, detach boolean, dry_run boolean, callers_path text)
+    RETURNS TABLE (action text, partition text, start timestamptz, stop timestamptz, detail text)
+    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    attempts_to_retire CONSTANT integer := 10;
+    attempts_to_create CONSTANT integer := 30;
+    -- Retrying a drop until the statement is cancelled would undo the creating.
+    retire_by CONSTANT timestamptz :=
+        statement_timestamp() + nullif(current_setting('statement_timeout')::interval, '0') / 3;
+    parent record;
+    will_retry boolean;
+BEGIN
+    IF num_nulls(tbl, step, ahead, detach, dry_run) > 0 THEN
+        RAISE null_value_not_allowed USING MESSAGE = 'no argument but keep may be NULL';
+    END IF;
+    PERFORM snowflake_internal.refuse_negative('step', step), snowflake_internal.refuse_negative('ahead', ahead),
+            snowflake_internal.refuse_negative('keep', keep);
+    IF step = '0' THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'step must be longer than zero';
+    END IF;
+    parent := snowflake_internal.begin_slicing(tbl, dry_run);
+    PERFORM snowflake_internal.refuse_stale_partitions(tbl);
+
+    -- Creating can take locks that hold up the application, and only a rollback gives them back.
+    -- So a failed attempt is undone whole before the pause, and the next one creates again.
+    FOR attempt IN 1..attempts_to_create LOOP
+        will_retry := attempt < attempts_to_retire AND (clock_timestamp() < retire_by) IS NOT FALSE;
+        BEGIN
+            FOR action, partition, start, stop, detail IN
+                SELECT done.action, done.partition, snowflake_internal.bound_time(lower(ids)),
+                       snowflake_internal.bound_time(upper(ids)), done.detail
+                FROM snowflake_internal.maintain_once(
+                    tbl, parent.schema, parent.base_name, step, ahead, keep, detach, dry_run, will_retry,
+                    callers_path) done
+            LOOP
+                IF detail IS NOT NULL THEN
+                    RAISE WARNING 'partition % was %: %', partition, action, detail;
+                END IF;
+                RETURN NEXT;
+            END LOOP;
+            RETURN;
+        EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+            PERFORM pg_sleep(0.1 + random() / 5);
+        END;
+    END LOOP;
+    RAISE lock_not_available USING
+        MESSAGE = format('could not get the locks to add partitions to %s in %s attempts', tbl, attempts_to_create),
+        DETAIL = 'Attaching waits for all users of a default partition, and for writers where there is a foreign key.',
+        HINT = 'End the long transactions that use those tables, and run this again.';
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.maintain_partitions(
+    regclass, interval, interval, interval, boolean, boolean, text) IS
+    'The work of snowflake_maintain_partitions';
+
+CREATE OR REPLACE FUNCTION snowflake_maintain_partitions(
+    tbl regclass, step interval, ahead interval, keep interval DEFAULT NULL,
+    detach boolean DEFAULT false, dry_run boolean DEFAULT false)
+    RETURNS TABLE (action text, partition text, start timestamptz, stop timestamptz, detail text)
+    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE
+AS $$
+BEGIN
+    RETURN QUERY SELECT * FROM snowflake_internal.maintain_partitions(
+        tbl, step, ahead, keep, detach, dry_run, pg_catalog.current_setting('search_path'));
+END
+$$;
+COMMENT ON FUNCTION snowflake_maintain_partitions(regclass, interval, interval, interval, boolean, boolean) IS
+    'Creates the coming time slices of a table, and drops or detaches those that have expired';
 
 -- sql/install/convert/scope.sql
 

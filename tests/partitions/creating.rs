@@ -1,14 +1,8 @@
 //! `snowflake_create_partitions()`.
 
+use super::{CREATE_EVENTS, slices};
 use crate::{DENIED, INVALID};
-use harness::{Server, Session, documented};
-
-const CREATE_EVENTS: &str = "CREATE TABLE events (id bigint PRIMARY KEY DEFAULT snowflake_next(),
-                                                  n int CHECK (n > 0)) PARTITION BY RANGE (id)";
-
-fn slices(table: &str, start: &str, stop: &str, step: &str) -> String {
-    format!("SELECT snowflake_create_partitions('{table}', '{start}', '{stop}', '{step}')")
-}
+use harness::{Server, Session};
 
 fn home_of(db: &mut Session, time: &str) -> String {
     db.text(&format!(
@@ -104,16 +98,29 @@ fn a_refusal_gives_the_reason_and_changes_nothing() {
 }
 
 #[test]
-fn the_documented_retention_spares_legacy_ids() {
-    let [create, daily] = documented("docs/partitions.md", "Partitioning", "sql");
-    let [retention] = documented("docs/partitions.md", "Retention", "sql");
+fn months_that_would_leave_the_first_are_refused() {
     let server = Server::new();
-    server.psql(&format!(
-        "{create} {daily} {daily}
-         SELECT snowflake_create_partitions('events', current_date - 40, current_date - 20, '1d');
-         INSERT INTO events VALUES (42, 'legacy'), (snowflake_min(current_date - 35), 'old'),
-                                   (snowflake_min(current_date - 25), 'recent'), (DEFAULT, 'new');
-         {retention}"
-    ));
-    server.connect().gives("SELECT body FROM events ORDER BY id", "legacy\nrecent\nnew");
+    let mut db = server.connect();
+    db.run(CREATE_EVENTS);
+    for (zone, start, stop, step, count) in [
+        ("Europe/Berlin", "2027-03-01", "2027-06-01", "1 month", None),
+        ("Europe/Berlin", "2027-05-01", "2027-06-01", "1 month", None),
+        ("Europe/Berlin", "2027-03-01", "2028-03-01", "1 year", None),
+        ("Asia/Tokyo", "2027-07-01", "2028-01-01", "3 months", None),
+        ("Asia/Kolkata", "2027-12-01 03:00", "2028-02-01", "1 month", None),
+        ("Europe/Berlin", "2027-01-01", "2028-01-01", "1 month", Some(12)),
+        ("Europe/Berlin", "2027-04-01", "2028-01-01", "1 month", Some(10)),
+        ("Europe/Berlin", "2027-03-01 00:00 UTC", "2027-06-01 00:00 UTC", "1 month", Some(3)),
+        ("Europe/Berlin", "2027-03-15", "2027-05-01", "1 month", Some(2)),
+        ("Europe/Berlin", "2027-03-01", "2027-04-15", "30 days", Some(2)),
+        ("America/New_York", "2027-07-01", "2028-07-01", "1 month", Some(12)),
+    ] {
+        db.run(&format!("BEGIN; SET LOCAL timezone = '{zone}'"));
+        let call = slices("events", start, stop, step);
+        match count {
+            Some(count) => assert_eq!(db.text(&call).lines().count(), count, "{zone} {call}"),
+            None => drop(db.refuses(&call, INVALID, &["counted in UTC", zone])),
+        }
+        db.run("ROLLBACK");
+    }
 }

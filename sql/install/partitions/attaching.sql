@@ -1,0 +1,94 @@
+-- Adding one slice to a table.
+
+-- A regclass prints bare if our search_path finds it, as it does a temporary table.
+CREATE FUNCTION snowflake_internal.full_name(rel regclass) RETURNS text
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    RETURN (pg_identify_object('pg_class'::regclass, rel, 0)).identity;
+COMMENT ON FUNCTION snowflake_internal.full_name(regclass) IS
+    'A name that means this relation under any search_path';
+
+CREATE FUNCTION snowflake_internal.begin_slicing(tbl regclass, dry_run boolean,
+    OUT schema regnamespace, OUT base_name text)
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    IF snowflake_internal.partition_key(tbl) IS NULL THEN
+        RAISE wrong_object_type USING
+            MESSAGE = format('%s is not range-partitioned on one bigint column', tbl),
+            HINT = 'Create the table with PARTITION BY RANGE (id).';
+    END IF;
+    IF NOT dry_run THEN
+        -- The lock that ATTACH needs. It makes two runs take turns, and lets readers and writers by.
+        EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', tbl);
+    END IF;
+    SELECT relnamespace, relname INTO schema, base_name FROM pg_class WHERE oid = tbl;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.begin_slicing(regclass, boolean) IS
+    'Checks that a table can be sliced, and keeps others from changing its partitions';
+
+CREATE FUNCTION snowflake_internal.is_name_free(schema regnamespace, slice_name text) RETURNS boolean
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    qualified CONSTANT text := format('%s.%I', schema, slice_name);
+BEGIN
+    IF slice_name::name::text <> slice_name THEN
+        RAISE name_too_long USING
+            MESSAGE = format('partition name %s is too long', qualified),
+            HINT = 'Give the table a shorter name.';
+    END IF;
+    RETURN to_regclass(qualified) IS NULL AND to_regtype(qualified) IS NULL;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.is_name_free(regnamespace, text) IS
+    'Whether a slice can have this name; refuses one that is too long';
+
+-- ATTACH would find such rows too, but only after it has locked everyone out of the partition.
+CREATE FUNCTION snowflake_internal.default_holding(tbl regclass, low bigint, high bigint, callers_path text)
+    RETURNS regclass
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET row_security = off
+AS $$
+DECLARE
+    default_partition CONSTANT regclass :=
+        (SELECT nullif(partdefid, 0) FROM pg_partitioned_table WHERE partrelid = tbl);
+    query CONSTANT text := format(
+        'SELECT EXISTS (SELECT FROM %s WHERE %2$I OPERATOR(pg_catalog.>=) $1 AND %2$I OPERATOR(pg_catalog.<) $2)',
+        snowflake_internal.full_name(default_partition), snowflake_internal.partition_key(tbl));
+    has_rows boolean;
+BEGIN
+    IF default_partition IS NOT NULL THEN
+        -- Planning inlines the user's functions in index expressions and CHECKs.
+        PERFORM set_config('search_path', callers_path, true);
+        EXECUTE query INTO has_rows USING low, high;
+    END IF;
+    RETURN CASE WHEN has_rows THEN default_partition END;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.default_holding(regclass, bigint, bigint, text) IS
+    'The table''s default partition, if it has rows in this range of IDs';
+
+CREATE FUNCTION snowflake_internal.attach_slice(
+    tbl regclass, qualified text, low bigint, high bigint, callers_path text) RETURNS void
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
+    SET search_path = pg_catalog, pg_temp SET default_tablespace = ''
+AS $$
+DECLARE
+    parent CONSTANT text := snowflake_internal.full_name(tbl);
+    owner regrole;
+    tablespace_clause text;
+BEGIN
+    SELECT relowner, ' TABLESPACE ' || quote_ident(spcname) INTO owner, tablespace_clause
+    FROM pg_class c LEFT JOIN pg_tablespace t ON t.oid = c.reltablespace WHERE c.oid = tbl;
+    -- CREATE TABLE ... PARTITION OF would queue behind every reader of the parent.
+    PERFORM snowflake_internal.run(format(
+        'CREATE TABLE %s (LIKE %s INCLUDING DEFAULTS INCLUDING CONSTRAINTS '
+        'INCLUDING GENERATED INCLUDING STORAGE INCLUDING COMPRESSION)%s',
+        qualified, parent, tablespace_clause), callers_path);
+    PERFORM snowflake_internal.run(format('ALTER TABLE %s OWNER TO %s', qualified, owner), callers_path);
+    PERFORM snowflake_internal.run(format(
+        'ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s)', parent, qualified, low, high), callers_path);
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.attach_slice(regclass, text, bigint, bigint, text) IS
+    'Creates one partition and attaches it';

@@ -1,0 +1,70 @@
+CREATE FUNCTION snowflake_internal.maintain_partitions(
+    tbl regclass, step interval, ahead interval, keep interval, detach boolean, dry_run boolean, callers_path text)
+    RETURNS TABLE (action text, partition text, start timestamptz, stop timestamptz, detail text)
+    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    attempts_to_retire CONSTANT integer := 10;
+    attempts_to_create CONSTANT integer := 30;
+    -- Retrying a drop until the statement is cancelled would undo the creating.
+    retire_by CONSTANT timestamptz :=
+        statement_timestamp() + nullif(current_setting('statement_timeout')::interval, '0') / 3;
+    parent record;
+    will_retry boolean;
+BEGIN
+    IF num_nulls(tbl, step, ahead, detach, dry_run) > 0 THEN
+        RAISE null_value_not_allowed USING MESSAGE = 'no argument but keep may be NULL';
+    END IF;
+    PERFORM snowflake_internal.refuse_negative('step', step), snowflake_internal.refuse_negative('ahead', ahead),
+            snowflake_internal.refuse_negative('keep', keep);
+    IF step = '0' THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'step must be longer than zero';
+    END IF;
+    parent := snowflake_internal.begin_slicing(tbl, dry_run);
+    PERFORM snowflake_internal.refuse_stale_partitions(tbl);
+
+    -- Creating can take locks that hold up the application, and only a rollback gives them back.
+    -- So a failed attempt is undone whole before the pause, and the next one creates again.
+    FOR attempt IN 1..attempts_to_create LOOP
+        will_retry := attempt < attempts_to_retire AND (clock_timestamp() < retire_by) IS NOT FALSE;
+        BEGIN
+            FOR action, partition, start, stop, detail IN
+                SELECT done.action, done.partition, snowflake_internal.bound_time(lower(ids)),
+                       snowflake_internal.bound_time(upper(ids)), done.detail
+                FROM snowflake_internal.maintain_once(
+                    tbl, parent.schema, parent.base_name, step, ahead, keep, detach, dry_run, will_retry,
+                    callers_path) done
+            LOOP
+                IF detail IS NOT NULL THEN
+                    RAISE WARNING 'partition % was %: %', partition, action, detail;
+                END IF;
+                RETURN NEXT;
+            END LOOP;
+            RETURN;
+        EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+            PERFORM pg_sleep(0.1 + random() / 5);
+        END;
+    END LOOP;
+    RAISE lock_not_available USING
+        MESSAGE = format('could not get the locks to add partitions to %s in %s attempts', tbl, attempts_to_create),
+        DETAIL = 'Attaching waits for all users of a default partition, and for writers where there is a foreign key.',
+        HINT = 'End the long transactions that use those tables, and run this again.';
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.maintain_partitions(
+    regclass, interval, interval, interval, boolean, boolean, text) IS
+    'The work of snowflake_maintain_partitions';
+
+CREATE FUNCTION snowflake_maintain_partitions(
+    tbl regclass, step interval, ahead interval, keep interval DEFAULT NULL,
+    detach boolean DEFAULT false, dry_run boolean DEFAULT false)
+    RETURNS TABLE (action text, partition text, start timestamptz, stop timestamptz, detail text)
+    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE
+AS $$
+BEGIN
+    RETURN QUERY SELECT * FROM snowflake_internal.maintain_partitions(
+        tbl, step, ahead, keep, detach, dry_run, pg_catalog.current_setting('search_path'));
+END
+$$;
+COMMENT ON FUNCTION snowflake_maintain_partitions(regclass, interval, interval, interval, boolean, boolean) IS
+    'Creates the coming time slices of a table, and drops or detaches those that have expired';

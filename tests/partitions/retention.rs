@@ -1,0 +1,100 @@
+//! The partitions that `snowflake_maintain_partitions()` drops or detaches, and those that it spares.
+
+use super::{CREATE_OLD, maintain, on_boxing_day, slices};
+
+const MONTHLY: &str = "'1 month', '0', '30 days'";
+
+#[test]
+fn a_slice_goes_only_when_its_upper_bound_has_expired() {
+    let (server, mut db) = on_boxing_day("");
+    db.next_id();
+    db.run(&slices("events", "2030-09-01", "2031-01-01", "1 month"));
+    db.run(
+        "ALTER TABLE events_p20301201 RENAME TO events_p20200101;
+         ALTER TABLE events_p20300901 RENAME TO events_p20990101",
+    );
+    db.gives(&maintain("'1 month', '0'"), "");
+    db.gives(&maintain(&format!("{MONTHLY}, dry_run => true")), "would drop p20990101\nwould drop p20301001");
+    db.gives(&maintain(MONTHLY), "dropped p20990101\ndropped p20301001");
+    db.holds("to_regclass('events_p20301001') IS NULL");
+
+    db.run("INSERT INTO events VALUES (snowflake_min('2030-12-01') - 1)");
+    server.freeze_clock("2030-12-30 23:59:59.9995");
+    db.gives(&maintain(MONTHLY), "");
+    server.freeze_clock("2030-12-31 00:00:00.0005");
+    db.gives(&maintain(&format!("{MONTHLY}, true, true")), "would detach p20301101");
+    db.gives(&maintain(&format!("{MONTHLY}, detach => true")), "detached p20301101");
+    db.gives("SELECT (SELECT count(*) FROM events), count(*) FROM events_p20301101", "0|1");
+}
+
+#[test]
+fn legacy_and_default_partitions_stay() {
+    let (_server, mut db) = on_boxing_day("");
+    db.next_id();
+    db.run(&format!(
+        "CREATE TABLE rest PARTITION OF events DEFAULT;
+         CREATE TABLE a PARTITION OF events FOR VALUES FROM (MINVALUE) TO (-5);
+         CREATE TABLE b PARTITION OF events FOR VALUES FROM (-5) TO (1000000);
+         CREATE TABLE c PARTITION OF events FOR VALUES FROM (1000000) TO (snowflake_min('2010-11-05'));
+         CREATE TABLE d PARTITION OF events
+             FOR VALUES FROM (snowflake_min('2010-11-05')) TO (snowflake_min('2020-01-01')); {CREATE_OLD}"
+    ));
+    db.gives(&maintain("'1 year', '0', '0'"), "created p20300201\ndropped old");
+}
+
+#[test]
+fn nothing_goes_under_a_layout_that_is_only_guessed() {
+    let (_server, mut db) = on_boxing_day("");
+    db.run(CREATE_OLD);
+    db.gives(&maintain("'1 year', '0', '0'"), "created p20300201\nnot dropped old");
+    assert!(db.notices().contains("does not remember a layout"));
+    db.run("SELECT nextval('snowflake_layout_epoch'), nextval('snowflake_layout_shape')");
+    db.holds("NOT snowflake_internal.is_layout_remembered()");
+    db.run("SELECT snowflake_reset(true)");
+    db.gives(&maintain("'1 year', '0', '0', true"), "not detached old");
+    db.next_id();
+    db.gives(&maintain("'1 year', '0', '0'"), "dropped old");
+}
+
+#[test]
+fn a_failure_to_drop_undoes_nothing_else() {
+    let (_server, mut db) = on_boxing_day("");
+    db.next_id();
+    db.run(&slices("events", "2030-08-01", "2030-12-01", "1 month"));
+    db.run(
+        "CREATE VIEW august AS TABLE events_p20300801; CREATE TABLE notes (event bigint REFERENCES events);
+         INSERT INTO events VALUES (snowflake_min('2030-09-09')); INSERT INTO notes SELECT id FROM events",
+    );
+    db.gives(
+        &maintain(MONTHLY),
+        "created p20301201\nnot dropped p20300801\nnot dropped p20300901\ndropped p20301001",
+    );
+    let warnings = db.notices();
+    assert!(warnings.contains("WARNING: partition public.events_p20300801 was not dropped"), "{warnings}");
+    assert!(warnings.contains("violates foreign key"), "{warnings}");
+    db.gives("SELECT count(*) FROM pg_inherits WHERE inhparent = 'events'::regclass", "4");
+}
+
+#[test]
+fn a_clock_far_ahead_takes_every_slice_and_detach_saves_the_rows() {
+    let (server, mut db) = on_boxing_day("");
+    let call = maintain(&format!("{MONTHLY}, detach => true"));
+    db.run(&format!("{call}; INSERT INTO events DEFAULT VALUES"));
+    server.freeze_clock("2031-12-26 12:00:00");
+    db.gives(&call, "created p20311101\ncreated p20311201\ndetached p20301201");
+    server.freeze_clock("2030-12-26 13:00:00");
+    db.gives(&call, "created p20301201_2");
+    db.gives("INSERT INTO events TABLE events_p20301201 RETURNING tableoid::regclass", "events_p20301201_2");
+}
+
+#[test]
+fn an_old_snapshot_does_not_drop_what_was_detached_since() {
+    let (server, mut db) = on_boxing_day("");
+    db.next_id();
+    db.run(CREATE_OLD);
+    db.run("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
+    server.connect().run("ALTER TABLE events DETACH PARTITION events_old");
+    db.refuses(&maintain(MONTHLY), "40001", &["have changed"]);
+    db.run("ROLLBACK; BEGIN ISOLATION LEVEL REPEATABLE READ");
+    db.gives(&maintain(MONTHLY), "created p20301201");
+}
