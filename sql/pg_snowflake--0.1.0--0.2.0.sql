@@ -438,7 +438,9 @@ COMMENT ON FUNCTION snowflake_internal.slices(text, timestamptz, interval, inter
 
 CREATE OR REPLACE FUNCTION snowflake_internal.is_whole_months(step interval) RETURNS boolean
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-    RETURN step = date_trunc('month', step);
+AS $$
+    SELECT step = date_trunc('month', step)
+$$;
 COMMENT ON FUNCTION snowflake_internal.is_whole_months(interval) IS 'Whether a step has no days or time';
 
 -- Midnight of 1 March in Berlin is 28 February in UTC, and a month after that is 28 March.
@@ -474,7 +476,9 @@ COMMENT ON FUNCTION snowflake_internal.refuse_drifting_months(timestamptz, times
 -- A regclass prints bare if our search_path finds it, as it does a temporary table.
 CREATE OR REPLACE FUNCTION snowflake_internal.full_name(rel regclass) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-    RETURN (pg_identify_object('pg_class'::regclass, rel, 0)).identity;
+AS $$
+    SELECT identity FROM pg_identify_object('pg_class'::regclass, rel, 0)
+$$;
 COMMENT ON FUNCTION snowflake_internal.full_name(regclass) IS
     'A name that means this relation under any search_path';
 
@@ -914,8 +918,14 @@ BEGIN
                 RETURN NEXT;
             END LOOP;
             RETURN;
-        EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
-            PERFORM pg_sleep(0.1 + random() / 5);
+        EXCEPTION
+            WHEN lock_not_available OR deadlock_detected THEN
+                PERFORM pg_sleep(0.1 + random() / 5);
+            WHEN check_violation THEN
+                -- A row reached the default partition after we had looked. The next attempt sees it.
+                IF attempt = attempts_to_create THEN
+                    RAISE;
+                END IF;
         END;
     END LOOP;
     RAISE lock_not_available USING

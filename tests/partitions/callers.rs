@@ -1,6 +1,6 @@
 //! Users' own code runs under their settings, and ours under nobody's.
 
-use super::{CREATE_OLD, maintain, on_boxing_day, slices};
+use super::{CREATE_EVENTS, CREATE_OLD, maintain, on_boxing_day, slices};
 
 #[test]
 fn users_code_runs_under_the_callers_settings() {
@@ -24,14 +24,23 @@ fn users_code_runs_under_the_callers_settings() {
         "SELECT DISTINCT * FROM audit ORDER BY 1",
         "ALTER TABLE|Asia/Tokyoon\nCREATE TABLE|Asia/Tokyoon\nDROP TABLE|Asia/Tokyoon",
     );
-    db.gives("BEGIN; SELECT FROM snowflake_maintain_partitions('events', '1d', '0'); SHOW search_path", "\"$user\", public");
+    db.gives(
+        "BEGIN; SELECT FROM snowflake_maintain_partitions('events', '1d', '0'); SHOW search_path",
+        "\"$user\", public",
+    );
 }
 
 #[test]
 fn overloads_and_shadows_in_the_extensions_schema_are_not_run() {
     let (_server, mut db) = on_boxing_day("");
-    db.run(&format!("{CREATE_OLD}; CREATE TABLE rest PARTITION OF events DEFAULT; SELECT snowflake_next()"));
     let body = "RETURNS boolean LANGUAGE plpgsql AS $$ BEGIN RAISE 'trapped'; END $$";
+    // A body that is bound as the extension is created would prefer this to PostgreSQL's own.
+    db.run(&format!(
+        "DROP TABLE events; DROP EXTENSION pg_snowflake;
+         CREATE FUNCTION pg_identify_object(regclass, regclass, integer) {body};
+         CREATE EXTENSION pg_snowflake; {CREATE_EVENTS}; {CREATE_OLD};
+         CREATE TABLE rest PARTITION OF events DEFAULT; SELECT snowflake_next()"
+    ));
     for name in ["snowflake_min", "snowflake_max", "snowflake_time", "current_setting"] {
         for argument in ["text", "numeric", "integer", "timestamp", "anyelement"] {
             db.run(&format!("CREATE FUNCTION {name}({argument}) {body}"));

@@ -7,9 +7,12 @@ use harness::{Server, documented};
 #[ignore = "needs pg_cron: make test-cron"]
 fn pg_cron_creates_and_drops() {
     let [schedule] = documented(PAGE, "Scheduling", "sql");
-    let mut server = Server::with("shared_preload_libraries = pg_cron\ncron.use_background_workers = on");
+    let mut server =
+        Server::with("shared_preload_libraries = pg_cron\ncron.use_background_workers = on");
     let mut db = server.connect();
-    db.run(&format!("CREATE EXTENSION pg_cron; {CREATE_EVENTS}; {CREATE_OLD}; SELECT snowflake_next()"));
+    db.run(&format!(
+        "CREATE EXTENSION pg_cron; {CREATE_EVENTS}; {CREATE_OLD}; SELECT snowflake_next()"
+    ));
     db.run(&schedule);
     // So as not to wait for the hour.
     db.run("SELECT cron.alter_job(jobid, schedule => '@reboot') FROM cron.job");

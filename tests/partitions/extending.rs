@@ -44,7 +44,10 @@ fn it_continues_from_the_last_bound_on_any_day() {
         "2031-05-28 06:00:00+00|2031-06-04 06:00:00+00\n2031-06-04 06:00:00+00|2031-06-11 06:00:00+00",
     );
     server.freeze_clock("2040-01-01 12:00:30");
-    assert_eq!(db.text(&maintain("'1 min', '0', '5 years', dry_run => true")).matches("create").count(), 501);
+    assert_eq!(
+        db.text(&maintain("'1 min', '0', '5 years', dry_run => true")).matches("create").count(),
+        501
+    );
 }
 
 #[test]
@@ -58,7 +61,9 @@ fn any_schedule_covers_the_time_ahead_and_spares_what_is_kept() {
         });
         let hours = random.u32(1..if round % 8 == 7 { 5000 } else { 200 });
         server.freeze_clock(&db.text(&format!("SELECT localtimestamp + '{hours} hours'")));
-        let kept = format!("SELECT count(*) FROM events WHERE id >= snowflake_min(now() - interval '{keep}')");
+        let kept = format!(
+            "SELECT count(*) FROM events WHERE id >= snowflake_min(now() - interval '{keep}')"
+        );
         let before = db.text(&kept);
         let call = maintain(&format!("'{step}', '{ahead}', '{keep}'"));
         db.run(&call);
@@ -78,7 +83,13 @@ fn odd_bounds_and_names_do_not_stop_it() {
         ("legacy", "MINVALUE", "1000000", "1 day", "p20301226 p20301227 p20301228"),
         ("all", "0", "MAXVALUE", "1 day", ""),
         ("later", "snowflake_min('2030-12-27 08:00')", "MAXVALUE", "1 day", "p20301226 p20301227"),
-        ("p20301226", "0", "snowflake_min('2030-12-26 03:00') + 7", "2 days", "p20301226_2 p20301228"),
+        (
+            "p20301226",
+            "0",
+            "snowflake_min('2030-12-26 03:00') + 7",
+            "2 days",
+            "p20301226_2 p20301228",
+        ),
         ("berlin", "0", "snowflake_min('2030-10-01 00:00 Europe/Berlin')", "1 month", "p20301130"),
         ("tokyo", "0", "snowflake_min('2030-03-01 00:00 Asia/Tokyo')", "1 month", "p20301130"),
     ] {

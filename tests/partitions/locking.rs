@@ -15,14 +15,17 @@ fn with_work_to_do() -> (Server, Session) {
     (server, db)
 }
 
-const WORK: &str = "SELECT action FROM snowflake_maintain_partitions('events', '50 years', '0', '0')";
+const WORK: &str =
+    "SELECT action FROM snowflake_maintain_partitions('events', '50 years', '0', '0')";
 
 /// Returns once the call is seen waiting in the given way.
 fn start_work(server: &Server, wait_event: &str) -> JoinHandle<String> {
     let (mut worker, mut watcher) = (server.connect(), server.connect());
     let pid = worker.pid();
     let work = spawn(move || worker.text(WORK));
-    watcher.wait_until(&format!("wait_event = '{wait_event}' FROM pg_stat_activity WHERE pid = {pid}"));
+    watcher.wait_until(&format!(
+        "wait_event = '{wait_event}' FROM pg_stat_activity WHERE pid = {pid}"
+    ));
     work
 }
 
@@ -42,8 +45,9 @@ fn it_retries_and_lets_the_application_by_meanwhile() {
         let (server, mut db) = with_work_to_do();
         db.run(CREATE_USERS);
         db.run(&format!("BEGIN; {blocker}"));
+        let mut application = server.connect();
         let work = start_work(&server, "PgSleep");
-        server.connect().run("SET lock_timeout = '60s'; INSERT INTO users VALUES (2); TABLE events");
+        application.run("SET lock_timeout = '60s'; INSERT INTO users VALUES (2); TABLE events");
         // Had the write needed the call to end, the call would have given up.
         db.run("COMMIT");
         assert_eq!(work.join().unwrap(), "created\ndropped");
@@ -55,13 +59,37 @@ fn a_drop_that_never_gets_its_lock_leaves_the_creating_done() {
     let (server, mut db) = with_work_to_do();
     let mut reader = server.connect();
     reader.run("BEGIN; TABLE events");
-    db.gives(&format!("SET statement_timeout = '60s'; {WORK}"), "created\nnot dropped");
-    assert_eq!(db.notices().matches("WARNING: partition public.events_old was not dropped").count(), 1);
+    db.run(
+        "CREATE SEQUENCE attempts; CREATE FUNCTION tally() RETURNS event_trigger LANGUAGE plpgsql
+             AS $$ BEGIN PERFORM nextval('attempts'); END $$;
+         CREATE EVENT TRIGGER tally ON ddl_command_start WHEN TAG IN ('DROP TABLE') EXECUTE FUNCTION tally()",
+    );
+    db.gives(&format!("SET statement_timeout = '100s'; {WORK}"), "created\nnot dropped");
+    db.gives("SELECT currval('attempts')", "10");
+    assert_eq!(
+        db.notices().matches("WARNING: partition public.events_old was not dropped").count(),
+        1
+    );
     db.run("INSERT INTO events DEFAULT VALUES");
     db.gives("SHOW lock_timeout", "0");
-    // Ten attempts and their pauses take longer than this.
-    db.gives("SET statement_timeout = '1900ms'", "");
-    db.gives(WORK, "not dropped");
+
+    db.run("SET statement_timeout = '9s'");
+    db.gives(&format!("DO $$ BEGIN PERFORM pg_sleep(3); END $$; {WORK}"), "not dropped");
+    db.gives("SELECT currval('attempts')", "11");
+}
+
+#[test]
+fn a_row_that_reaches_the_default_partition_in_mid_call_is_no_error() {
+    let (server, mut db) = with_work_to_do();
+    db.run(
+        "CREATE TABLE rest PARTITION OF events DEFAULT;
+         CREATE FUNCTION stall() RETURNS event_trigger LANGUAGE plpgsql
+             AS $$ BEGIN WHILE NOT EXISTS (TABLE rest) LOOP PERFORM pg_sleep(0.02); END LOOP; END $$;
+         CREATE EVENT TRIGGER stall ON ddl_command_start EXECUTE FUNCTION stall()",
+    );
+    let work = start_work(&server, "PgSleep");
+    db.run("INSERT INTO events DEFAULT VALUES");
+    assert_eq!(work.join().unwrap(), "not created\ndropped");
 }
 
 #[test]
@@ -97,6 +125,8 @@ fn attaching_waits_for_writers_at_the_other_end_of_a_foreign_key() {
         db.refuses(&call, "55P03", &[]);
         writer.run("ROLLBACK");
     }
-    writer.run("BEGIN; TABLE users; TABLE notes; INSERT INTO events VALUES (snowflake_min('2020-01-05'))");
+    writer.run(
+        "BEGIN; TABLE users; TABLE notes; INSERT INTO events VALUES (snowflake_min('2020-01-05'))",
+    );
     db.gives(&call, "events_p20700101");
 }

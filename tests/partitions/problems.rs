@@ -49,7 +49,9 @@ fn a_monitor_gets_it_behind_locks_and_on_a_standby_and_no_id_is_issued() {
     let mut db = server.connect();
     db.run(&format!("{CREATE_EVENTS}; {}", slices("events", "2020-01-01", "2020-01-02", "1d")));
     db.run("CREATE ROLE watcher LOGIN IN ROLE pg_monitor; ALTER ROLE watcher SET statement_timeout = '60s'");
-    server.standby().connect_with("user=watcher").gives(PROBLEMS, RUN_OUT);
+    let mut standby = server.standby();
+    standby.start();
+    standby.connect_with("user=watcher").gives(PROBLEMS, RUN_OUT);
 
     db.run("BEGIN; LOCK events");
     server.connect_with("user=watcher").gives(PROBLEMS, RUN_OUT);

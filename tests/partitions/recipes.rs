@@ -38,6 +38,9 @@ fn an_existing_table_is_partitioned_without_copying_or_scanning_it_under_lock() 
     assert!(server.log().contains("\"orders_legacy\" is implied by existing constraints"));
 
     server.freeze_clock("2030-12-29 12:00:00");
-    db.gives("INSERT INTO orders (item) VALUES ('tea') RETURNING tableoid::regclass", "orders_p20301229");
+    db.gives(
+        "INSERT INTO orders (item) VALUES ('tea') RETURNING tableoid::regclass",
+        "orders_p20301229",
+    );
     db.gives("SELECT (SELECT count(*) FROM tea_orders), count(*) FROM forgotten", "3|2");
 }

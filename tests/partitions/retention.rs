@@ -14,7 +14,10 @@ fn a_slice_goes_only_when_its_upper_bound_has_expired() {
          ALTER TABLE events_p20300901 RENAME TO events_p20990101",
     );
     db.gives(&maintain("'1 month', '0'"), "");
-    db.gives(&maintain(&format!("{MONTHLY}, dry_run => true")), "would drop p20990101\nwould drop p20301001");
+    db.gives(
+        &maintain(&format!("{MONTHLY}, dry_run => true")),
+        "would drop p20990101\nwould drop p20301001",
+    );
     db.gives(&maintain(MONTHLY), "dropped p20990101\ndropped p20301001");
     db.holds("to_regclass('events_p20301001') IS NULL");
 
@@ -70,7 +73,10 @@ fn a_failure_to_drop_undoes_nothing_else() {
         "created p20301201\nnot dropped p20300801\nnot dropped p20300901\ndropped p20301001",
     );
     let warnings = db.notices();
-    assert!(warnings.contains("WARNING: partition public.events_p20300801 was not dropped"), "{warnings}");
+    assert!(
+        warnings.contains("WARNING: partition public.events_p20300801 was not dropped"),
+        "{warnings}"
+    );
     assert!(warnings.contains("violates foreign key"), "{warnings}");
     db.gives("SELECT count(*) FROM pg_inherits WHERE inhparent = 'events'::regclass", "4");
 }
@@ -84,7 +90,10 @@ fn a_clock_far_ahead_takes_every_slice_and_detach_saves_the_rows() {
     db.gives(&call, "created p20311101\ncreated p20311201\ndetached p20301201");
     server.freeze_clock("2030-12-26 13:00:00");
     db.gives(&call, "created p20301201_2");
-    db.gives("INSERT INTO events TABLE events_p20301201 RETURNING tableoid::regclass", "events_p20301201_2");
+    db.gives(
+        "INSERT INTO events TABLE events_p20301201 RETURNING tableoid::regclass",
+        "events_p20301201_2",
+    );
 }
 
 #[test]

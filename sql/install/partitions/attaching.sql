@@ -3,7 +3,9 @@
 -- A regclass prints bare if our search_path finds it, as it does a temporary table.
 CREATE FUNCTION snowflake_internal.full_name(rel regclass) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-    RETURN (pg_identify_object('pg_class'::regclass, rel, 0)).identity;
+AS $$
+    SELECT identity FROM pg_identify_object('pg_class'::regclass, rel, 0)
+$$;
 COMMENT ON FUNCTION snowflake_internal.full_name(regclass) IS
     'A name that means this relation under any search_path';
 

@@ -60,7 +60,9 @@ COMMENT ON FUNCTION snowflake_internal.slices(text, timestamptz, interval, inter
 
 CREATE FUNCTION snowflake_internal.is_whole_months(step interval) RETURNS boolean
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-    RETURN step = date_trunc('month', step);
+AS $$
+    SELECT step = date_trunc('month', step)
+$$;
 COMMENT ON FUNCTION snowflake_internal.is_whole_months(interval) IS 'Whether a step has no days or time';
 
 -- Midnight of 1 March in Berlin is 28 February in UTC, and a month after that is 28 March.

@@ -41,8 +41,14 @@ BEGIN
                 RETURN NEXT;
             END LOOP;
             RETURN;
-        EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
-            PERFORM pg_sleep(0.1 + random() / 5);
+        EXCEPTION
+            WHEN lock_not_available OR deadlock_detected THEN
+                PERFORM pg_sleep(0.1 + random() / 5);
+            WHEN check_violation THEN
+                -- A row reached the default partition after we had looked. The next attempt sees it.
+                IF attempt = attempts_to_create THEN
+                    RAISE;
+                END IF;
         END;
     END LOOP;
     RAISE lock_not_available USING
