@@ -34,11 +34,6 @@ fn all_that_blocks_widening_is_named_at_once() {
          CREATE TABLE history (rows child[])",
         &[
             "generated column twice of table public.t",
-            "view public.v",
-            "public.child.t cannot be widened: it is used by materialized view public.m",
-            "rule r on table public.t",
-            "policy p on table public.child",
-            "trigger g on table public.t",
             "function public.f()",
             "publication pub",
             "column rows of table public.history stores",

@@ -1,4 +1,4 @@
--- What a conversion touches: the columns that hold the key's values, and its old sequences.
+-- What a conversion touches: the columns that hold the keys' values.
 
 -- A name in another case, or with spaces around it, is taken if it can mean only one column.
 CREATE FUNCTION snowflake_internal.column_meant(tbl regclass, col name) RETURNS name
@@ -29,86 +29,62 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.column_meant(regclass, name) IS 'The column that a user means';
 
--- is_key: the column itself, in the table or a descendant. is_root: not inherited.
-CREATE FUNCTION snowflake_internal.scope(tbl regclass, col name)
-    RETURNS TABLE (rel regclass, attnum smallint, attname name, type regtype, label text,
-                   is_key boolean, is_root boolean, is_narrow boolean)
+CREATE FUNCTION snowflake_internal.label(tbl regclass, col name) RETURNS text
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT format('%s.%I', tbl, col)
+$$;
+COMMENT ON FUNCTION snowflake_internal.label(regclass, name) IS 'A column''s full name, for messages';
+
+-- A column that holds a key's values.
+CREATE TYPE snowflake_internal.holder AS (
+    rel regclass,
+    attnum smallint,
+    attname name,
+    type regtype,
+    label text,         -- schema.table.column, for messages
+    is_key boolean,     -- a column that was asked for, in its table or a descendant
+    is_root boolean,    -- not inherited
+    is_narrow boolean,  -- smallint or integer, so it must be widened
+    key_table regclass  -- of a key, the table that was asked for
+);
+COMMENT ON TYPE snowflake_internal.holder IS 'A column that holds a key''s values';
+
+-- The keys tbls[i].cols[i], and every column that refers to one through foreign keys, each once.
+-- The rest of a conversion takes this array, so work it out once, and again after taking locks.
+CREATE FUNCTION snowflake_internal.scope(tbls regclass[], cols name[]) RETURNS snowflake_internal.holder[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    WITH RECURSIVE reached (rel, attname, is_key) AS (
-        SELECT tbl::oid, col, true
+    WITH RECURSIVE reached (rel, attname, key_table) AS (
+        SELECT tbl::oid, col, tbl::oid FROM unnest(tbls, cols) asked (tbl, col)
         UNION
-        SELECT next.* FROM reached r
-        JOIN pg_attribute a ON (a.attrelid, a.attname) = (r.rel, r.attname),
-        LATERAL (
-            SELECT inhrelid, r.attname, r.is_key FROM pg_inherits WHERE inhparent = r.rel
+        SELECT next.* FROM reached r, LATERAL (
+            SELECT inhrelid, r.attname, r.key_table FROM pg_inherits WHERE inhparent = r.rel
             UNION ALL
             -- An inherited column can be widened only through its parent.
-            SELECT inhparent, r.attname, false FROM pg_inherits
-            WHERE inhrelid = r.rel AND NOT r.is_key
+            SELECT inhparent, r.attname, NULL FROM pg_inherits
+            JOIN pg_attribute a ON (a.attrelid, a.attname) = (inhparent, r.attname)
+            WHERE inhrelid = r.rel AND r.key_table IS NULL
             UNION ALL
-            SELECT c.conrelid, referrer.attname, false
-            FROM pg_constraint c, unnest(c.conkey, c.confkey) pair (referring, referenced),
-                 pg_attribute referrer
-            WHERE c.contype = 'f' AND c.confrelid = r.rel AND pair.referenced = a.attnum
+            -- Through pg_depend, since pg_constraint has no index on the referenced table.
+            SELECT c.conrelid, referrer.attname, NULL
+            FROM pg_attribute a, pg_depend d, pg_constraint c,
+                 unnest(c.conkey, c.confkey) pair (referring, referenced), pg_attribute referrer
+            WHERE (a.attrelid, a.attname) = (r.rel, r.attname)
+              AND (d.refclassid, d.refobjid, d.refobjsubid) = ('pg_class'::regclass, r.rel, a.attnum)
+              AND (d.classid, d.objid) = ('pg_constraint'::regclass, c.oid)
+              AND c.confrelid = r.rel AND pair.referenced = a.attnum
               AND (referrer.attrelid, referrer.attnum) = (c.conrelid, pair.referring)
+            OFFSET 0
         ) next
     )
-    SELECT a.attrelid, a.attnum, a.attname, a.atttypid,
-           format('%s.%I', a.attrelid::regclass, a.attname),
-           r.is_key, a.attinhcount = 0, a.atttypid IN ('smallint'::regtype, 'integer'::regtype)
-    FROM (SELECT rel, attname, bool_or(is_key) AS is_key FROM reached GROUP BY 1, 2) r
-    JOIN pg_attribute a ON (a.attrelid, a.attname) = (r.rel, r.attname)
+    SELECT ARRAY(
+        SELECT ROW(a.attrelid, a.attnum, a.attname, a.atttypid, snowflake_internal.label(a.attrelid, a.attname),
+                   r.key_table IS NOT NULL, a.attinhcount = 0,
+                   a.atttypid IN ('smallint'::regtype, 'integer'::regtype), r.key_table)::snowflake_internal.holder
+        FROM (SELECT rel, attname, min(key_table) AS key_table FROM reached GROUP BY 1, 2) r
+        JOIN pg_attribute a ON (a.attrelid, a.attname) = (r.rel, r.attname)
+        ORDER BY a.attrelid, a.attnum)
 $$;
-COMMENT ON FUNCTION snowflake_internal.scope(regclass, name) IS
-    'The columns that hold a key''s values';
-
--- How each key column gets its values: none, snowflake, serial, identity or custom.
-CREATE FUNCTION snowflake_internal.sources(tbl regclass, col name)
-    RETURNS TABLE (rel regclass, label text, kind text, expression text, seq regclass,
-                   owns_seq boolean, other_users text)
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    WITH source AS (
-        SELECT s.rel, s.attnum, s.label, d.oid AS default_id, e.expression,
-               coalesce(identity.objid, serial.refobjid)::regclass AS seq,
-               CASE WHEN a.attidentity <> '' THEN 'identity'
-                    WHEN d.oid IS NULL THEN 'none'
-                    WHEN a.attgenerated <> '' THEN 'custom'
-                    WHEN serial.refobjid IS NOT NULL THEN 'serial'
-                    WHEN e.expression = '@extschema@.snowflake_next()'::regprocedure::text
-                        THEN 'snowflake'
-                    ELSE 'custom' END AS kind
-        FROM snowflake_internal.scope(tbl, col) s
-        JOIN pg_attribute a ON (a.attrelid, a.attnum) = (s.rel, s.attnum)
-        LEFT JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (s.rel, s.attnum)
-        CROSS JOIN pg_get_expr(d.adbin, d.adrelid) e (expression)
-        LEFT JOIN pg_depend serial
-            ON (serial.classid, serial.objid) = ('pg_attrdef'::regclass, d.oid)
-           AND serial.refclassid = 'pg_class'::regclass AND serial.refobjsubid = 0
-           AND e.expression ~ '^nextval[(]''([^'']|'''')*''::regclass[)]$'
-        LEFT JOIN pg_depend identity
-            ON (identity.refclassid, identity.refobjid, identity.refobjsubid)
-                 = ('pg_class'::regclass, s.rel, s.attnum)
-           AND identity.classid = 'pg_class'::regclass AND identity.deptype = 'i'
-        WHERE s.is_key
-    )
-    SELECT rel, label, kind, expression, seq,
-           EXISTS (SELECT FROM pg_depend
-                   WHERE (classid, objid, refobjid, refobjsubid) = ('pg_class'::regclass, seq, rel, attnum)),
-           (SELECT string_agg(other, ', ' ORDER BY other) FROM (
-                SELECT pg_describe_object(classid, objid, objsubid) FROM pg_depend
-                WHERE (refclassid, refobjid) = ('pg_class'::regclass, seq) AND deptype = 'n'
-                  AND NOT EXISTS (SELECT FROM source
-                                  WHERE (classid, objid) = ('pg_attrdef'::regclass, default_id))
-                UNION
-                -- The column or extension that the sequence belongs to, if it isn't ours.
-                SELECT pg_describe_object(refclassid, refobjid, refobjsubid) FROM pg_depend
-                WHERE (classid, objid) = ('pg_class'::regclass, seq) AND deptype IN ('a', 'e')
-                  AND NOT EXISTS (SELECT FROM source
-                                  WHERE (refobjid, refobjsubid) = (source.rel, source.attnum))
-            ) users (other))
-    FROM source this
-$$;
-COMMENT ON FUNCTION snowflake_internal.sources(regclass, name) IS
-    'How a key''s columns get their values';
+COMMENT ON FUNCTION snowflake_internal.scope(regclass[], name[]) IS
+    'The columns that hold the values of some keys';

@@ -1,65 +1,82 @@
--- Moving an existing column to snowflake_next().
+-- Moving existing columns to snowflake_next().
 
-CREATE FUNCTION snowflake_internal.statements(tbl regclass, col name) RETURNS text[]
+-- What becomes of the old sequences once no key draws from them.
+CREATE FUNCTION snowflake_internal.sequence_statements(scope snowflake_internal.holder[]) RETURNS SETOF text
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    WITH narrow AS (SELECT * FROM snowflake_internal.scope(tbl, col) WHERE is_narrow),
-    source AS (SELECT * FROM snowflake_internal.sources(tbl, col)),
-    statement (phase, sql) AS (
-        SELECT 1, format('ALTER TABLE %s ALTER COLUMN %I DROP IDENTITY', rel, col)
+    WITH source AS MATERIALIZED (SELECT * FROM snowflake_internal.sources(scope) WHERE kind = 'serial'),
+    used AS MATERIALIZED (SELECT seq, how FROM snowflake_internal.sequence_users(scope))
+    SELECT format('DROP SEQUENCE %s', seq) FROM source JOIN pg_class c ON c.oid = seq
+    WHERE seq NOT IN (SELECT seq FROM used) AND pg_has_role(relowner, 'USAGE')
+    UNION
+    -- Or dropping the table would take the sequence from its other users. One that is only looked up
+    -- stays with its column, where pg_get_serial_sequence finds it.
+    SELECT format('ALTER SEQUENCE %s OWNED BY NONE', seq)
+    FROM source JOIN pg_depend ON (classid, objid, refobjid, refobjsubid) = ('pg_class'::regclass, seq, rel, attnum)
+    WHERE seq IN (SELECT seq FROM used WHERE how <> 'computes')
+$$;
+COMMENT ON FUNCTION snowflake_internal.sequence_statements(snowflake_internal.holder[]) IS
+    'Drops the keys'' old serial sequences, or sets them free';
+
+-- What a conversion still needs, in the order of `step`. The phases are those of
+-- dependant_statements(), and: identity, widen, default, sequence and analyze.
+CREATE FUNCTION snowflake_internal.statements(scope snowflake_internal.holder[])
+    RETURNS TABLE (step integer, phase text, sql text)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH source AS MATERIALIZED (SELECT * FROM snowflake_internal.sources(scope)),
+    statement (phase, place, sql) AS (
+        SELECT phase, step, sql FROM snowflake_internal.dependant_statements(scope)
+        UNION
+        SELECT 'identity', 0, format('ALTER TABLE %s ALTER COLUMN %I DROP IDENTITY', rel, attname)
         FROM source WHERE kind = 'identity' AND seq IS NOT NULL
         UNION
         -- One statement a table, so that it is rewritten once.
-        SELECT 2, format('ALTER TABLE %s %s', rel, string_agg(
-                      format('ALTER COLUMN %I TYPE bigint', attname), ', ' ORDER BY attnum))
-        FROM narrow WHERE is_root GROUP BY rel
+        SELECT 'widen', 0, format('ALTER TABLE %s %s', rel, string_agg(
+                   format('ALTER COLUMN %I TYPE bigint', attname), ', ' ORDER BY attnum))
+        FROM unnest(scope) WHERE is_narrow AND is_root GROUP BY rel
         UNION
-        SELECT 3, format('ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s',
-                         tbl, col, '@extschema@.snowflake_next()'::regprocedure)
+        SELECT 'default', 0, format('ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s',
+                                    key_table, attname, '@extschema@.snowflake_next()'::regprocedure)
         FROM source WHERE kind <> 'snowflake'
         UNION
-        SELECT 4, format('DROP SEQUENCE %s', seq)
-        FROM source JOIN pg_class c ON c.oid = seq
-        WHERE kind = 'serial' AND other_users IS NULL AND pg_has_role(c.relowner, 'USAGE')
-        UNION
-        -- Or dropping the table would take the sequence from its other users.
-        SELECT 4, format('ALTER SEQUENCE %s OWNED BY NONE', seq)
-        FROM source WHERE kind = 'serial' AND other_users IS NOT NULL AND owns_seq
+        SELECT 'sequence', 0, snowflake_internal.sequence_statements(scope)
         UNION
         -- Analyzing a partitioned table covers its partitions.
-        SELECT 5, format('ANALYZE %s', rel)
-        FROM narrow JOIN pg_class c ON c.oid = rel WHERE NOT c.relispartition
+        SELECT 'analyze', 0, format('ANALYZE %s', rel)
+        FROM unnest(scope) JOIN pg_class c ON c.oid = rel WHERE is_narrow AND NOT relispartition
     )
-    SELECT ARRAY(SELECT sql FROM statement ORDER BY phase, sql COLLATE "C")
+    SELECT row_number() OVER (ORDER BY array_position(
+               '{drop,identity,widen,default,sequence,recreate,recompile,analyze,refresh}'::text[], phase),
+               place, sql COLLATE "C")::integer, phase, sql
+    FROM statement ORDER BY 1
 $$;
-COMMENT ON FUNCTION snowflake_internal.statements(regclass, name) IS
+COMMENT ON FUNCTION snowflake_internal.statements(snowflake_internal.holder[]) IS
     'The statements that a conversion still needs';
 
-CREATE FUNCTION snowflake_internal.announce(tbl regclass, col name) RETURNS void
-    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+-- What to pass to lock_all(), in the order in which an application's statement locks them. It leaves
+-- out what the caller may not lock, so that the findings can name it.
+CREATE FUNCTION snowflake_internal.relations_to_lock(scope snowflake_internal.holder[]) RETURNS regclass[]
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-DECLARE
-    rewritten regclass;
-BEGIN
-    FOR rewritten IN
-        SELECT rel FROM snowflake_internal.scope(tbl, col) JOIN pg_class c ON c.oid = rel
-        WHERE is_narrow AND c.relkind = 'r' GROUP BY rel ORDER BY rel::text
-    LOOP
-        RAISE NOTICE 'widening rewrites % (%)', rewritten, pg_size_pretty(pg_total_relation_size(rewritten));
-    END LOOP;
-    IF FOUND THEN
-        RAISE WARNING 'widening rewrites tables under an exclusive lock'
-            USING HINT = 'They can be neither read nor written until the transaction ends.';
-    END IF;
-    RAISE WARNING 'application models must be 64-bit first'
-        USING HINT = 'Django''s 32-bit AutoField fails to find the rows that it inserts: use BigAutoField.';
-    RAISE WARNING 'logical subscribers must be converted first'
-        USING HINT = 'A narrow column on a subscriber stops replication at the first new ID.';
-    RAISE WARNING 'references without a foreign key and callers of currval or lastval cannot be found'
-        USING HINT = 'Widen such columns yourself, and use RETURNING or snowflake_current().';
-    RAISE WARNING 'old IDs decode to the epoch'
-        USING HINT = 'Retention by time would delete their rows.';
-END
+    SELECT ARRAY(
+        SELECT c.oid::regclass FROM (
+            SELECT rel, -place FROM snowflake_internal.dependants(scope) WHERE kind LIKE '%view'
+            UNION ALL
+            SELECT rel, CASE WHEN is_key THEN 1 ELSE 2 END FROM unnest(scope) WHERE is_key OR is_narrow
+            UNION ALL
+            SELECT rel, 3 FROM snowflake_internal.dependants(scope)
+            UNION ALL
+            -- Widening a column recreates its foreign keys, which locks the tables at both ends.
+            SELECT unnest(ARRAY[conrelid, confrelid]), 3
+            FROM snowflake_internal.users_of_narrow(scope) JOIN pg_constraint k ON k.oid = objid
+            WHERE classid = 'pg_constraint'::regclass AND contype = 'f'
+            UNION ALL
+            SELECT seq, 4 FROM snowflake_internal.sources(scope)
+        ) needed (rel, place) JOIN pg_class c ON c.oid = rel
+        WHERE has_schema_privilege(relnamespace, 'USAGE') AND NOT pg_is_other_temp_schema(relnamespace)
+          AND (pg_has_role(relowner, 'USAGE') OR relkind IN ('r', 'p') AND has_table_privilege(c.oid, 'UPDATE'))
+        GROUP BY c.oid ORDER BY min(place), c.oid)
 $$;
-COMMENT ON FUNCTION snowflake_internal.announce(regclass, name) IS
-    'Tells what a conversion costs and cannot check';
+COMMENT ON FUNCTION snowflake_internal.relations_to_lock(snowflake_internal.holder[]) IS
+    'The relations that a conversion locks';

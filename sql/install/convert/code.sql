@@ -1,0 +1,51 @@
+-- Users' code as text. PostgreSQL records no dependencies for it, so it can only be searched.
+
+-- In lower case, without comments or double quotes. Strings stay, since they may be dynamic SQL.
+CREATE FUNCTION snowflake_internal.searchable(code text) RETURNS text
+    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT lower(replace(regexp_replace(
+        code COLLATE "default", '(''[^'']*'')|--[^\n]*|/[*](?:[^*]|[*]+[^*/])*[*]+/', '\1 ', 'g'), '"', ''))
+$$;
+COMMENT ON FUNCTION snowflake_internal.searchable(text) IS 'Code in the form in which it is searched';
+
+-- Joining on words keeps a search linear, where trying each name on each text would not.
+CREATE FUNCTION snowflake_internal.words(code text) RETURNS text[]
+    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT ARRAY(SELECT word[1] FROM regexp_matches(lower(code COLLATE "default"), '[\w$]+', 'g') word)
+$$;
+COMMENT ON FUNCTION snowflake_internal.words(text) IS 'The words of a text, in lower case';
+
+-- The word by which a name is sought: itself, unless it needs quotes.
+CREATE FUNCTION snowflake_internal.word_of(identifier text) RETURNS text
+    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT word FROM unnest(snowflake_internal.words(identifier)) word ORDER BY length(word) DESC, word LIMIT 1
+$$;
+COMMENT ON FUNCTION snowflake_internal.word_of(text) IS 'The longest word of a name';
+
+CREATE FUNCTION snowflake_internal.user_functions() RETURNS TABLE (fn oid, language name, code text)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT p.oid, lanname, snowflake_internal.searchable(coalesce(pg_get_function_sqlbody(p.oid), prosrc))
+    FROM pg_proc p JOIN pg_language l ON l.oid = prolang
+    WHERE lanname NOT IN ('c', 'internal') AND NOT pg_is_other_temp_schema(pronamespace)
+      AND pronamespace NOT IN ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)
+      AND NOT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, deptype) = ('pg_proc'::regclass, p.oid, 'e'))
+$$;
+COMMENT ON FUNCTION snowflake_internal.user_functions() IS 'The searchable functions that belong to no extension';
+
+-- As pg_describe_object, but a view goes by its own name and a default by its column's.
+CREATE FUNCTION snowflake_internal.describe(classid oid, objid oid) RETURNS text
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT coalesce(
+        (SELECT pg_describe_object('pg_class'::regclass, ev_class, 0) FROM pg_rewrite
+         WHERE classid = 'pg_rewrite'::regclass AND oid = objid AND rulename = '_RETURN'),
+        (SELECT 'generated ' || pg_describe_object('pg_class'::regclass, adrelid, adnum)
+         FROM pg_attrdef d JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
+         WHERE classid = 'pg_attrdef'::regclass AND d.oid = objid AND attgenerated <> ''),
+        pg_describe_object(classid, objid, 0))
+$$;
+COMMENT ON FUNCTION snowflake_internal.describe(oid, oid) IS 'An object''s name, for messages';

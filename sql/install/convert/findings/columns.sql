@@ -1,0 +1,90 @@
+-- Columns that PostgreSQL can't widen.
+
+CREATE FUNCTION snowflake_internal.find_wrong_type(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'wrong_type', 'error', label,
+           format('%s has %s %s, not smallint, integer or bigint.',
+                  label, CASE typtype WHEN 'd' THEN 'the domain' ELSE 'type' END, type),
+           'Change the column to bigint.'
+    FROM unnest(scope) JOIN pg_type t ON t.oid = type WHERE NOT is_narrow AND type <> 'bigint'::regtype
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_wrong_type(snowflake_internal.holder[]) IS
+    'Columns that are not plain integers';
+
+-- A column of a partition key, even inside an expression, depends on its own table.
+CREATE FUNCTION snowflake_internal.find_partition_key(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'partition_key', 'error', label, format('%s cannot be widened: it is in the partition key.', label),
+           'Move the rows to a table whose column is bigint.'
+    FROM unnest(scope) JOIN pg_depend
+        ON (classid, objid, objsubid, refobjid, deptype) = ('pg_class'::regclass, rel, attnum, rel, 'i')
+    WHERE is_narrow
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_partition_key(snowflake_internal.holder[]) IS
+    'Narrow columns in a partition key';
+
+CREATE FUNCTION snowflake_internal.find_table_kind(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'table_kind', 'error', label,
+           format('%s cannot be widened: it is in a %s table.', label, CASE relkind WHEN 'f' THEN 'foreign' ELSE 'typed' END),
+           'Move the rows to a table whose column is bigint.'
+    FROM unnest(scope) JOIN pg_class c ON c.oid = rel WHERE is_narrow AND (relkind = 'f' OR reloftype <> 0)
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_table_kind(snowflake_internal.holder[]) IS
+    'Narrow columns of foreign and typed tables';
+
+CREATE FUNCTION snowflake_internal.find_two_parents(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'two_parents', 'error', label,
+           format('%s cannot be widened: it is inherited from more than one table.', label),
+           'Move the rows to a table whose column is bigint.'
+    FROM unnest(scope) s JOIN pg_attribute a ON (attrelid, a.attnum) = (rel, s.attnum) WHERE is_narrow AND attinhcount > 1
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_two_parents(snowflake_internal.holder[]) IS
+    'Narrow columns that are inherited twice';
+
+CREATE FUNCTION snowflake_internal.find_stored_row_type(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    -- The arrays, domains, ranges and composites that are built on the row type.
+    WITH RECURSIVE row_type (label, type) AS (
+        SELECT label, reltype FROM unnest(scope) JOIN pg_class c ON c.oid = rel WHERE is_narrow
+        UNION
+        SELECT label, CASE classid WHEN 'pg_type'::regclass THEN objid ELSE reltype END
+        FROM row_type JOIN pg_depend ON (refclassid, refobjid) = ('pg_type'::regclass, type)
+        LEFT JOIN pg_class c ON (classid, objid) = ('pg_class'::regclass, c.oid) AND relkind IN ('c', 'v', 'f')
+    )
+    SELECT 'stored_row_type', 'error', object,
+           format('%s cannot be widened: %s stores the table''s row type.', label, object),
+           'Drop it, convert, and put it back, in one transaction.'
+    FROM row_type JOIN pg_depend ON (refclassid, refobjid) = ('pg_type'::regclass, type)
+    JOIN pg_class c ON (classid, objid) = ('pg_class'::regclass, c.oid), pg_describe_object(classid, objid, objsubid) object
+    WHERE relkind IN ('r', 'p', 'm', 'i', 'I')
+      AND c.oid NOT IN (SELECT rel::oid FROM snowflake_internal.dependants(scope) WHERE kind = 'materialized view')
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_stored_row_type(snowflake_internal.holder[]) IS
+    'Stored values of a narrow table''s row type';
+
+CREATE FUNCTION snowflake_internal.find_operator_class(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'operator_class', 'error', 'index ' || indexrelid::regclass,
+           format('%s cannot be widened: index %s has the operator class %I.', label, indexrelid::regclass, opcname),
+           'Drop the index, convert, and create it with a class for bigint.'
+    FROM unnest(scope) s JOIN pg_index ON indrelid = rel,
+         unnest(indkey::smallint[], indclass::oid[]) key (attnum, class) JOIN pg_opclass o ON o.oid = class
+    WHERE is_narrow AND key.attnum = s.attnum AND opcintype = type AND NOT opcdefault
+      AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = indexrelid)
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_operator_class(snowflake_internal.holder[]) IS
+    'Indexes whose operator class takes no bigint';

@@ -1,0 +1,62 @@
+-- Dependants that can't be carried across as they are.
+
+CREATE FUNCTION snowflake_internal.find_fixed_dependant(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'fixed_dependant', 'error', object,
+           format(CASE WHEN used_view IS NULL THEN '%s cannot be widened: it is used by %s.'
+                       ELSE 'View %s cannot be recreated: it is used by %s.' END, used, object),
+           'Drop it, convert, and put it back, in one transaction.'
+    FROM snowflake_internal.users_of_narrow(scope), snowflake_internal.describe(classid, objid) object
+    WHERE CASE WHEN classid = 'pg_attrdef'::regclass THEN EXISTS (
+                   SELECT FROM pg_attrdef d JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
+                   WHERE d.oid = objid AND adrelid IS DISTINCT FROM used_view
+                     AND (used_view IS NOT NULL OR attgenerated <> '' AND attinhcount = 0
+                                                   AND snowflake_internal.label(adrelid, attname) <> used))
+               WHEN used_view IS NULL THEN classid = 'pg_proc'::regclass
+               WHEN classid = 'pg_class'::regclass THEN NOT EXISTS (
+                   SELECT FROM pg_index WHERE (indexrelid, indrelid) = (objid, used_view))
+               ELSE classid <> ALL ('{pg_rewrite,pg_policy,pg_trigger,pg_statistic_ext}'::regclass[]) END
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_fixed_dependant(snowflake_internal.holder[]) IS
+    'Dependants of a kind that is not carried across';
+
+CREATE FUNCTION snowflake_internal.find_publication(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'publication', 'error', object, format('%s cannot be widened: it is used by %s.', used, object),
+           'Take the table out of the publication, convert, and put it back, in one transaction.'
+    FROM snowflake_internal.users_of_narrow(scope), snowflake_internal.describe(classid, objid) object
+    WHERE classid = 'pg_publication_rel'::regclass
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_publication(snowflake_internal.holder[]) IS
+    'Publications whose row filter or column list has a narrow column';
+
+CREATE FUNCTION snowflake_internal.find_foreign_view(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'foreign_view', 'error', object,
+           format('%s cannot be recreated: it belongs to %s.', object, coalesce('extension ' || extname, 'another session')),
+           'Drop it first.'
+    FROM snowflake_internal.dependants(scope) v JOIN pg_class c ON c.oid = rel
+    LEFT JOIN pg_depend d ON (classid, d.objid, deptype) = ('pg_class'::regclass, rel, 'e')
+    LEFT JOIN pg_extension e ON e.oid = refobjid
+    WHERE kind LIKE '%view' AND (extname IS NOT NULL OR pg_is_other_temp_schema(relnamespace))
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_foreign_view(snowflake_internal.holder[]) IS
+    'Views that belong to an extension or to another session';
+
+CREATE FUNCTION snowflake_internal.find_refreshed_view(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'refreshed_view', 'warning', object, format('%s will be refreshed, while the tables are locked.', object),
+           'To put that off, first empty it with REFRESH MATERIALIZED VIEW ... WITH NO DATA.'
+    FROM snowflake_internal.dependants(scope) JOIN pg_class c ON c.oid = rel
+    WHERE kind = 'materialized view' AND relispopulated
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_refreshed_view(snowflake_internal.holder[]) IS
+    'Materialized views whose contents are computed again';

@@ -1,0 +1,53 @@
+-- The search_path under which a conversion runs what it prints.
+
+-- Users' own code needs the caller's path. But widening makes PostgreSQL resolve the names in CHECKs,
+-- indexes and views again, and a planted overload for bigint would win. So this is the caller's path,
+-- except that pg_catalog comes first, and that a schema is left out if a stranger has overloaded one
+-- of pg_catalog's names in it. The tables' owners are no strangers: their code runs in any case.
+CREATE FUNCTION snowflake_internal.safe_path(scope snowflake_internal.holder[], callers_path text) RETURNS text
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    schemas CONSTANT name[] := snowflake_internal.ask('SELECT pg_catalog.current_schemas(true)', callers_path);
+    trapped name[];
+BEGIN
+    SELECT array_agg(nspname) INTO trapped FROM (
+        SELECT pronamespace, proowner FROM pg_proc
+        WHERE proname IN (SELECT proname FROM pg_proc WHERE pronamespace = 'pg_catalog'::regnamespace)
+        UNION
+        SELECT oprnamespace, oprowner FROM pg_operator
+        WHERE oprname IN (SELECT oprname FROM pg_operator WHERE oprnamespace = 'pg_catalog'::regnamespace)
+    ) overload (namespace, owner)
+    JOIN pg_namespace n ON n.oid = namespace JOIN pg_roles r ON r.oid = owner
+    WHERE nspname = ANY (schemas) AND NOT rolsuper AND rolname <> current_user
+      AND owner NOT IN (SELECT relowner FROM unnest(scope) JOIN pg_class c ON c.oid = rel WHERE is_key);
+    IF trapped IS NULL AND schemas[1] = 'pg_catalog' THEN
+        RETURN callers_path;
+    END IF;
+    RETURN array_to_string('pg_catalog'::text || ARRAY(
+        SELECT quote_ident(s) FROM unnest(schemas) s WHERE s <> ALL (trapped || 'pg_catalog'::name)), ', ');
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.safe_path(snowflake_internal.holder[], text) IS
+    'The caller''s search_path, without the means to hijack a name';
+
+CREATE FUNCTION snowflake_internal.ask(query text, path text, OUT answer text)
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    PERFORM set_config('search_path', path, true);
+    EXECUTE query INTO answer;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.ask(text, text) IS 'Runs a query of one value under a search_path';
+
+-- Runs a row of statements() or dependant_statements(). `path` comes from safe_path(). A definition
+-- qualifies all that is not in pg_catalog, so only an event trigger could need more of a path.
+CREATE FUNCTION snowflake_internal.run_in_phase(phase text, statement text, path text) RETURNS void
+    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT snowflake_internal.run(statement, CASE
+        WHEN phase = 'recreate' AND NOT EXISTS (SELECT FROM pg_event_trigger WHERE evtenabled <> 'D')
+        THEN 'pg_catalog, pg_temp' ELSE path END)
+$$;
+COMMENT ON FUNCTION snowflake_internal.run_in_phase(text, text, text) IS 'Runs one statement of a conversion';
