@@ -954,7 +954,7 @@ COMMENT ON FUNCTION snowflake_maintain_partitions(regclass, interval, interval, 
 
 -- sql/install/convert/scope.sql
 
--- What a conversion touches: the columns that hold the key's values, and its old sequences.
+-- What a conversion touches: the columns that hold the keys' values.
 
 -- A name in another case, or with spaces around it, is taken if it can mean only one column.
 CREATE OR REPLACE FUNCTION snowflake_internal.column_meant(tbl regclass, col name) RETURNS name
@@ -985,381 +985,1489 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.column_meant(regclass, name) IS 'The column that a user means';
 
--- is_key: the column itself, in the table or a descendant. is_root: not inherited.
-CREATE OR REPLACE FUNCTION snowflake_internal.scope(tbl regclass, col name)
-    RETURNS TABLE (rel regclass, attnum smallint, attname name, type regtype, label text,
-                   is_key boolean, is_root boolean, is_narrow boolean)
+CREATE OR REPLACE FUNCTION snowflake_internal.label(tbl regclass, col name) RETURNS text
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT format('%s.%I', tbl, col)
+$$;
+COMMENT ON FUNCTION snowflake_internal.label(regclass, name) IS 'A column''s full name, for messages';
+
+-- A column that holds a key's values.
+CREATE TYPE snowflake_internal.holder AS (
+    rel regclass,
+    attnum smallint,
+    attname name,
+    type regtype,
+    label text,         -- schema.table.column, for messages
+    is_key boolean,     -- a column that was asked for, in its table or a descendant
+    is_root boolean,    -- not inherited
+    is_narrow boolean,  -- smallint or integer, so it must be widened
+    key_table regclass  -- of a key, the table that was asked for
+);
+COMMENT ON TYPE snowflake_internal.holder IS 'A column that holds a key''s values';
+
+-- The keys tbls[i].cols[i], and every column that refers to one through foreign keys, each once.
+-- The rest of a conversion takes this array, so work it out once, and again after taking locks.
+CREATE OR REPLACE FUNCTION snowflake_internal.scope(tbls regclass[], cols name[]) RETURNS snowflake_internal.holder[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    WITH RECURSIVE reached (rel, attname, is_key) AS (
-        SELECT tbl::oid, col, true
+    WITH RECURSIVE reached (rel, attname, key_table) AS (
+        SELECT tbl::oid, col, tbl::oid FROM unnest(tbls, cols) asked (tbl, col)
         UNION
-        SELECT next.* FROM reached r
-        JOIN pg_attribute a ON (a.attrelid, a.attname) = (r.rel, r.attname),
-        LATERAL (
-            SELECT inhrelid, r.attname, r.is_key FROM pg_inherits WHERE inhparent = r.rel
+        SELECT next.* FROM reached r, LATERAL (
+            SELECT inhrelid, r.attname, r.key_table FROM pg_inherits WHERE inhparent = r.rel
             UNION ALL
             -- An inherited column can be widened only through its parent.
-            SELECT inhparent, r.attname, false FROM pg_inherits
-            WHERE inhrelid = r.rel AND NOT r.is_key
+            SELECT inhparent, r.attname, NULL FROM pg_inherits
+            JOIN pg_attribute a ON (a.attrelid, a.attname) = (inhparent, r.attname)
+            WHERE inhrelid = r.rel AND r.key_table IS NULL
             UNION ALL
-            SELECT c.conrelid, referrer.attname, false
-            FROM pg_constraint c, unnest(c.conkey, c.confkey) pair (referring, referenced),
-                 pg_attribute referrer
-            WHERE c.contype = 'f' AND c.confrelid = r.rel AND pair.referenced = a.attnum
+            -- Through pg_depend, since pg_constraint has no index on the referenced table.
+            SELECT c.conrelid, referrer.attname, NULL
+            FROM pg_attribute a, pg_depend d, pg_constraint c,
+                 unnest(c.conkey, c.confkey) pair (referring, referenced), pg_attribute referrer
+            WHERE (a.attrelid, a.attname) = (r.rel, r.attname)
+              AND (d.refclassid, d.refobjid, d.refobjsubid) = ('pg_class'::regclass, r.rel, a.attnum)
+              AND (d.classid, d.objid) = ('pg_constraint'::regclass, c.oid)
+              AND c.confrelid = r.rel AND pair.referenced = a.attnum
               AND (referrer.attrelid, referrer.attnum) = (c.conrelid, pair.referring)
+            OFFSET 0
         ) next
     )
-    SELECT a.attrelid, a.attnum, a.attname, a.atttypid,
-           format('%s.%I', a.attrelid::regclass, a.attname),
-           r.is_key, a.attinhcount = 0, a.atttypid IN ('smallint'::regtype, 'integer'::regtype)
-    FROM (SELECT rel, attname, bool_or(is_key) AS is_key FROM reached GROUP BY 1, 2) r
-    JOIN pg_attribute a ON (a.attrelid, a.attname) = (r.rel, r.attname)
+    SELECT ARRAY(
+        SELECT ROW(a.attrelid, a.attnum, a.attname, a.atttypid, snowflake_internal.label(a.attrelid, a.attname),
+                   r.key_table IS NOT NULL, a.attinhcount = 0,
+                   a.atttypid IN ('smallint'::regtype, 'integer'::regtype), r.key_table)::snowflake_internal.holder
+        FROM (SELECT rel, attname, min(key_table) AS key_table FROM reached GROUP BY 1, 2) r
+        JOIN pg_attribute a ON (a.attrelid, a.attname) = (r.rel, r.attname)
+        ORDER BY a.attrelid, a.attnum)
 $$;
-COMMENT ON FUNCTION snowflake_internal.scope(regclass, name) IS
-    'The columns that hold a key''s values';
+COMMENT ON FUNCTION snowflake_internal.scope(regclass[], name[]) IS
+    'The columns that hold the values of some keys';
 
--- How each key column gets its values: none, snowflake, serial, identity or custom.
-CREATE OR REPLACE FUNCTION snowflake_internal.sources(tbl regclass, col name)
-    RETURNS TABLE (rel regclass, label text, kind text, expression text, seq regclass,
-                   owns_seq boolean, other_users text)
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    WITH source AS (
-        SELECT s.rel, s.attnum, s.label, d.oid AS default_id, e.expression,
-               coalesce(identity.objid, serial.refobjid)::regclass AS seq,
-               CASE WHEN a.attidentity <> '' THEN 'identity'
-                    WHEN d.oid IS NULL THEN 'none'
-                    WHEN a.attgenerated <> '' THEN 'custom'
-                    WHEN serial.refobjid IS NOT NULL THEN 'serial'
-                    WHEN e.expression = '@extschema@.snowflake_next()'::regprocedure::text
-                        THEN 'snowflake'
-                    ELSE 'custom' END AS kind
-        FROM snowflake_internal.scope(tbl, col) s
-        JOIN pg_attribute a ON (a.attrelid, a.attnum) = (s.rel, s.attnum)
-        LEFT JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (s.rel, s.attnum)
-        CROSS JOIN pg_get_expr(d.adbin, d.adrelid) e (expression)
-        LEFT JOIN pg_depend serial
-            ON (serial.classid, serial.objid) = ('pg_attrdef'::regclass, d.oid)
-           AND serial.refclassid = 'pg_class'::regclass AND serial.refobjsubid = 0
-           AND e.expression ~ '^nextval[(]''([^'']|'''')*''::regclass[)]$'
-        LEFT JOIN pg_depend identity
-            ON (identity.refclassid, identity.refobjid, identity.refobjsubid)
-                 = ('pg_class'::regclass, s.rel, s.attnum)
-           AND identity.classid = 'pg_class'::regclass AND identity.deptype = 'i'
-        WHERE s.is_key
-    )
-    SELECT rel, label, kind, expression, seq,
-           EXISTS (SELECT FROM pg_depend
-                   WHERE (classid, objid, refobjid, refobjsubid) = ('pg_class'::regclass, seq, rel, attnum)),
-           (SELECT string_agg(other, ', ' ORDER BY other) FROM (
-                SELECT pg_describe_object(classid, objid, objsubid) FROM pg_depend
-                WHERE (refclassid, refobjid) = ('pg_class'::regclass, seq) AND deptype = 'n'
-                  AND NOT EXISTS (SELECT FROM source
-                                  WHERE (classid, objid) = ('pg_attrdef'::regclass, default_id))
-                UNION
-                -- The column or extension that the sequence belongs to, if it isn't ours.
-                SELECT pg_describe_object(refclassid, refobjid, refobjsubid) FROM pg_depend
-                WHERE (classid, objid) = ('pg_class'::regclass, seq) AND deptype IN ('a', 'e')
-                  AND NOT EXISTS (SELECT FROM source
-                                  WHERE (refobjid, refobjsubid) = (source.rel, source.attnum))
-            ) users (other))
-    FROM source this
-$$;
-COMMENT ON FUNCTION snowflake_internal.sources(regclass, name) IS
-    'How a key''s columns get their values';
+-- sql/install/convert/paths.sql
 
--- sql/install/convert/blockers.sql
+-- The search_path under which a conversion runs what it prints.
 
--- Everything that stands in the way of a conversion, one sentence each.
-
-CREATE OR REPLACE FUNCTION snowflake_internal.schema_blockers(tbl regclass, col name) RETURNS SETOF text
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    WITH RECURSIVE scope AS (
-        SELECT s.*, c.relkind, c.relowner, c.reltype, c.reloftype
-        FROM snowflake_internal.scope(tbl, col) s JOIN pg_class c ON c.oid = s.rel
-    ),
-    narrow AS (SELECT * FROM scope WHERE is_narrow),
-    source AS (SELECT * FROM snowflake_internal.sources(tbl, col)),
-    -- The arrays, domains, ranges and composites that are built on a narrow table's row type.
-    row_type (label, type) AS (
-        SELECT label, reltype FROM narrow
-        UNION
-        SELECT r.label, CASE d.classid WHEN 'pg_type'::regclass THEN d.objid ELSE c.reltype END
-        FROM row_type r
-        JOIN pg_depend d ON (d.refclassid, d.refobjid) = ('pg_type'::regclass, r.type)
-        LEFT JOIN pg_class c
-            ON (d.classid, d.objid) = ('pg_class'::regclass, c.oid) AND c.relkind IN ('c', 'v', 'f')
-    )
-    SELECT format('%s is inherited: convert its parent instead.', label)
-    FROM scope WHERE (rel, attname) = (tbl, col) AND NOT is_root
-    UNION
-    SELECT format('%s belongs to role %s.', rel, relowner::regrole)
-    FROM scope WHERE (is_key OR is_narrow) AND NOT pg_has_role(relowner, 'USAGE')
-    UNION
-    SELECT format('%s has %s %s, not smallint, integer or bigint.',
-                  label, CASE t.typtype WHEN 'd' THEN 'the domain' ELSE 'type' END, type)
-    FROM scope JOIN pg_type t ON t.oid = type WHERE NOT is_narrow AND type <> 'bigint'::regtype
-    UNION
-    SELECT format('%s has a custom default or is generated: %s.', label, expression)
-    FROM source WHERE kind = 'custom'
-    UNION
-    SELECT format('The identity sequence %s is also used by %s.', seq, other_users)
-    FROM source WHERE kind = 'identity' AND other_users IS NOT NULL
-    UNION
-    SELECT format('%s takes its values from %s through foreign key %I: convert that table instead.',
-                  label, c.confrelid::regclass, c.conname)
-    FROM scope s, pg_constraint c, unnest(c.conkey, c.confkey) pair (referring, referenced)
-    WHERE s.is_key AND c.contype = 'f' AND (c.conrelid, pair.referring) = (s.rel, s.attnum)
-      AND (c.confrelid, pair.referenced) NOT IN (SELECT rel, attnum FROM scope)
-    UNION
-    SELECT format('%s cannot be widened: it is used by %s.', label,
-                  CASE WHEN rule.rulename = '_RETURN'
-                           THEN pg_describe_object('pg_class'::regclass, rule.ev_class, 0)
-                       WHEN generated.oid IS NOT NULL THEN 'the generated ' ||
-                           pg_describe_object('pg_class'::regclass, generated.adrelid, generated.adnum)
-                       ELSE pg_describe_object(d.classid, d.objid, 0) END)
-    FROM narrow n
-    JOIN pg_depend d
-        ON (d.refclassid, d.refobjid, d.refobjsubid) = ('pg_class'::regclass, n.rel, n.attnum)
-    LEFT JOIN pg_rewrite rule ON (d.classid, d.objid) = ('pg_rewrite'::regclass, rule.oid)
-    LEFT JOIN pg_attrdef generated
-        ON (d.classid, d.objid) = ('pg_attrdef'::regclass, generated.oid) AND generated.adnum <> n.attnum
-    WHERE generated.oid IS NOT NULL OR d.classid = ANY (
-        '{pg_rewrite,pg_policy,pg_trigger,pg_proc,pg_publication_rel}'::regclass[])
-    UNION
-    -- A column of a partition key, even inside an expression, depends on its own table.
-    SELECT format('%s cannot be widened: it is in the partition key.', label)
-    FROM narrow n JOIN pg_depend d
-        ON (d.classid, d.objid, d.objsubid, d.refobjid) = ('pg_class'::regclass, n.rel, n.attnum, n.rel)
-    WHERE d.deptype = 'i'
-    UNION
-    SELECT format('%s cannot be widened: %s stores the table''s row type.',
-                  r.label, pg_describe_object(d.classid, d.objid, d.objsubid))
-    FROM row_type r
-    JOIN pg_depend d ON (d.refclassid, d.refobjid) = ('pg_type'::regclass, r.type)
-    JOIN pg_class c ON (d.classid, d.objid) = ('pg_class'::regclass, c.oid)
-    WHERE c.relkind IN ('r', 'p', 'm', 'i', 'I')
-    UNION
-    SELECT format('%s cannot be widened: it is in a %s table.',
-                  label, CASE relkind WHEN 'f' THEN 'foreign' ELSE 'typed' END)
-    FROM narrow WHERE relkind = 'f' OR reloftype <> 0
-    UNION
-    SELECT format('%s cannot be widened: it is inherited from more than one table.', label)
-    FROM narrow n JOIN pg_attribute a ON (a.attrelid, a.attnum) = (n.rel, n.attnum)
-    WHERE a.attinhcount > 1
-$$;
-COMMENT ON FUNCTION snowflake_internal.schema_blockers(regclass, name) IS
-    'What in the schema blocks a conversion';
-
--- The tables in which a row with this ID could land, as the planner's pruning finds them.
-CREATE OR REPLACE FUNCTION snowflake_internal.destinations(tbl regclass, col name, id bigint) RETURNS regclass[]
-    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
-    SET enable_partition_pruning = on SET constraint_exclusion = off
+-- Users' own code needs the caller's path. But widening makes PostgreSQL resolve the names in CHECKs,
+-- indexes and views again, and a planted overload for bigint would win. So this is the caller's path,
+-- except that pg_catalog comes first, and that a schema is left out if a stranger has overloaded one
+-- of pg_catalog's names in it. The tables' owners are no strangers: their code runs in any case.
+CREATE OR REPLACE FUNCTION snowflake_internal.safe_path(scope snowflake_internal.holder[], callers_path text) RETURNS text
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    plan jsonb;
+    schemas CONSTANT name[] := snowflake_internal.ask('SELECT pg_catalog.current_schemas(true)', callers_path);
+    trapped name[];
+BEGIN
+    SELECT array_agg(nspname) INTO trapped FROM (
+        SELECT pronamespace, proowner FROM pg_proc
+        WHERE proname IN (SELECT proname FROM pg_proc WHERE pronamespace = 'pg_catalog'::regnamespace)
+        UNION
+        SELECT oprnamespace, oprowner FROM pg_operator
+        WHERE oprname IN (SELECT oprname FROM pg_operator WHERE oprnamespace = 'pg_catalog'::regnamespace)
+    ) overload (namespace, owner)
+    JOIN pg_namespace n ON n.oid = namespace JOIN pg_roles r ON r.oid = owner
+    WHERE nspname = ANY (schemas) AND NOT rolsuper AND rolname <> current_user
+      AND owner NOT IN (SELECT relowner FROM unnest(scope) JOIN pg_class c ON c.oid = rel WHERE is_key);
+    IF trapped IS NULL AND schemas[1] = 'pg_catalog' THEN
+        RETURN callers_path;
+    END IF;
+    RETURN array_to_string('pg_catalog'::text || ARRAY(
+        SELECT quote_ident(s) FROM unnest(schemas) s WHERE s <> ALL (trapped || 'pg_catalog'::name)), ', ');
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.safe_path(snowflake_internal.holder[], text) IS
+    'The caller''s search_path, without the means to hijack a name';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.ask(query text, path text, OUT answer text)
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    PERFORM set_config('search_path', path, true);
+    EXECUTE query INTO answer;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.ask(text, text) IS 'Runs a query of one value under a search_path';
+
+-- Runs a row of statements() or dependant_statements(). `path` comes from safe_path(). A definition
+-- qualifies all that is not in pg_catalog, so only an event trigger could need more of a path.
+CREATE OR REPLACE FUNCTION snowflake_internal.run_in_phase(phase text, statement text, path text) RETURNS void
+    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT snowflake_internal.run(statement, CASE
+        WHEN phase = 'recreate' AND NOT EXISTS (SELECT FROM pg_event_trigger WHERE evtenabled <> 'D')
+        THEN 'pg_catalog, pg_temp' ELSE path END)
+$$;
+COMMENT ON FUNCTION snowflake_internal.run_in_phase(text, text, text) IS 'Runs one statement of a conversion';
+
+-- sql/install/convert/code.sql
+
+-- Users' code as text. PostgreSQL records no dependencies for it, so it can only be searched.
+
+-- In lower case, without comments or double quotes. Strings stay, since they may be dynamic SQL.
+CREATE OR REPLACE FUNCTION snowflake_internal.searchable(code text) RETURNS text
+    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT lower(replace(regexp_replace(
+        code COLLATE "default", '(''[^'']*'')|--[^\n]*|/[*](?:[^*]|[*]+[^*/])*[*]+/', '\1 ', 'g'), '"', ''))
+$$;
+COMMENT ON FUNCTION snowflake_internal.searchable(text) IS 'Code in the form in which it is searched';
+
+-- Joining on words keeps a search linear, where trying each name on each text would not.
+CREATE OR REPLACE FUNCTION snowflake_internal.words(code text) RETURNS text[]
+    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT ARRAY(SELECT word[1] FROM regexp_matches(lower(code COLLATE "default"), '[\w$]+', 'g') word)
+$$;
+COMMENT ON FUNCTION snowflake_internal.words(text) IS 'The words of a text, in lower case';
+
+-- The word by which a name is sought: itself, unless it needs quotes.
+CREATE OR REPLACE FUNCTION snowflake_internal.word_of(identifier text) RETURNS text
+    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT word FROM unnest(snowflake_internal.words(identifier)) word ORDER BY length(word) DESC, word LIMIT 1
+$$;
+COMMENT ON FUNCTION snowflake_internal.word_of(text) IS 'The longest word of a name';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.user_functions() RETURNS TABLE (fn oid, language name, code text)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT p.oid, lanname, snowflake_internal.searchable(coalesce(pg_get_function_sqlbody(p.oid), prosrc))
+    FROM pg_proc p JOIN pg_language l ON l.oid = prolang
+    WHERE lanname NOT IN ('c', 'internal') AND NOT pg_is_other_temp_schema(pronamespace)
+      AND pronamespace NOT IN ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)
+      AND NOT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, deptype) = ('pg_proc'::regclass, p.oid, 'e'))
+$$;
+COMMENT ON FUNCTION snowflake_internal.user_functions() IS 'The searchable functions that belong to no extension';
+
+-- As pg_describe_object, but a view goes by its own name and a default by its column's.
+CREATE OR REPLACE FUNCTION snowflake_internal.describe(classid oid, objid oid) RETURNS text
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT coalesce(
+        (SELECT pg_describe_object('pg_class'::regclass, ev_class, 0) FROM pg_rewrite
+         WHERE classid = 'pg_rewrite'::regclass AND oid = objid AND rulename = '_RETURN'),
+        (SELECT 'generated ' || pg_describe_object('pg_class'::regclass, adrelid, adnum)
+         FROM pg_attrdef d JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
+         WHERE classid = 'pg_attrdef'::regclass AND d.oid = objid AND attgenerated <> ''),
+        pg_describe_object(classid, objid, 0))
+$$;
+COMMENT ON FUNCTION snowflake_internal.describe(oid, oid) IS 'An object''s name, for messages';
+
+-- sql/install/convert/sources.sql
+
+-- Where the keys get their values today, and who else uses those sequences.
+
+-- kind is none, snowflake, serial, identity or custom.
+CREATE OR REPLACE FUNCTION snowflake_internal.source_of(rel regclass, attnum smallint,
+                                             OUT kind text, OUT expression text, OUT seq regclass, OUT default_id oid)
+    LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    col pg_attribute;
+    drawn text[];
+BEGIN
+    SELECT * INTO col FROM pg_attribute a WHERE (a.attrelid, a.attnum) = (rel, source_of.attnum);
+    SELECT oid, pg_get_expr(adbin, adrelid) INTO default_id, expression
+    FROM pg_attrdef WHERE (adrelid, adnum) = (rel, attnum);
+    -- Old dumps name the sequence as text, and some tools add a cast.
+    drawn := regexp_match(expression,
+        '^[(]?nextval[(][(]?''((?:[^'']|'''')*)''(::text[)])?::regclass[)](?:[)]::(?:smallint|integer|bigint))?$');
+    kind := CASE WHEN col.attidentity <> '' THEN 'identity'
+                 WHEN default_id IS NULL THEN 'none'
+                 WHEN col.attgenerated <> '' THEN 'custom'
+                 WHEN drawn IS NOT NULL THEN 'serial'
+                 WHEN expression = '@extschema@.snowflake_next()'::regprocedure::text THEN 'snowflake'
+                 ELSE 'custom' END;
+    IF kind = 'serial' AND drawn[2] IS NULL THEN
+        SELECT refobjid INTO seq FROM pg_depend
+        WHERE (classid, objid, refclassid, refobjsubid) = ('pg_attrdef'::regclass, default_id, 'pg_class'::regclass, 0);
+    ELSIF kind IN ('serial', 'identity') THEN
+        SELECT objid INTO seq FROM pg_depend
+        WHERE (refclassid, refobjid, refobjsubid, classid) = ('pg_class'::regclass, rel, attnum, 'pg_class'::regclass)
+          AND (SELECT relkind FROM pg_class WHERE oid = objid) = 'S';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.source_of(regclass, smallint) IS 'How a column gets its values';
+
+-- One row for each key column. `seq` is NULL if it has no sequence, or only inherits an identity.
+CREATE OR REPLACE FUNCTION snowflake_internal.sources(scope snowflake_internal.holder[])
+    RETURNS TABLE (rel regclass, attnum smallint, attname name, label text, key_table regclass,
+                   kind text, expression text, seq regclass, default_id oid)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT rel, attnum, attname, label, key_table, source.*
+    FROM unnest(scope), snowflake_internal.source_of(rel, attnum) source WHERE is_key
+$$;
+COMMENT ON FUNCTION snowflake_internal.sources(snowflake_internal.holder[]) IS 'How the keys get their values';
+
+-- Code that may look a sequence up as it runs. The stored trees are sifted first, since printing one
+-- locks its table.
+CREATE OR REPLACE FUNCTION snowflake_internal.late_bound_code() RETURNS TABLE (classid regclass, objid oid, code text)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'pg_proc'::regclass, fn, code FROM snowflake_internal.user_functions()
+    UNION ALL
+    SELECT classid, objid, snowflake_internal.searchable(code)
+    FROM format(':funcid (%s|%s) ', 'regclass(text)'::regprocedure::oid, 'pg_get_serial_sequence'::regproc::oid) lookup,
+    LATERAL (
+        SELECT tableoid, oid, pg_get_expr(adbin, adrelid) FROM pg_attrdef
+        -- A function of the user's may be given the name.
+        WHERE adbin::text ~ lookup OR adbin::text ~ ':funcid \d{5}.*:consttype (19|25|1043) '
+        UNION ALL
+        SELECT tableoid, oid, pg_get_expr(typdefaultbin, 0) FROM pg_type WHERE typdefaultbin::text ~ lookup
+        UNION ALL
+        SELECT tableoid, oid, pg_get_constraintdef(oid) FROM pg_constraint WHERE conbin::text ~ lookup
+        UNION ALL
+        -- Objects below 16384 came with PostgreSQL.
+        SELECT tableoid, oid, pg_get_ruledef(oid) FROM pg_rewrite WHERE oid >= 16384 AND ev_action::text ~ lookup
+        UNION ALL
+        SELECT tableoid, oid, concat(pg_get_expr(polqual, polrelid), ' ', pg_get_expr(polwithcheck, polrelid))
+        FROM pg_policy WHERE concat(polqual, polwithcheck) ~ lookup
+        UNION ALL
+        SELECT tableoid, oid, pg_get_triggerdef(oid) FROM pg_trigger WHERE tgnargs > 0 AND tgparentid = 0
+    ) stored (classid, objid, code)
+$$;
+COMMENT ON FUNCTION snowflake_internal.late_bound_code() IS 'Code that may name a sequence as text';
+
+-- Whatever else may use the keys' sequences. `how` is
+--   depends: PostgreSQL knows of the use;
+--   names: its code has the sequence's name;
+--   computes: its code works a sequence's name out, which may be this one.
+CREATE OR REPLACE FUNCTION snowflake_internal.sequence_users(scope snowflake_internal.holder[])
+    RETURNS TABLE (seq regclass, object text, how text, code text)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH source AS MATERIALIZED (SELECT * FROM snowflake_internal.sources(scope)),
+    old AS MATERIALIZED (
+        SELECT seq, snowflake_internal.word_of(s.relname) AS seq_word, snowflake_internal.word_of(t.relname) AS table_word
+        FROM (SELECT DISTINCT seq, key_table FROM source) used
+        JOIN pg_class s ON s.oid = seq JOIN pg_class t ON t.oid = key_table
+    ),
+    other AS MATERIALIZED (
+        SELECT *, snowflake_internal.words(code) AS words FROM snowflake_internal.late_bound_code()
+        WHERE classid <> 'pg_attrdef'::regclass OR objid NOT IN (SELECT default_id FROM source WHERE default_id > 0)
+    )
+    SELECT seq, snowflake_internal.describe(classid, objid), 'depends', NULL
+    FROM old JOIN pg_depend ON (refclassid, refobjid, deptype) = ('pg_class'::regclass, seq, 'n')
+    WHERE classid <> 'pg_attrdef'::regclass OR objid NOT IN (SELECT default_id FROM source WHERE default_id > 0)
+    UNION
+    -- The column or extension that the sequence belongs to, if it isn't ours.
+    SELECT seq, pg_describe_object(refclassid, refobjid, refobjsubid), 'depends', NULL
+    FROM old JOIN pg_depend ON (classid, objid) = ('pg_class'::regclass, seq)
+    WHERE deptype IN ('a', 'e') AND (refobjid, refobjsubid) NOT IN (SELECT rel::oid, attnum::integer FROM source)
+    UNION
+    SELECT seq, snowflake_internal.describe(classid, objid), 'names', code
+    FROM (SELECT classid, objid, code, unnest(words) AS word FROM other) mention JOIN old ON word = seq_word
+    UNION
+    SELECT seq, snowflake_internal.describe(classid, objid), 'computes', code
+    FROM other, old
+    WHERE code ~ '\m(nextval|currval|setval)\s*[(](?![\s(]*''+[^'']+''+\s*(::[\w\s]+[)]?)*\s*[,)])'
+      AND NOT seq_word = ANY (words)
+      AND (table_word = ANY (words) OR code !~ 'pg_get_serial_sequence\s*[(]\s*''[^'']+''\s*(::text)?\s*,')
+$$;
+COMMENT ON FUNCTION snowflake_internal.sequence_users(snowflake_internal.holder[]) IS
+    'What may still need the keys'' old sequences';
+
+-- sql/install/convert/properties.sql
+
+-- Statements that give a recreated object what the old one had. Each array may hold NULLs, which
+-- stand for nothing to do.
+
+CREATE OR REPLACE FUNCTION snowflake_internal.comment_statements(classid regclass, objid oid) RETURNS text[]
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT ARRAY(
+        SELECT format('%s ON %s %s IS %L', command,
+                      CASE WHEN objsubid > 0 THEN 'COLUMN' WHEN type = 'table constraint' THEN 'CONSTRAINT'
+                           WHEN type = 'statistics object' THEN 'STATISTICS' ELSE upper(type COLLATE "C") END,
+                      identity, remark)
+        FROM (SELECT 'COMMENT', objsubid, description FROM pg_description WHERE (classoid, objoid) = (classid, objid)
+              UNION ALL
+              SELECT format('SECURITY LABEL FOR %I', provider), objsubid, label FROM pg_seclabel
+              WHERE (classoid, objoid) = (classid, objid)) remarks (command, objsubid, remark),
+             pg_identify_object(classid, objid, objsubid)
+        ORDER BY objsubid, command)
+$$;
+COMMENT ON FUNCTION snowflake_internal.comment_statements(regclass, oid) IS
+    'Restores the comments and security labels of an object and its columns';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.role_name(role oid) RETURNS text
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT CASE role WHEN 0 THEN 'PUBLIC' ELSE role::regrole::text END
+$$;
+COMMENT ON FUNCTION snowflake_internal.role_name(oid) IS 'A role as GRANT names it';
+
+-- Grants what `acl` holds on a relation, or on its column `col` if that isn't NULL. A right that was
+-- passed on is granted by the same role again, so that revoking still cascades.
+CREATE OR REPLACE FUNCTION snowflake_internal.grant_statements(rel regclass, col name, acl aclitem[]) RETURNS text[]
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT ARRAY(
+        SELECT statement FROM (
+            SELECT min(n) AS place, grantor, format('GRANT %s ON %s TO %s%s',
+                       string_agg(privilege_type || coalesce(' (' || quote_ident(col) || ')', ''), ', ' ORDER BY n),
+                       rel, snowflake_internal.role_name(grantee), CASE WHEN is_grantable THEN ' WITH GRANT OPTION' END)
+            FROM aclexplode(acl) WITH ORDINALITY item (grantor, grantee, privilege_type, is_grantable, n)
+            GROUP BY grantor, grantee, is_grantable
+        ) granted (place, grantor, command), pg_class c, unnest(CASE grantor WHEN relowner THEN ARRAY[command] ELSE ARRAY[
+            format('SET LOCAL ROLE %s', grantor::regrole), command, format('SET LOCAL ROLE %I', current_setting('role'))
+        ] END) WITH ORDINALITY statements (statement, part)
+        WHERE c.oid = rel ORDER BY place, part)
+$$;
+COMMENT ON FUNCTION snowflake_internal.grant_statements(regclass, name, aclitem[]) IS
+    'Restores the grants on a relation or a column';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.option_list(options text[], prefix text DEFAULT '') RETURNS text
+    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT string_agg(format('%s%I = %L', prefix, option_name, option_value), ', ') FROM pg_options_to_table(options)
+$$;
+COMMENT ON FUNCTION snowflake_internal.option_list(text[], text) IS 'Stored options as SQL lists them';
+
+-- The settings of a relation's columns, apart from their defaults and comments.
+CREATE OR REPLACE FUNCTION snowflake_internal.column_statements(rel regclass) RETURNS text[]
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT ARRAY(
+        SELECT statement FROM pg_attribute JOIN pg_type t ON t.oid = atttypid,
+        format('ALTER TABLE %s ALTER COLUMN %I SET ', rel, attname) command,
+        unnest(ARRAY[
+            command || 'STATISTICS ' || nullif(attstattarget, -1),
+            -- PostgreSQL reserves this option for the column's version, and pg_dump leaves it out too.
+            command || '(' || snowflake_internal.option_list(
+                ARRAY(SELECT o FROM unnest(attoptions) o WHERE NOT starts_with(o, 'pg_attver='))) || ')',
+            command || 'STORAGE ' || CASE nullif(attstorage, typstorage)
+                WHEN 'p' THEN 'PLAIN' WHEN 'e' THEN 'EXTERNAL' WHEN 'm' THEN 'MAIN' WHEN 'x' THEN 'EXTENDED' END,
+            command || 'COMPRESSION ' || CASE attcompression WHEN 'p' THEN 'pglz' WHEN 'l' THEN 'lz4' END
+        ] || snowflake_internal.grant_statements(rel, attname, attacl)) WITH ORDINALITY statements (statement, part)
+        WHERE attrelid = rel AND attnum > 0 ORDER BY attnum, part)
+$$;
+COMMENT ON FUNCTION snowflake_internal.column_statements(regclass) IS
+    'Restores the settings and grants of a view''s columns';
+
+-- All that pg_get_indexdef leaves out, apart from the tablespace.
+CREATE OR REPLACE FUNCTION snowflake_internal.index_properties(index regclass) RETURNS text[]
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT ARRAY[CASE WHEN indisclustered THEN format('ALTER TABLE %s CLUSTER ON %I', indrelid::regclass, relname) END,
+                 CASE WHEN indisreplident
+                      THEN format('ALTER TABLE %s REPLICA IDENTITY USING INDEX %I', indrelid::regclass, relname) END]
+        || ARRAY(SELECT format('ALTER INDEX %s ALTER COLUMN %s SET STATISTICS %s', index, attnum, attstattarget)
+                 FROM pg_attribute WHERE attrelid = index AND attstattarget >= 0 ORDER BY attnum)
+        || snowflake_internal.comment_statements('pg_class', index)
+    FROM pg_index JOIN pg_class c ON c.oid = indexrelid WHERE indexrelid = index
+$$;
+COMMENT ON FUNCTION snowflake_internal.index_properties(regclass) IS 'Restores the settings and comment of an index';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.statistics_properties(statistics oid) RETURNS text[]
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT ARRAY[command || 'SET STATISTICS ' || nullif(stxstattarget, -1), command || 'OWNER TO ' || stxowner::regrole]
+        || snowflake_internal.comment_statements('pg_statistic_ext', oid)
+    FROM pg_statistic_ext, format('ALTER STATISTICS %s.%I ', stxnamespace::regnamespace, stxname) command
+    WHERE oid = statistics
+$$;
+COMMENT ON FUNCTION snowflake_internal.statistics_properties(oid) IS
+    'Restores the target, owner and comment of extended statistics';
+
+-- sql/install/convert/definitions.sql
+
+-- The statements that recreate each kind of dependant. Each array may hold NULLs, which stand for
+-- nothing to do.
+
+-- A materialized view is left empty, so that its owner, and not the caller, runs its query.
+CREATE OR REPLACE FUNCTION snowflake_internal.view_definition(rel regclass) RETURNS text[]
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT ARRAY[
+            concat('CREATE ', kind, ' ', rel, ' USING ' || (SELECT quote_ident(amname) FROM pg_am WHERE oid = relam),
+                   ' WITH (' || nullif(concat_ws(', ', snowflake_internal.option_list(reloptions), (
+                       SELECT snowflake_internal.option_list(toast.reloptions, 'toast.')
+                       FROM pg_class toast WHERE toast.oid = c.reltoastrelid)), '') || ')',
+                   ' TABLESPACE ' || (SELECT quote_ident(spcname) FROM pg_tablespace WHERE oid = reltablespace),
+                   ' AS', rtrim(pg_get_viewdef(rel), ';'), CASE relkind WHEN 'm' THEN ' WITH NO DATA' END),
+            'REVOKE ALL ON ' || rel || ' FROM ' || by_default,
+            CASE WHEN pg_get_userbyid(relowner) <> current_user
+                 THEN format('ALTER %s %s OWNER TO %s', kind, rel, relowner::regrole) END,
+            CASE WHEN acl IS NOT NULL THEN format('REVOKE ALL ON %s FROM %s', rel, relowner::regrole) END]
+        || snowflake_internal.grant_statements(rel, NULL, acl)
+        || snowflake_internal.column_statements(rel)
+        || ARRAY(SELECT format('ALTER VIEW %s ALTER COLUMN %I SET DEFAULT %s', rel, attname, pg_get_expr(adbin, adrelid))
+                 FROM pg_attrdef JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum) WHERE adrelid = rel)
+        || snowflake_internal.comment_statements('pg_class', rel)
+        || ARRAY(SELECT unnest(ARRAY[pg_get_indexdef(i.oid), 'ALTER INDEX ' || i.oid::regclass || ' SET TABLESPACE ' || (
+                                         SELECT quote_ident(spcname) FROM pg_tablespace WHERE oid = i.reltablespace)]
+                               || snowflake_internal.index_properties(i.oid))
+                 FROM pg_index JOIN pg_class i ON i.oid = indexrelid WHERE indrelid = rel AND indisvalid)
+        || ARRAY(SELECT unnest(pg_get_statisticsobjdef(oid) || snowflake_internal.statistics_properties(oid))
+                 FROM pg_statistic_ext WHERE stxrelid = rel)
+    FROM pg_class c, LATERAL (
+        -- The caller's default privileges would open the new view to roles that the old one kept out.
+        SELECT string_agg(DISTINCT snowflake_internal.role_name(grantee), ', ') AS by_default
+        FROM pg_default_acl, aclexplode(defaclacl)
+        WHERE pg_get_userbyid(defaclrole) = current_user AND defaclobjtype = 'r' AND defaclnamespace IN (0, relnamespace)
+    ) defaults, LATERAL (
+        SELECT CASE relkind WHEN 'm' THEN 'MATERIALIZED VIEW' ELSE 'VIEW' END AS kind,
+               coalesce(relacl, CASE WHEN by_default IS NOT NULL THEN acldefault('r', relowner) END) AS acl
+    ) derived
+    WHERE c.oid = rel
+$$;
+COMMENT ON FUNCTION snowflake_internal.view_definition(regclass) IS 'Recreates a view or a materialized view';
+
+-- NULL for the state that a new trigger or rule has anyway.
+CREATE OR REPLACE FUNCTION snowflake_internal.firing_clause(enabled "char") RETURNS text
+    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT CASE WHEN enabled = 'D' THEN 'DISABLE' WHEN enabled = 'R' THEN 'ENABLE REPLICA'
+                WHEN enabled = 'A' THEN 'ENABLE ALWAYS' END
+$$;
+COMMENT ON FUNCTION snowflake_internal.firing_clause("char") IS 'When a trigger or rule fires, as SQL says it';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.rule_definition(rule oid) RETURNS text[]
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT ARRAY[rtrim(pg_get_ruledef(oid), ';'),
+                 'ALTER TABLE ' || ev_class::regclass || ' ' || snowflake_internal.firing_clause(ev_enabled)
+                     || ' RULE ' || quote_ident(rulename)]
+        || snowflake_internal.comment_statements('pg_rewrite', oid)
+    FROM pg_rewrite WHERE oid = rule
+$$;
+COMMENT ON FUNCTION snowflake_internal.rule_definition(oid) IS 'Recreates a rule';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.policy_definition(policy oid) RETURNS text[]
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT format('CREATE POLICY %I ON %s AS %s FOR %s TO %s%s%s', polname, polrelid::regclass,
+                  CASE WHEN polpermissive THEN 'PERMISSIVE' ELSE 'RESTRICTIVE' END,
+                  CASE polcmd WHEN 'r' THEN 'SELECT' WHEN 'a' THEN 'INSERT' WHEN 'w' THEN 'UPDATE'
+                              WHEN 'd' THEN 'DELETE' ELSE 'ALL' END,
+                  (SELECT string_agg(snowflake_internal.role_name(role), ', ') FROM unnest(polroles) role),
+                  ' USING (' || pg_get_expr(polqual, polrelid) || ')',
+                  ' WITH CHECK (' || pg_get_expr(polwithcheck, polrelid) || ')')
+        || snowflake_internal.comment_statements('pg_policy', oid)
+    FROM pg_policy WHERE oid = policy
+$$;
+COMMENT ON FUNCTION snowflake_internal.policy_definition(oid) IS 'Recreates a policy';
+
+-- Each partition's copy has a state and a comment of its own.
+CREATE OR REPLACE FUNCTION snowflake_internal.trigger_definition(trigger_id oid) RETURNS text[]
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT pg_get_triggerdef(original.oid) || ARRAY(
+        SELECT unnest('ALTER TABLE ONLY ' || t.tgrelid::regclass || ' '
+                      || snowflake_internal.firing_clause(t.tgenabled) || ' TRIGGER ' || quote_ident(t.tgname)
+                      || snowflake_internal.comment_statements('pg_trigger', t.oid)
+                      || snowflake_internal.comment_statements('pg_constraint', t.tgconstraint))
+        FROM (SELECT original.tgrelid UNION SELECT relid FROM pg_partition_tree(original.tgrelid)) tree (rel)
+        JOIN pg_trigger t ON (t.tgrelid, t.tgname) = (rel, original.tgname)
+        WHERE t.oid = original.oid OR t.tgparentid <> 0)
+    FROM pg_trigger original WHERE oid = trigger_id
+$$;
+COMMENT ON FUNCTION snowflake_internal.trigger_definition(oid) IS 'Recreates a trigger';
+
+-- sql/install/convert/dependants.sql
+
+-- What PostgreSQL won't let a column change its type under, and a conversion carries across.
+
+-- Everything that depends on a narrow column, or on a view that does, however indirectly. A view
+-- appears as its _RETURN rule. `used` is the column or view, and `depth` counts the views between.
+CREATE OR REPLACE FUNCTION snowflake_internal.users_of_narrow(scope snowflake_internal.holder[])
+    RETURNS TABLE (classid regclass, objid oid, objsubid integer, used text, used_view regclass, depth integer)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH RECURSIVE reached (classid, objid, objsubid, used, used_view, depth) AS (
+        SELECT d.classid, d.objid, d.objsubid, label, NULL::oid, 0 FROM unnest(scope), LATERAL (
+            SELECT * FROM pg_depend
+            WHERE (refclassid, refobjid, refobjsubid) = ('pg_class'::regclass, rel, attnum) OFFSET 0
+        ) direct, LATERAL (
+            SELECT direct.classid, direct.objid, direct.objsubid
+            UNION ALL
+            -- Such as a rule with ON CONFLICT ON CONSTRAINT.
+            SELECT classid, objid, objsubid FROM pg_depend
+            WHERE direct.classid = 'pg_constraint'::regclass
+              AND (refclassid, refobjid, deptype) = (direct.classid, direct.objid, 'n')
+        ) d
+        WHERE is_narrow
+        UNION
+        SELECT d.classid, d.objid, d.objsubid, v.name, v.oid, depth + 1 FROM reached r, LATERAL (
+            SELECT c.oid, c.oid::regclass::text AS name, c.reltype, t.typarray
+            FROM pg_rewrite w JOIN pg_class c ON c.oid = ev_class JOIN pg_type t ON t.oid = c.reltype
+            WHERE (r.classid, r.objid, rulename) = ('pg_rewrite'::regclass, w.oid, '_RETURN') OFFSET 0
+        ) v, LATERAL (
+            SELECT * FROM pg_depend WHERE (refclassid, refobjid) = ('pg_class'::regclass, v.oid)
+            UNION ALL
+            SELECT * FROM pg_depend WHERE refclassid = 'pg_type'::regclass AND refobjid IN (v.reltype, v.typarray)
+        ) raw, LATERAL (
+            -- A view with a column of another's row type depends on it directly, not through its rule.
+            SELECT coalesce(w.tableoid, raw.classid) AS classid, coalesce(w.oid, raw.objid) AS objid,
+                   CASE WHEN w.oid IS NULL THEN raw.objsubid ELSE 0 END AS objsubid
+            FROM (SELECT) one LEFT JOIN pg_rewrite w
+                ON (raw.classid, raw.objid, rulename) = ('pg_class'::regclass, ev_class, '_RETURN')
+        ) d
+        -- Views can be made to form a ring, though they can't then be read.
+        WHERE raw.deptype <> 'i' AND (d.classid, d.objid) <> (r.classid, r.objid) AND depth < 1000
+    )
+    SELECT classid, objid, objsubid, used, used_view, max(depth) FROM reached GROUP BY 1, 2, 3, 4, 5
+$$;
+COMMENT ON FUNCTION snowflake_internal.users_of_narrow(snowflake_internal.holder[]) IS
+    'What depends on the narrow columns, directly or through views';
+
+-- The objects to drop and recreate. Create them by rising `place`, and drop them by falling.
+-- `kind` is view, materialized view, rule, policy or trigger. `rel` is the view itself, or the relation
+-- that the object is on: lock it first. `objid` is the row in pg_rewrite, pg_policy or pg_trigger.
+-- This reads only the catalogs, and locks nothing.
+CREATE OR REPLACE FUNCTION snowflake_internal.dependants(scope snowflake_internal.holder[])
+    RETURNS TABLE (place integer, kind text, object text, rel regclass, name name, objid oid)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT row_number() OVER (ORDER BY kind NOT LIKE '%view', depth, object COLLATE "C")::integer,
+           kind, object, rel, name, objid
+    FROM (SELECT classid, objid, max(depth) AS depth FROM snowflake_internal.users_of_narrow(scope) GROUP BY 1, 2) u,
+    LATERAL (
+        SELECT CASE WHEN rulename <> '_RETURN' THEN 'rule' WHEN relkind = 'm' THEN 'materialized view' ELSE 'view' END,
+               ev_class, rulename
+        FROM pg_rewrite w JOIN pg_class c ON c.oid = ev_class WHERE (classid, objid) = ('pg_rewrite'::regclass, w.oid)
+        UNION ALL
+        SELECT 'policy', polrelid, polname FROM pg_policy WHERE (classid, objid) = ('pg_policy'::regclass, oid)
+        UNION ALL
+        -- A partition's copy of a trigger goes and comes with the original.
+        SELECT 'trigger', tgrelid, tgname FROM pg_trigger
+        WHERE (classid, objid) = ('pg_trigger'::regclass, oid) AND tgparentid = 0 AND NOT tgisinternal
+        OFFSET 0
+    ) found (kind, rel, name), snowflake_internal.describe(classid, objid) object
+$$;
+COMMENT ON FUNCTION snowflake_internal.dependants(snowflake_internal.holder[]) IS
+    'The views, rules, policies and triggers that a conversion carries across, in order';
+
+-- A session keeps the types that a PL/pgSQL function's records and %TYPE variables had when it first
+-- ran. These are the functions in which one may come from a widened column.
+CREATE OR REPLACE FUNCTION snowflake_internal.stale_functions(scope snowflake_internal.holder[]) RETURNS SETOF regprocedure
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH changed AS MATERIALIZED (
+        SELECT oid, reltype, snowflake_internal.word_of(relname) AS word FROM pg_class
+        WHERE oid IN (SELECT rel FROM unnest(scope) WHERE is_narrow
+                      UNION SELECT rel FROM snowflake_internal.dependants(scope) WHERE kind LIKE '%view')
+    )
+    SELECT tgfoid FROM pg_trigger JOIN changed c ON c.oid = tgrelid JOIN pg_proc p ON p.oid = tgfoid
+    WHERE prolang = (SELECT oid FROM pg_language WHERE lanname = 'plpgsql')
+    UNION
+    SELECT fn FROM snowflake_internal.user_functions() JOIN pg_proc p ON p.oid = fn
+    WHERE language = 'plpgsql' AND EXISTS (SELECT FROM changed) AND (
+        EXISTS (SELECT FROM unnest(snowflake_internal.words(code)) mention WHERE mention IN (SELECT word FROM changed))
+        -- A record can be filled by dynamic SQL, from a cursor or by another function.
+        OR code ~ '\mrecord\M'
+        OR EXISTS (SELECT FROM unnest(proargtypes::oid[] || prorettype) used JOIN pg_type t ON t.oid = used
+                   WHERE coalesce(nullif(typelem, 0), used) IN (SELECT reltype FROM changed)
+                      OR typname ~ '^(record$|any)' AND code ~ '[.]'))
+$$;
+COMMENT ON FUNCTION snowflake_internal.stale_functions(snowflake_internal.holder[]) IS
+    'The PL/pgSQL functions that open sessions must compile again';
+
+-- All the statements for the dependants, in the order of `step`. Fetch them all before running the
+-- first, and run each with run_in_phase(), in one transaction. The phases are, in order:
+--   drop: before the columns change;
+--   recreate: after the columns and their keys are in place;
+--   refresh: fills the materialized views;
+--   recompile: changes nothing in a function, but makes every session compile it again.
+CREATE OR REPLACE FUNCTION snowflake_internal.dependant_statements(scope snowflake_internal.holder[])
+    RETURNS TABLE (step integer, phase text, object text, sql text)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    -- So that the constants in a definition read back the same.
+    SET extra_float_digits = 3 SET DateStyle = ISO SET IntervalStyle = postgres
+AS $$
+    WITH dependant AS MATERIALIZED (SELECT * FROM snowflake_internal.dependants(scope)),
+    statement (stage, phase, place, part, object, sql) AS (
+        SELECT 1, 'drop', -place, 1::bigint, object,
+               CASE WHEN kind LIKE '%view' THEN format('DROP %s %s', upper(kind COLLATE "C"), rel)
+                    ELSE format('DROP %s %I ON %s', upper(kind COLLATE "C"), name, rel) END
+        FROM dependant
+        UNION ALL
+        SELECT 2, 'recreate', place, part, object, sql FROM dependant, unnest(CASE kind
+            WHEN 'rule' THEN snowflake_internal.rule_definition(objid)
+            WHEN 'policy' THEN snowflake_internal.policy_definition(objid)
+            WHEN 'trigger' THEN snowflake_internal.trigger_definition(objid)
+            ELSE snowflake_internal.view_definition(rel) END) WITH ORDINALITY definition (sql, part)
+        WHERE sql IS NOT NULL
+        UNION ALL
+        SELECT 3, 'refresh', place, part, object, format(command, rel)
+        FROM dependant JOIN pg_class c ON c.oid = rel,
+             (VALUES (1, 'REFRESH MATERIALIZED VIEW %s'), (2, 'ANALYZE %s')) commands (part, command)
+        WHERE kind = 'materialized view' AND relispopulated
+        UNION ALL
+        SELECT 4, 'recompile', 1, 1, snowflake_internal.describe(p.tableoid, p.oid), format(
+                   'ALTER ROUTINE %s SECURITY %s', fn, CASE WHEN prosecdef THEN 'DEFINER' ELSE 'INVOKER' END)
+        FROM snowflake_internal.stale_functions(scope) fn JOIN pg_proc p ON p.oid = fn
+        WHERE pg_has_role(proowner, 'USAGE') AND has_schema_privilege(pronamespace, 'USAGE')
+    )
+    SELECT row_number() OVER (ORDER BY stage, place, part, sql COLLATE "C")::integer, phase, object, sql
+    FROM statement ORDER BY 1
+$$;
+COMMENT ON FUNCTION snowflake_internal.dependant_statements(snowflake_internal.holder[]) IS
+    'The statements that carry the dependants across a change of type';
+
+-- sql/install/convert/statements.sql
+
+-- Moving existing columns to snowflake_next().
+
+-- What becomes of the old sequences once no key draws from them.
+CREATE OR REPLACE FUNCTION snowflake_internal.sequence_statements(scope snowflake_internal.holder[]) RETURNS SETOF text
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH source AS MATERIALIZED (SELECT * FROM snowflake_internal.sources(scope) WHERE kind = 'serial'),
+    used AS MATERIALIZED (SELECT seq, how FROM snowflake_internal.sequence_users(scope))
+    SELECT format('DROP SEQUENCE %s', seq) FROM source JOIN pg_class c ON c.oid = seq
+    WHERE seq NOT IN (SELECT seq FROM used) AND pg_has_role(relowner, 'USAGE')
+    UNION
+    -- Or dropping the table would take the sequence from its other users. One that is only looked up
+    -- stays with its column, where pg_get_serial_sequence finds it.
+    SELECT format('ALTER SEQUENCE %s OWNED BY NONE', seq)
+    FROM source JOIN pg_depend ON (classid, objid, refobjid, refobjsubid) = ('pg_class'::regclass, seq, rel, attnum)
+    WHERE seq IN (SELECT seq FROM used WHERE how <> 'computes')
+$$;
+COMMENT ON FUNCTION snowflake_internal.sequence_statements(snowflake_internal.holder[]) IS
+    'Drops the keys'' old serial sequences, or sets them free';
+
+-- What a conversion still needs, in the order of `step`. The phases are those of
+-- dependant_statements(), and: identity, widen, default, sequence and analyze.
+CREATE OR REPLACE FUNCTION snowflake_internal.statements(scope snowflake_internal.holder[])
+    RETURNS TABLE (step integer, phase text, sql text)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH source AS MATERIALIZED (SELECT * FROM snowflake_internal.sources(scope)),
+    statement (phase, place, sql) AS (
+        SELECT phase, step, sql FROM snowflake_internal.dependant_statements(scope)
+        UNION
+        SELECT 'identity', 0, format('ALTER TABLE %s ALTER COLUMN %I DROP IDENTITY', rel, attname)
+        FROM source WHERE kind = 'identity' AND seq IS NOT NULL
+        UNION
+        -- One statement a table, so that it is rewritten once.
+        SELECT 'widen', 0, format('ALTER TABLE %s %s', rel, string_agg(
+                   format('ALTER COLUMN %I TYPE bigint', attname), ', ' ORDER BY attnum))
+        FROM unnest(scope) WHERE is_narrow AND is_root GROUP BY rel
+        UNION
+        SELECT 'default', 0, format('ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s',
+                                    key_table, attname, '@extschema@.snowflake_next()'::regprocedure)
+        FROM source WHERE kind <> 'snowflake'
+        UNION
+        SELECT 'sequence', 0, snowflake_internal.sequence_statements(scope)
+        UNION
+        -- Analyzing a partitioned table covers its partitions.
+        SELECT 'analyze', 0, format('ANALYZE %s', rel)
+        FROM unnest(scope) JOIN pg_class c ON c.oid = rel WHERE is_narrow AND NOT relispartition
+    )
+    SELECT row_number() OVER (ORDER BY array_position(
+               '{drop,identity,widen,default,sequence,recreate,recompile,analyze,refresh}'::text[], phase),
+               place, sql COLLATE "C")::integer, phase, sql
+    FROM statement ORDER BY 1
+$$;
+COMMENT ON FUNCTION snowflake_internal.statements(snowflake_internal.holder[]) IS
+    'The statements that a conversion still needs';
+
+-- What to pass to lock_all(), in the order in which an application's statement locks them. It leaves
+-- out what the caller may not lock, so that the findings can name it.
+CREATE OR REPLACE FUNCTION snowflake_internal.relations_to_lock(scope snowflake_internal.holder[]) RETURNS regclass[]
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT ARRAY(
+        SELECT c.oid::regclass FROM (
+            SELECT rel, -place FROM snowflake_internal.dependants(scope) WHERE kind LIKE '%view'
+            UNION ALL
+            SELECT rel, CASE WHEN is_key THEN 1 ELSE 2 END FROM unnest(scope) WHERE is_key OR is_narrow
+            UNION ALL
+            SELECT rel, 3 FROM snowflake_internal.dependants(scope)
+            UNION ALL
+            -- Widening a column recreates its foreign keys, which locks the tables at both ends.
+            SELECT unnest(ARRAY[conrelid, confrelid]), 3
+            FROM snowflake_internal.users_of_narrow(scope) JOIN pg_constraint k ON k.oid = objid
+            WHERE classid = 'pg_constraint'::regclass AND contype = 'f'
+            UNION ALL
+            SELECT seq, 4 FROM snowflake_internal.sources(scope)
+        ) needed (rel, place) JOIN pg_class c ON c.oid = rel
+        WHERE has_schema_privilege(relnamespace, 'USAGE') AND NOT pg_is_other_temp_schema(relnamespace)
+          AND (pg_has_role(relowner, 'USAGE') OR relkind IN ('r', 'p') AND has_table_privilege(c.oid, 'UPDATE'))
+        GROUP BY c.oid ORDER BY min(place), c.oid)
+$$;
+COMMENT ON FUNCTION snowflake_internal.relations_to_lock(snowflake_internal.holder[]) IS
+    'The relations that a conversion locks';
+
+-- sql/install/convert/findings/finding.sql
+
+-- Something that blocks a conversion, or that will stop working after it.
+CREATE TYPE snowflake_internal.finding AS (
+    kind text,      -- which find_<kind>() gave it, for a caller that deals with some kinds itself
+    severity text,  -- error or warning
+    object text,
+    problem text,   -- one line that names the object too
+    hint text
+);
+COMMENT ON TYPE snowflake_internal.finding IS 'What blocks a conversion, or stops working after it';
+
+-- Raises each warning, and then refuses with all the errors at once, if there are any.
+CREATE OR REPLACE FUNCTION snowflake_internal.report(findings snowflake_internal.finding[], subject text) RETURNS void
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    told record;
+BEGIN
+    FOR told IN SELECT * FROM unnest(findings) WHERE severity = 'warning' LOOP
+        RAISE WARNING USING MESSAGE = told.problem, HINT = told.hint;
+    END LOOP;
+    SELECT string_agg(problem, chr(10)) AS problems, string_agg(DISTINCT hint, chr(10)) AS hints
+    INTO told FROM unnest(findings) WHERE severity = 'error';
+    IF told.problems IS NOT NULL THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('cannot convert %s to snowflake IDs', subject), DETAIL = told.problems, HINT = told.hints;
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.report(snowflake_internal.finding[], text) IS
+    'Reports warnings, and refuses on errors';
+
+-- sql/install/convert/findings/keys.sql
+
+-- Keys that can't take their values from snowflake_next(), and their old sequences.
+
+CREATE OR REPLACE FUNCTION snowflake_internal.find_inherited_key(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'inherited_key', 'error', label, format('%s is inherited: convert its parent instead.', label),
+           'Convert the table that the column comes from.'
+    FROM unnest(scope) WHERE rel = key_table AND NOT is_root
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_inherited_key(snowflake_internal.holder[]) IS
+    'Keys that belong to a parent table';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.find_borrowed_key(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'borrowed_key', 'error', label,
+           format('%s takes its values from %s through foreign key %I: convert that table instead.',
+                  label, confrelid::regclass, conname),
+           'Converting the referenced table widens this column too.'
+    FROM unnest(scope), pg_constraint, unnest(conkey, confkey) pair (referring, referenced)
+    WHERE is_key AND contype = 'f' AND conparentid = 0 AND (conrelid, referring) = (rel, attnum)
+      AND (confrelid, referenced) NOT IN (SELECT rel::oid, attnum FROM unnest(scope))
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_borrowed_key(snowflake_internal.holder[]) IS
+    'Keys that take their values through a foreign key';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.find_custom_default(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'custom_default', 'error', label, format('%s has a custom default or is generated: %s.', label, expression),
+           'Drop the default or the expression.'
+    FROM snowflake_internal.sources(scope) WHERE kind = 'custom'
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_custom_default(snowflake_internal.holder[]) IS
+    'Keys whose default does more than draw from a sequence';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.find_block_sequence(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'block_sequence', 'warning', 'sequence ' || seq,
+           format('Sequence %s has an increment of %s, so an ORM may take blocks of IDs from it.', seq, seqincrement),
+           'Make the application leave the key to the database first. Hibernate calls that GenerationType.IDENTITY.'
+    FROM snowflake_internal.sources(scope) JOIN pg_sequence ON seqrelid = seq WHERE seqincrement > 1
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_block_sequence(snowflake_internal.holder[]) IS
+    'Sequences from which a client may take blocks of IDs';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.find_sequence_user(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'sequence_user', CASE WHEN is_lost AND how <> 'computes' THEN 'error' ELSE 'warning' END, object,
+           format(CASE WHEN is_lost THEN 'The identity sequence %s %s by %s.'
+                       ELSE 'Sequence %s is kept, but will no longer follow the key, and %s by %s.' END,
+                  seq, CASE how WHEN 'computes' THEN 'may also be used' ELSE 'is also used' END, object),
+           CASE WHEN is_lost THEN 'The sequence goes with the identity: give its other users one of their own.'
+                ELSE 'If it wants the key''s values, use snowflake_next(), snowflake_current() or RETURNING.' END
+    FROM snowflake_internal.sequence_users(scope), LATERAL (
+        SELECT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, deptype) = ('pg_class'::regclass, seq, 'i'))
+    ) identity (is_lost)
+    -- Another column that draws from a kept sequence goes on as before.
+    WHERE is_lost OR object !~ '^(default value for )?column '
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_sequence_user(snowflake_internal.holder[]) IS
+    'What else uses the old sequences';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.find_lastval(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'lastval', 'warning', object, format('%s calls lastval, which will not give the new IDs.', object),
+           'Use RETURNING or snowflake_current().'
+    FROM snowflake_internal.user_functions(), snowflake_internal.describe('pg_proc'::regclass, fn) object
+    WHERE code ~ '\mlastval\s*[(]' AND snowflake_internal.words(code) && ARRAY(
+        SELECT snowflake_internal.word_of(relname) FROM unnest(scope) JOIN pg_class c ON c.oid = rel WHERE is_key)
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_lastval(snowflake_internal.holder[]) IS
+    'Functions that learn a new key from lastval';
+
+-- sql/install/convert/findings/columns.sql
+
+-- Columns that PostgreSQL can't widen.
+
+CREATE OR REPLACE FUNCTION snowflake_internal.find_wrong_type(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'wrong_type', 'error', label,
+           format('%s has %s %s, not smallint, integer or bigint.',
+                  label, CASE typtype WHEN 'd' THEN 'the domain' ELSE 'type' END, type),
+           'Change the column to bigint.'
+    FROM unnest(scope) JOIN pg_type t ON t.oid = type WHERE NOT is_narrow AND type <> 'bigint'::regtype
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_wrong_type(snowflake_internal.holder[]) IS
+    'Columns that are not plain integers';
+
+-- A column of a partition key, even inside an expression, depends on its own table.
+CREATE OR REPLACE FUNCTION snowflake_internal.find_partition_key(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'partition_key', 'error', label, format('%s cannot be widened: it is in the partition key.', label),
+           'Move the rows to a table whose column is bigint.'
+    FROM unnest(scope) JOIN pg_depend
+        ON (classid, objid, objsubid, refobjid, deptype) = ('pg_class'::regclass, rel, attnum, rel, 'i')
+    WHERE is_narrow
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_partition_key(snowflake_internal.holder[]) IS
+    'Narrow columns in a partition key';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.find_table_kind(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'table_kind', 'error', label,
+           format('%s cannot be widened: it is in a %s table.', label, CASE relkind WHEN 'f' THEN 'foreign' ELSE 'typed' END),
+           'Move the rows to a table whose column is bigint.'
+    FROM unnest(scope) JOIN pg_class c ON c.oid = rel WHERE is_narrow AND (relkind = 'f' OR reloftype <> 0)
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_table_kind(snowflake_internal.holder[]) IS
+    'Narrow columns of foreign and typed tables';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.find_two_parents(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'two_parents', 'error', label,
+           format('%s cannot be widened: it is inherited from more than one table.', label),
+           'Move the rows to a table whose column is bigint.'
+    FROM unnest(scope) s JOIN pg_attribute a ON (attrelid, a.attnum) = (rel, s.attnum) WHERE is_narrow AND attinhcount > 1
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_two_parents(snowflake_internal.holder[]) IS
+    'Narrow columns that are inherited twice';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.find_stored_row_type(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    -- The arrays, domains, ranges and composites that are built on the row type.
+    WITH RECURSIVE row_type (label, type) AS (
+        SELECT label, reltype FROM unnest(scope) JOIN pg_class c ON c.oid = rel WHERE is_narrow
+        UNION
+        SELECT label, CASE classid WHEN 'pg_type'::regclass THEN objid ELSE reltype END
+        FROM row_type JOIN pg_depend ON (refclassid, refobjid) = ('pg_type'::regclass, type)
+        LEFT JOIN pg_class c ON (classid, objid) = ('pg_class'::regclass, c.oid) AND relkind IN ('c', 'v', 'f')
+    )
+    SELECT 'stored_row_type', 'error', object,
+           format('%s cannot be widened: %s stores the table''s row type.', label, object),
+           'Drop it, convert, and put it back, in one transaction.'
+    FROM row_type JOIN pg_depend ON (refclassid, refobjid) = ('pg_type'::regclass, type)
+    JOIN pg_class c ON (classid, objid) = ('pg_class'::regclass, c.oid), pg_describe_object(classid, objid, objsubid) object
+    WHERE relkind IN ('r', 'p', 'm', 'i', 'I')
+      AND c.oid NOT IN (SELECT rel::oid FROM snowflake_internal.dependants(scope) WHERE kind = 'materialized view')
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_stored_row_type(snowflake_internal.holder[]) IS
+    'Stored values of a narrow table''s row type';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.find_operator_class(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'operator_class', 'error', 'index ' || indexrelid::regclass,
+           format('%s cannot be widened: index %s has the operator class %I.', label, indexrelid::regclass, opcname),
+           'Drop the index, convert, and create it with a class for bigint.'
+    FROM unnest(scope) s JOIN pg_index ON indrelid = rel,
+         unnest(indkey::smallint[], indclass::oid[]) key (attnum, class) JOIN pg_opclass o ON o.oid = class
+    WHERE is_narrow AND key.attnum = s.attnum AND opcintype = type AND NOT opcdefault
+      AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = indexrelid)
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_operator_class(snowflake_internal.holder[]) IS
+    'Indexes whose operator class takes no bigint';
+
+-- sql/install/convert/findings/dependants.sql
+
+-- Dependants that can't be carried across as they are.
+
+CREATE OR REPLACE FUNCTION snowflake_internal.find_fixed_dependant(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'fixed_dependant', 'error', object,
+           format(CASE WHEN used_view IS NULL THEN '%s cannot be widened: it is used by %s.'
+                       ELSE 'View %s cannot be recreated: it is used by %s.' END, used, object),
+           'Drop it, convert, and put it back, in one transaction.'
+    FROM snowflake_internal.users_of_narrow(scope), snowflake_internal.describe(classid, objid) object
+    WHERE CASE WHEN classid = 'pg_attrdef'::regclass THEN EXISTS (
+                   SELECT FROM pg_attrdef d JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
+                   WHERE d.oid = objid AND adrelid IS DISTINCT FROM used_view
+                     AND (used_view IS NOT NULL OR attgenerated <> '' AND attinhcount = 0
+                                                   AND snowflake_internal.label(adrelid, attname) <> used))
+               WHEN used_view IS NULL THEN classid = 'pg_proc'::regclass
+               WHEN classid = 'pg_class'::regclass THEN NOT EXISTS (
+                   SELECT FROM pg_index WHERE (indexrelid, indrelid) = (objid, used_view))
+               ELSE classid <> ALL ('{pg_rewrite,pg_policy,pg_trigger,pg_statistic_ext}'::regclass[]) END
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_fixed_dependant(snowflake_internal.holder[]) IS
+    'Dependants of a kind that is not carried across';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.find_publication(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'publication', 'error', object, format('%s cannot be widened: it is used by %s.', used, object),
+           'Take the table out of the publication, convert, and put it back, in one transaction.'
+    FROM snowflake_internal.users_of_narrow(scope), snowflake_internal.describe(classid, objid) object
+    WHERE classid = 'pg_publication_rel'::regclass
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_publication(snowflake_internal.holder[]) IS
+    'Publications whose row filter or column list has a narrow column';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.find_foreign_view(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'foreign_view', 'error', object,
+           format('%s cannot be recreated: it belongs to %s.', object, coalesce('extension ' || extname, 'another session')),
+           'Drop it first.'
+    FROM snowflake_internal.dependants(scope) v JOIN pg_class c ON c.oid = rel
+    LEFT JOIN pg_depend d ON (classid, d.objid, deptype) = ('pg_class'::regclass, rel, 'e')
+    LEFT JOIN pg_extension e ON e.oid = refobjid
+    WHERE kind LIKE '%view' AND (extname IS NOT NULL OR pg_is_other_temp_schema(relnamespace))
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_foreign_view(snowflake_internal.holder[]) IS
+    'Views that belong to an extension or to another session';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.find_refreshed_view(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'refreshed_view', 'warning', object, format('%s will be refreshed, while the tables are locked.', object),
+           'To put that off, first empty it with REFRESH MATERIALIZED VIEW ... WITH NO DATA.'
+    FROM snowflake_internal.dependants(scope) JOIN pg_class c ON c.oid = rel
+    WHERE kind = 'materialized view' AND relispopulated
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_refreshed_view(snowflake_internal.holder[]) IS
+    'Materialized views whose contents are computed again';
+
+-- sql/install/convert/findings/rights.sql
+
+-- What the caller may not change.
+
+CREATE OR REPLACE FUNCTION snowflake_internal.find_not_owner(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'not_owner', 'error', pg_describe_object(c.tableoid, c.oid, 0),
+           format('%s belongs to role %s.', c.oid::regclass, relowner::regrole),
+           'Convert as a member of that role, or as a superuser.'
+    FROM pg_class c
+    WHERE c.oid IN (SELECT rel FROM unnest(scope) WHERE is_key OR is_narrow
+                    UNION SELECT rel FROM snowflake_internal.dependants(scope))
+      AND NOT pg_has_role(relowner, 'USAGE')
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_not_owner(snowflake_internal.holder[]) IS
+    'Relations that belong to another role';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.find_missing_right(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH dependant AS MATERIALIZED (
+        SELECT * FROM snowflake_internal.dependants(scope) JOIN pg_class c ON c.oid = rel
+        WHERE pg_has_role(relowner, 'USAGE') AND NOT (SELECT rolsuper FROM pg_roles WHERE rolname = current_user)
+    )
+    SELECT 'missing_right', 'error', object, format('%s cannot be recreated: %s.', object, reason),
+           'Grant that right, or convert as a superuser.'
+    FROM (
+        SELECT object, format('role %I may not create in schema %s', role, relnamespace::regnamespace)
+        FROM dependant, unnest(ARRAY[current_user, pg_get_userbyid(relowner)]) role
+        WHERE kind LIKE '%view' AND relpersistence <> 't' AND NOT has_schema_privilege(role, relnamespace, 'CREATE')
+        UNION
+        SELECT object, format('role %s granted rights on it, and you are not a member of that role', grantor::regrole)
+        FROM dependant, LATERAL (SELECT relacl UNION ALL SELECT attacl FROM pg_attribute WHERE attrelid = rel) acls (acl),
+             aclexplode(acl)
+        WHERE kind LIKE '%view' AND NOT pg_has_role(session_user, grantor, 'MEMBER')
+        UNION
+        SELECT object, format('you may not execute %s', tgfoid::regprocedure)
+        FROM dependant JOIN pg_trigger t ON t.oid = objid
+        WHERE kind = 'trigger' AND NOT has_function_privilege(tgfoid, 'EXECUTE')
+    ) missing (object, reason)
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_missing_right(snowflake_internal.holder[]) IS
+    'Rights that recreating the dependants takes';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.find_stale_function(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'stale_function', 'warning', object,
+           format('%s belongs to role %s, and may fail in sessions that have already run it.', object, proowner::regrole),
+           'Convert as a member of that role, or recycle the connections afterwards.'
+    FROM snowflake_internal.stale_functions(scope) fn JOIN pg_proc p ON p.oid = fn,
+         snowflake_internal.describe(p.tableoid, p.oid) object
+    WHERE NOT (pg_has_role(proowner, 'USAGE') AND has_schema_privilege(pronamespace, 'USAGE'))
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_stale_function(snowflake_internal.holder[]) IS
+    'Functions that the caller cannot make open sessions compile again';
+
+-- sql/install/convert/findings/probes.sql
+
+-- Trying a table's expressions on made-up rows, with old IDs and with new.
+
+-- 'passes', 'fails', or an error as 'SQLSTATE: message'. It runs users' code, so it is read-only and
+-- always rolled back.
+CREATE OR REPLACE FUNCTION snowflake_internal.outcome(query text, path text, OUT outcome text)
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    SET LOCAL transaction_read_only = on;
+    SET LOCAL client_min_messages = error;
+    outcome := CASE snowflake_internal.ask(query, path) WHEN 'false' THEN 'fails' WHEN 'true' THEN 'passes' ELSE '' END;
+    RAISE transaction_rollback;
+EXCEPTION WHEN OTHERS OR assert_failure THEN
+    outcome := coalesce(outcome, format('%s: %s', SQLSTATE, translate(SQLERRM, chr(10), ' ')));
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.outcome(text, text) IS 'What comes of a query of one boolean';
+
+-- An expression's value as a column of this type would take it. A cast would cut a long string short.
+CREATE OR REPLACE FUNCTION snowflake_internal.as_stored(expression text, type oid, typmod integer) RETURNS text
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT format(CASE WHEN typcategory IN ('S', 'V') OR typcategory = 'A' AND typmod >= 0
+                       THEN '(SELECT v FROM pg_catalog.json_to_record(pg_catalog.json_build_object(''v'', %s)) r (v %s))'
+                       ELSE '(%s)::%s' END, expression, format_type(type, typmod))
+    FROM pg_type WHERE oid = type
+$$;
+COMMENT ON FUNCTION snowflake_internal.as_stored(text, oid, integer) IS 'An expression, assigned to a type';
+
+-- A FROM item with one row of the table. The columns `holders` take rising values from `first_id`, as
+-- bigint if `is_wide`. The others are filled in one of these ways:
+--   defaults: their default, or else NULL if they may be, or else as in plain;
+--   plain: some small value of their type;
+--   large: the same, but bigint and numeric columns without a default exceed the IDs;
+--   stored: from a row of the table, if it has one.
+CREATE OR REPLACE FUNCTION snowflake_internal.made_up_row(rel regclass, holders smallint[], first_id bigint, is_wide boolean,
+                                               filling text) RETURNS text
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT format('(SELECT *%s FROM (SELECT %s%s) given) %I',
+        string_agg(format(', %s AS %I', snowflake_internal.as_stored(expression, atttypid, atttypmod), attname), '')
+            FILTER (WHERE attgenerated <> ''),
+        string_agg(format('%s AS %I', CASE
+            WHEN attnum = ANY (holders) THEN format('%L::%s', first_id + array_position(holders, attnum) - 1,
+                                                    CASE WHEN is_wide THEN 'bigint' ELSE type END)
+            WHEN filling = 'stored' THEN quote_ident(attname)
+            WHEN filling <> 'plain' AND NOT is_volatile THEN format('(%s)::%s', expression, type)
+            WHEN filling = 'large' AND atttypid IN ('bigint'::regtype, 'numeric'::regtype)
+                THEN format('%L::%s', first_id + 1000, atttypid::regtype)
+            ELSE format('(%s)::%s', CASE WHEN filling = 'defaults' AND NOT attnotnull THEN 'NULL' ELSE CASE typcategory
+                WHEN 'N' THEN '1' WHEN 'S' THEN '''a''' WHEN 'B' THEN 'true' WHEN 'D' THEN 'pg_catalog.now()'
+                WHEN 'T' THEN '''1 day''' WHEN 'A' THEN '''{}''' WHEN 'E' THEN format('pg_catalog.enum_first(NULL::%s)', type)
+                ELSE 'NULL' END END, type) END, attname), ', ') FILTER (WHERE attgenerated = ''),
+        CASE filling WHEN 'stored' THEN format(' FROM %s LIMIT 1', rel) END,
+        (SELECT relname FROM pg_class WHERE oid = rel))
+    FROM pg_attribute JOIN pg_type t ON t.oid = atttypid LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum),
+         format_type(atttypid, atttypmod) type, pg_get_expr(adbin, adrelid) expression, LATERAL (
+             SELECT adbin IS NULL OR EXISTS (SELECT FROM regexp_matches(adbin::text, ':funcid (\d+)', 'g') called
+                                             JOIN pg_proc p ON p.oid = called[1]::oid WHERE provolatile = 'v')
+         ) unusable (is_volatile)
+    WHERE attrelid = rel AND attnum > 0
+$$;
+COMMENT ON FUNCTION snowflake_internal.made_up_row(regclass, smallint[], bigint, boolean, text) IS
+    'A row on which to try an expression';
+
+-- Whether a condition on a table's rows stops holding when `holders` get new IDs. A row counts only if
+-- it passes with old ones, so that a failure for any other reason is no obstacle. `verdict` is
+--   unresolved: it no longer parses;
+--   always: it rejects the row of defaults, or every row;
+--   sometimes; or NULL for never.
+-- `others` are the other columns that it reads.
+CREATE OR REPLACE FUNCTION snowflake_internal.try_new_ids(rel regclass, condition text, holders smallint[], others smallint[],
+                                               next_id bigint, path text, OUT verdict text, OUT reason text)
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    query CONSTANT text := format('SELECT (%s) IS NOT FALSE FROM ', condition);
+    needs_values CONSTANT boolean := EXISTS (
+        SELECT FROM pg_attribute WHERE attrelid = rel AND attnum = ANY (others) AND attnotnull AND NOT atthasdef);
+    filling text;
+    with_new text;
+    with_old text;
+    has_passed boolean := false;
+BEGIN
+    FOREACH filling IN ARRAY CASE others WHEN '{}' THEN '{defaults}'::text[] ELSE '{defaults,plain,large,stored}' END LOOP
+        with_new := snowflake_internal.outcome(
+            query || snowflake_internal.made_up_row(rel, holders, next_id, true, filling), path);
+        has_passed := has_passed OR with_new = 'passes';
+        CONTINUE WHEN with_new IN ('passes', '');
+        with_old := snowflake_internal.outcome(
+            query || snowflake_internal.made_up_row(rel, holders, 1, false, filling), path);
+        IF with_new LIKE '42%' AND with_old NOT LIKE '42%' AND snowflake_internal.outcome(
+               query || snowflake_internal.made_up_row(rel, holders, 1, true, filling), path) = with_new THEN
+            SELECT 'unresolved', substr(with_new, 8) INTO verdict, reason;
+            RETURN;
+        END IF;
+        -- The old IDs may have started above 1, and NULL stands for any of them.
+        CONTINUE WHEN NOT (with_old = 'passes' OR with_new LIKE '22%' AND with_old = 'fails'
+            OR cardinality(holders) = 1 AND with_old = 'fails' AND (others = '{}' OR 'passes' = snowflake_internal.outcome(
+                   query || snowflake_internal.made_up_row(rel, holders, NULL, false, filling), path)));
+        SELECT 'sometimes', nullif(substr(with_new, 8), '') INTO verdict, reason;
+        IF filling = 'defaults' AND NOT needs_values THEN
+            verdict := 'always';
+            RETURN;
+        END IF;
+    END LOOP;
+    IF verdict IS NOT NULL AND NOT has_passed THEN
+        verdict := 'always';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.try_new_ids(regclass, text, smallint[], smallint[], bigint, text) IS
+    'Whether a condition rejects new IDs';
+
+-- sql/install/convert/findings/next_id.sql
+
+-- What would reject the next ID, or collide with it.
+
+-- The tables in which a row with this ID could land, as the planner's pruning finds them.
+CREATE OR REPLACE FUNCTION snowflake_internal.destinations(tbl regclass, col name, id bigint, path text) RETURNS regclass[]
+    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    SET enable_partition_pruning = on SET constraint_exclusion = off SET row_security = off
+AS $$
 BEGIN
     IF (SELECT relkind FROM pg_class WHERE oid = tbl) <> 'p' THEN
         RETURN ARRAY[tbl];
     END IF;
-    EXECUTE format('EXPLAIN (VERBOSE, FORMAT JSON) SELECT FROM %s WHERE %I = %s', tbl, col, id)
-        INTO plan;
-    RETURN ARRAY(SELECT format('%I.%I', scan ->> 'Schema', scan ->> 'Relation Name')::regclass
-                 FROM jsonb_path_query(plan, 'strict $.** ? (exists (@."Relation Name"))') scan);
+    RETURN ARRAY(
+        SELECT format('%I.%I', scan ->> 'Schema', scan ->> 'Relation Name')::regclass
+        FROM jsonb_path_query(snowflake_internal.ask(format(
+            'EXPLAIN (VERBOSE, FORMAT JSON) SELECT FROM %s WHERE %I OPERATOR(pg_catalog.=) %L::bigint', tbl, col, id
+        ), path)::jsonb, 'strict $.** ? (exists (@."Relation Name"))') scan);
+EXCEPTION WHEN insufficient_privilege THEN
+    RETURN ARRAY(SELECT relid FROM pg_partition_tree(tbl));
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.destinations(regclass, name, bigint) IS
+COMMENT ON FUNCTION snowflake_internal.destinations(regclass, name, bigint, text) IS
     'The partitions that could take an ID';
 
--- The other columns are NULL, so a CHECK that fails whatever the ID is doesn't count.
-CREATE OR REPLACE FUNCTION snowflake_internal.check_rejects(check_id oid, col name, id bigint) RETURNS boolean
-    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+CREATE OR REPLACE FUNCTION snowflake_internal.find_no_partition(scope snowflake_internal.holder[], next_id bigint, path text)
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
-DECLARE
-    probe text;
-    with_id boolean;
-    without_id boolean;
-BEGIN
-    SELECT format('SELECT %s FROM (SELECT %s) candidate', pg_get_expr(c.conbin, c.conrelid),
-                  (SELECT string_agg(format('%s AS %I', CASE a.attname WHEN col THEN '$1'
-                                            ELSE format('(NULL::%s).%I', c.conrelid::regclass, a.attname) END,
-                                            a.attname), ', ')
-                   FROM pg_attribute a WHERE a.attrelid = c.conrelid AND a.attnum = ANY (c.conkey))),
-           CASE WHEN cardinality(c.conkey) = 1 THEN true END
-    INTO probe, without_id FROM pg_constraint c WHERE c.oid = check_id;
-    IF without_id IS NULL THEN
-        EXECUTE probe INTO without_id USING NULL::bigint;
-    END IF;
-    EXECUTE probe INTO with_id USING id;
-    RETURN with_id IS FALSE AND without_id IS NOT FALSE;
-EXCEPTION WHEN numeric_value_out_of_range OR undefined_function THEN
-    -- It casts the ID to integer, or passes it to a function that takes one.
-    RETURN true;
-END
+    SELECT 'no_partition', 'error', 'table ' || rel, format('%s has no partition for the next ID.', rel),
+           'Add the partition.'
+    FROM unnest(scope)
+    WHERE CASE WHEN is_root AND (is_narrow OR type = 'bigint'::regtype)
+               THEN snowflake_internal.destinations(rel, attname, next_id, path) = '{}' END
 $$;
-COMMENT ON FUNCTION snowflake_internal.check_rejects(oid, name, bigint) IS
-    'Whether a CHECK constraint rejects an ID';
+COMMENT ON FUNCTION snowflake_internal.find_no_partition(snowflake_internal.holder[], bigint, text) IS
+    'Tables with no partition for the next ID';
 
-CREATE OR REPLACE FUNCTION snowflake_internal.value_blockers(tbl regclass, col name) RETURNS SETOF text
-    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE
-    SET search_path = pg_catalog, pg_temp SET row_security = off
+-- What a new row of the table must get through, as conditions, with the columns that each reads.
+-- What a partition or child merely inherits is left to its parent.
+CREATE OR REPLACE FUNCTION snowflake_internal.conditions(rel regclass)
+    RETURNS TABLE (object text, condition text, columns smallint[])
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH condition (object, condition, tree) AS (
+        SELECT format('check constraint %I on %s', conname, rel), pg_get_expr(conbin, rel), conbin::text
+        FROM pg_constraint WHERE conrelid = rel AND contype = 'c' AND conislocal
+        UNION ALL
+        SELECT format('generated column %s.%I', rel, attname),
+               format(CASE WHEN attnotnull THEN '%I IS NOT NULL' ELSE 'ROW(%I)::text IS NOT NULL' END, attname), adbin::text
+        FROM pg_attribute JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
+        WHERE attrelid = rel AND attgenerated <> '' AND attinhcount = 0
+        UNION ALL
+        SELECT format('index %s', indexrelid::regclass), format('CASE WHEN %s THEN ROW(%s)::text IS NOT NULL END',
+                   coalesce(pg_get_expr(indpred, rel), 'true'), pg_get_expr(indexprs, rel)), concat(indexprs, indpred)
+        FROM pg_index WHERE indrelid = rel AND (indexprs IS NOT NULL OR indpred IS NOT NULL)
+          AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = indexrelid)
+        UNION ALL
+        SELECT format('the partition key of %s', rel), format('ROW(%s)::text IS NOT NULL', pg_get_expr(partexprs, rel)),
+               partexprs::text
+        FROM pg_partitioned_table WHERE partrelid = rel AND partexprs IS NOT NULL
+        UNION ALL
+        SELECT format('statistics object %s.%I', stxnamespace::regnamespace, stxname),
+               format('ROW(%s)::text IS NOT NULL', pg_get_expr(stxexprs, rel)), stxexprs::text
+        FROM pg_statistic_ext WHERE stxrelid = rel AND stxexprs IS NOT NULL
+        UNION ALL
+        SELECT format('policy %I on %s', polname, rel), pg_get_expr(tree, rel), tree::text
+        FROM pg_policy, LATERAL (VALUES (polqual), (polwithcheck)) trees (tree) WHERE polrelid = rel AND tree IS NOT NULL
+    )
+    SELECT object, condition, ARRAY(
+        -- A generated column stands for the columns that it is computed from.
+        SELECT DISTINCT coalesce(base[1], var[1])::smallint FROM regexp_matches(tree, ':varattno (\d+)', 'g') var
+        LEFT JOIN pg_attrdef ON (adrelid, adnum) = (rel, var[1]::smallint)
+        LEFT JOIN regexp_matches(adbin::text, ':varattno (\d+)', 'g') base ON true)
+    FROM condition
+$$;
+COMMENT ON FUNCTION snowflake_internal.conditions(regclass) IS 'The expressions that a table computes for a new row';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.find_rejected_id(scope snowflake_internal.holder[], next_id bigint, path text)
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH holder AS (SELECT * FROM unnest(scope) WHERE is_narrow OR type = 'bigint'::regtype),
+    reached AS MATERIALIZED (
+        SELECT reached FROM holder, unnest(snowflake_internal.destinations(rel, attname, next_id, path)) leaf,
+             LATERAL (SELECT leaf UNION SELECT pg_partition_ancestors(leaf)) line (reached)
+        WHERE is_root
+    ),
+    tried AS MATERIALIZED (
+        SELECT rel, object, condition, holders, others
+        -- A row's own ID is newer than those that it refers to.
+        FROM (SELECT rel, array_agg(attnum ORDER BY is_key, attnum) AS held FROM holder GROUP BY rel) tables,
+        snowflake_internal.conditions(rel), LATERAL (
+            SELECT ARRAY(SELECT n FROM unnest(held) n WHERE n = ANY (columns)) AS holders,
+                   ARRAY(SELECT n FROM unnest(columns) n WHERE n <> ALL (held)) AS others
+        ) split
+        WHERE holders <> '{}'
+    )
+    SELECT 'rejected_id',
+           -- A policy is meant to keep some rows out, and a child table to hold only some.
+           CASE WHEN verdict = 'unresolved' OR verdict = 'always' AND is_reached AND object NOT LIKE 'policy %'
+                THEN 'error' ELSE 'warning' END,
+           object,
+           format('%s%s %s%s.', upper(left(object, 1) COLLATE "C"), substr(object, 2),
+                  CASE verdict WHEN 'unresolved' THEN 'does not work on bigint' WHEN 'always' THEN 'rejects the next ID'
+                               ELSE 'rejects the next ID in some rows' END, ': ' || reason),
+           'Change it to take IDs of up to 19 digits, or drop it.'
+    FROM tried JOIN pg_class c ON c.oid = rel, LATERAL (SELECT rel IN (TABLE reached)) lands (is_reached),
+         snowflake_internal.try_new_ids(rel, condition, holders, others, next_id, path)
+    WHERE verdict = 'unresolved' OR verdict IS NOT NULL AND (is_reached OR NOT relispartition)
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_rejected_id(snowflake_internal.holder[], bigint, text) IS
+    'Constraints, generated columns, indexes and policies that reject the next ID';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.find_higher_id(scope snowflake_internal.holder[], next_id bigint, path text)
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET row_security = off
 AS $$
 DECLARE
-    next_id bigint;
+    key snowflake_internal.holder;
     greatest_id bigint;
-    holder record;
-    destinations regclass[];
 BEGIN
-    BEGIN
-        next_id := @extschema@._snowflake_preview();
-    EXCEPTION WHEN object_not_in_prerequisite_state OR data_exception THEN
-        RETURN NEXT format('snowflake_next() would fail: %s.', SQLERRM);
-        RETURN;
-    END;
-    FOR holder IN
-        SELECT * FROM snowflake_internal.scope(tbl, col)
-        WHERE is_root AND (is_narrow OR type = 'bigint'::regtype) AND has_table_privilege(rel, 'SELECT')
+    FOR key IN SELECT * FROM unnest(scope)
+               WHERE is_key AND is_root AND (type = 'bigint'::regtype OR is_narrow AND next_id <= 2147483647)
     LOOP
-        destinations := snowflake_internal.destinations(holder.rel, holder.attname, next_id);
-        IF destinations = '{}' THEN
-            RETURN NEXT format('%s has no partition for the next ID.', holder.rel);
-        END IF;
-        RETURN QUERY
-            SELECT format('Check constraint %I on %s rejects the next ID.', c.conname, c.conrelid::regclass)
-            FROM pg_constraint c
-            JOIN pg_attribute a ON (a.attrelid, a.attname) = (c.conrelid, holder.attname)
-            WHERE CASE WHEN c.contype = 'c' AND c.conislocal AND a.attnum = ANY (c.conkey)
-                            AND (c.conrelid = holder.rel OR c.conrelid IN (
-                                SELECT pg_partition_ancestors(unnest(destinations))))
-                       THEN snowflake_internal.check_rejects(c.oid, holder.attname, next_id) END;
-
-        CONTINUE WHEN NOT holder.is_key;
-        EXECUTE format('SELECT max(%I) FROM %s', holder.attname, holder.rel) INTO greatest_id;
-        -- Asked again: a dry run takes no lock, so the scan may have seen IDs of ours that are newer.
-        IF greatest_id >= @extschema@._snowflake_preview() THEN
-            RETURN NEXT format('%s holds %s, which is above the next ID: run snowflake_advance(%2$s) first.',
-                               holder.label, greatest_id);
-        END IF;
+        BEGIN
+            greatest_id := snowflake_internal.ask(format('SELECT pg_catalog.max(%I) FROM %s', key.attname, key.rel), path);
+            -- Asked again: a dry run takes no lock, so the scan may have seen IDs of ours that are newer.
+            IF greatest_id >= @extschema@._snowflake_preview() THEN
+                RETURN NEXT ROW('higher_id', 'error', key.label,
+                    format('%s holds %s, which is above the next ID: run snowflake_advance(%2$s) first.', key.label, greatest_id),
+                    'New IDs must start above the existing ones.')::snowflake_internal.finding;
+            END IF;
+        EXCEPTION WHEN insufficient_privilege THEN
+            RETURN NEXT ROW('higher_id', 'error', key.label,
+                format('The greatest value of %s cannot be read: %s.', key.label, SQLERRM),
+                'Convert as a role that can read every row.')::snowflake_internal.finding;
+        END;
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.value_blockers(regclass, name) IS
-    'What would reject or collide with the next ID';
+COMMENT ON FUNCTION snowflake_internal.find_higher_id(snowflake_internal.holder[], bigint, text) IS
+    'Keys that hold a value above the next ID';
 
--- sql/install/convert/statements.sql
+CREATE OR REPLACE FUNCTION snowflake_internal.preview(OUT next_id bigint, OUT failure snowflake_internal.finding)
+    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    next_id := @extschema@._snowflake_preview();
+EXCEPTION WHEN OTHERS THEN
+    GET STACKED DIAGNOSTICS failure.hint = PG_EXCEPTION_HINT;
+    failure := ROW('generator', 'error', 'function snowflake_next()', format('snowflake_next() would fail: %s.', SQLERRM),
+                   coalesce(nullif(failure.hint, ''), 'Mend that first.'));
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.preview() IS 'About what the next ID would be, or why there is none';
 
--- Moving an existing column to snowflake_next().
+-- sql/install/convert/findings/all.sql
 
-CREATE OR REPLACE FUNCTION snowflake_internal.statements(tbl regclass, col name) RETURNS text[]
+-- Every finding for a scope, errors first. It changes nothing, and raises for none of them.
+CREATE OR REPLACE FUNCTION snowflake_internal.findings(scope snowflake_internal.holder[], callers_path text)
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
+AS $$
+    SELECT found.* FROM snowflake_internal.safe_path(scope, callers_path) path, snowflake_internal.preview(), LATERAL (
+        SELECT (failure).* WHERE next_id IS NULL
+        UNION SELECT * FROM snowflake_internal.find_inherited_key(scope)
+        UNION SELECT * FROM snowflake_internal.find_borrowed_key(scope)
+        UNION SELECT * FROM snowflake_internal.find_custom_default(scope)
+        UNION SELECT * FROM snowflake_internal.find_block_sequence(scope)
+        UNION SELECT * FROM snowflake_internal.find_sequence_user(scope)
+        UNION SELECT * FROM snowflake_internal.find_lastval(scope)
+        UNION SELECT * FROM snowflake_internal.find_wrong_type(scope)
+        UNION SELECT * FROM snowflake_internal.find_partition_key(scope)
+        UNION SELECT * FROM snowflake_internal.find_table_kind(scope)
+        UNION SELECT * FROM snowflake_internal.find_two_parents(scope)
+        UNION SELECT * FROM snowflake_internal.find_stored_row_type(scope)
+        UNION SELECT * FROM snowflake_internal.find_operator_class(scope)
+        UNION SELECT * FROM snowflake_internal.find_fixed_dependant(scope)
+        UNION SELECT * FROM snowflake_internal.find_publication(scope)
+        UNION SELECT * FROM snowflake_internal.find_foreign_view(scope)
+        UNION SELECT * FROM snowflake_internal.find_refreshed_view(scope)
+        UNION SELECT * FROM snowflake_internal.find_not_owner(scope)
+        UNION SELECT * FROM snowflake_internal.find_missing_right(scope)
+        UNION SELECT * FROM snowflake_internal.find_stale_function(scope)
+        UNION SELECT * FROM snowflake_internal.find_no_partition(scope, next_id, path)
+        UNION SELECT * FROM snowflake_internal.find_rejected_id(scope, next_id, path)
+        UNION SELECT * FROM snowflake_internal.find_higher_id(scope, next_id, path)
+    ) found
+    ORDER BY severity, problem COLLATE "C"
+$$;
+COMMENT ON FUNCTION snowflake_internal.findings(snowflake_internal.holder[], text) IS
+    'What blocks a conversion, or stops working after it';
+
+-- sql/install/convert/convert.sql
+
+-- The course of a conversion, of one key or of many.
+
+CREATE OR REPLACE FUNCTION snowflake_internal.is_converted(scope snowflake_internal.holder[]) RETURNS boolean
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    WITH narrow AS (SELECT * FROM snowflake_internal.scope(tbl, col) WHERE is_narrow),
-    source AS (SELECT * FROM snowflake_internal.sources(tbl, col)),
-    statement (phase, sql) AS (
-        SELECT 1, format('ALTER TABLE %s ALTER COLUMN %I DROP IDENTITY', rel, col)
-        FROM source WHERE kind = 'identity' AND seq IS NOT NULL
-        UNION
-        -- One statement a table, so that it is rewritten once.
-        SELECT 2, format('ALTER TABLE %s %s', rel, string_agg(
-                      format('ALTER COLUMN %I TYPE bigint', attname), ', ' ORDER BY attnum))
-        FROM narrow WHERE is_root GROUP BY rel
-        UNION
-        SELECT 3, format('ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s',
-                         tbl, col, '@extschema@.snowflake_next()'::regprocedure)
-        FROM source WHERE kind <> 'snowflake'
-        UNION
-        SELECT 4, format('DROP SEQUENCE %s', seq)
-        FROM source JOIN pg_class c ON c.oid = seq
-        WHERE kind = 'serial' AND other_users IS NULL AND pg_has_role(c.relowner, 'USAGE')
-        UNION
-        -- Or dropping the table would take the sequence from its other users.
-        SELECT 4, format('ALTER SEQUENCE %s OWNED BY NONE', seq)
-        FROM source WHERE kind = 'serial' AND other_users IS NOT NULL AND owns_seq
-        UNION
-        -- Analyzing a partitioned table covers its partitions.
-        SELECT 5, format('ANALYZE %s', rel)
-        FROM narrow JOIN pg_class c ON c.oid = rel WHERE NOT c.relispartition
-    )
-    SELECT ARRAY(SELECT sql FROM statement ORDER BY phase, sql COLLATE "C")
+    SELECT NOT EXISTS (SELECT FROM unnest(scope) WHERE is_narrow)
+       AND NOT EXISTS (SELECT FROM snowflake_internal.sources(scope) WHERE kind <> 'snowflake')
 $$;
-COMMENT ON FUNCTION snowflake_internal.statements(regclass, name) IS
-    'The statements that a conversion still needs';
+COMMENT ON FUNCTION snowflake_internal.is_converted(snowflake_internal.holder[]) IS 'Whether nothing is left to do';
 
-CREATE OR REPLACE FUNCTION snowflake_internal.announce(tbl regclass, col name) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_internal.announce_rewrites(scope snowflake_internal.holder[]) RETURNS void
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     rewritten regclass;
 BEGIN
     FOR rewritten IN
-        SELECT rel FROM snowflake_internal.scope(tbl, col) JOIN pg_class c ON c.oid = rel
+        SELECT rel FROM unnest(scope) JOIN pg_class c ON c.oid = rel
         WHERE is_narrow AND c.relkind = 'r' GROUP BY rel ORDER BY rel::text
     LOOP
         RAISE NOTICE 'widening rewrites % (%)', rewritten, pg_size_pretty(pg_total_relation_size(rewritten));
     END LOOP;
     IF FOUND THEN
-        RAISE WARNING 'widening rewrites tables under an exclusive lock'
-            USING HINT = 'They can be neither read nor written until the transaction ends.';
+        RAISE WARNING 'widening rewrites tables under an exclusive lock' USING
+            DETAIL = 'They can be neither read nor written until the transaction ends. '
+                     'Afterwards, PostgreSQL rejects the prepared statements that return a widened column.',
+            HINT = 'Recycle the connections that hold such statements.';
     END IF;
-    RAISE WARNING 'application models must be 64-bit first'
-        USING HINT = 'Django''s 32-bit AutoField fails to find the rows that it inserts: use BigAutoField.';
-    RAISE WARNING 'logical subscribers must be converted first'
-        USING HINT = 'A narrow column on a subscriber stops replication at the first new ID.';
-    RAISE WARNING 'references without a foreign key and callers of currval or lastval cannot be found'
-        USING HINT = 'Widen such columns yourself, and use RETURNING or snowflake_current().';
-    RAISE WARNING 'old IDs decode to the epoch'
-        USING HINT = 'Retention by time would delete their rows.';
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.announce(regclass, name) IS
-    'Tells what a conversion costs and cannot check';
+COMMENT ON FUNCTION snowflake_internal.announce_rewrites(snowflake_internal.holder[]) IS
+    'Tells what widening in place costs';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.announce_unseen() RETURNS void
+    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    RAISE NOTICE 'some things that new IDs can break cannot be checked' USING DETAIL = concat_ws(chr(10),
+        'Application models must be 64-bit first: Django''s AutoField must become BigAutoField.',
+        'Any logical subscribers must be converted first, or replication stops at the first new ID.',
+        'References without a foreign key stay narrow, and clients that call currval or lastval must use RETURNING.',
+        'Old IDs decode to the epoch, so retention by time would delete their rows.',
+        'Functions are only searched as text, which misses computed SQL and operators on integer[], for example.');
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.announce_unseen() IS 'Tells what no check can see';
+
+-- Converts the keys tbls[i].cols[i]. `subject` names them in a refusal.
+CREATE OR REPLACE FUNCTION snowflake_internal.convert(tbls regclass[], cols name[], subject text, dry_run boolean, callers_path text)
+    RETURNS SETOF text
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
+    -- A recreated view or index names its tablespace, unless that is the database's.
+    SET default_tablespace = ''
+AS $$
+DECLARE
+    scope snowflake_internal.holder[] := snowflake_internal.scope(tbls, cols);
+    locked regclass[] := '{}';
+    needed regclass[];
+    path text;
+    statement record;
+BEGIN
+    -- Locks come before the checks, so that those still hold when the statements run. The schema may
+    -- change while we wait, so look again.
+    WHILE NOT dry_run AND NOT snowflake_internal.is_converted(scope) LOOP
+        needed := snowflake_internal.relations_to_lock(scope);
+        EXIT WHEN needed = locked;
+        PERFORM snowflake_internal.lock_all(needed, 'ACCESS EXCLUSIVE', callers_path);
+        locked := needed;
+        scope := snowflake_internal.scope(tbls, cols);
+    END LOOP;
+    IF snowflake_internal.is_converted(scope) THEN
+        RETURN;
+    END IF;
+
+    PERFORM snowflake_internal.announce_rewrites(scope);
+    PERFORM snowflake_internal.announce_unseen();
+    PERFORM snowflake_internal.report(ARRAY(SELECT snowflake_internal.findings(scope, callers_path)), subject);
+
+    path := snowflake_internal.safe_path(scope, callers_path);
+    FOR statement IN SELECT * FROM snowflake_internal.statements(scope) ORDER BY step LOOP
+        IF NOT dry_run THEN
+            PERFORM snowflake_internal.run_in_phase(statement.phase, statement.sql, path);
+        END IF;
+        RETURN NEXT statement.sql;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.convert(regclass[], name[], text, boolean, text) IS
+    'Converts some keys, and returns the statements';
+
+-- The primary-key columns that draw from a sequence. An inherited one stands for the column that
+-- it comes from, since only that can be changed.
+CREATE OR REPLACE FUNCTION snowflake_internal.keys_of(schema regnamespace, OUT tbls regclass[], OUT cols name[])
+    LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM pg_namespace WHERE oid = schema) THEN
+        RAISE invalid_schema_name USING MESSAGE = format('schema with OID %s does not exist', schema::oid);
+    END IF;
+    WITH RECURSIVE key (rel, col, is_root) AS (
+        SELECT attrelid, attname, attinhcount = 0
+        FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
+        WHERE contype = 'p' AND connamespace = schema
+          AND (snowflake_internal.source_of(attrelid, attnum)).kind IN ('serial', 'identity')
+          AND NOT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, deptype) = ('pg_class'::regclass, conrelid, 'e'))
+        UNION
+        SELECT attrelid, attname, attinhcount = 0
+        FROM key JOIN pg_inherits ON inhrelid = rel JOIN pg_attribute ON (attrelid, attname) = (inhparent, col)
+    )
+    SELECT coalesce(array_agg(rel), '{}'), coalesce(array_agg(col), '{}') INTO tbls, cols FROM key WHERE is_root;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.keys_of(regnamespace) IS 'The keys that converting a schema converts';
 
 -- sql/install/convert/snowflake_convert.sql
 
+-- No SET clause, so that it can hand on the caller's search_path.
 CREATE OR REPLACE FUNCTION snowflake_convert(tbl regclass, col name, dry_run boolean DEFAULT false)
     RETURNS SETOF text
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE
 AS $$
-DECLARE
-    key CONSTANT name := snowflake_internal.column_meant(tbl, col);
-    changed regclass;
-    blockers text;
-    statement text;
-BEGIN
-    IF snowflake_internal.statements(tbl, key) = '{}' THEN
-        RETURN;
-    END IF;
-    -- Before the checks, so that they still hold when the statements run.
-    FOR changed IN
-        SELECT rel FROM snowflake_internal.scope(tbl, key) JOIN pg_class c ON c.oid = rel
-        WHERE NOT dry_run AND is_root AND (is_key OR is_narrow) AND pg_has_role(c.relowner, 'USAGE')
-        ORDER BY NOT is_key, rel
-    LOOP
-        EXECUTE format('LOCK TABLE %s IN ACCESS EXCLUSIVE MODE', changed);
-    END LOOP;
-
-    PERFORM snowflake_internal.announce(tbl, key);
-    SELECT string_agg(blocker, chr(10) ORDER BY blocker COLLATE "C") INTO blockers FROM (
-        SELECT snowflake_internal.schema_blockers(tbl, key)
-        UNION
-        SELECT snowflake_internal.value_blockers(tbl, key)
-    ) found (blocker);
-    IF blockers IS NOT NULL THEN
-        RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('cannot convert %s.%I to snowflake IDs', tbl, key),
-            DETAIL = blockers,
-            HINT = 'Remove each obstacle, convert, and put back what you dropped, in one transaction.';
-    END IF;
-
-    FOREACH statement IN ARRAY snowflake_internal.statements(tbl, key) LOOP
-        IF NOT dry_run THEN
-            EXECUTE statement;
-        END IF;
-        RETURN NEXT statement;
-    END LOOP;
-END
+    SELECT snowflake_internal.convert(ARRAY[tbl], ARRAY[key], snowflake_internal.label(tbl, key), dry_run,
+                                      pg_catalog.current_setting('search_path'))
+    FROM snowflake_internal.column_meant(tbl, col) key
 $$;
 COMMENT ON FUNCTION snowflake_convert(regclass, name, boolean) IS
     'Moves a column to snowflake_next(), and returns the statements';
@@ -1407,3 +2515,32 @@ COMMENT ON FUNCTION snowflake_check() IS 'What stops snowflake_next(), or soon w
 
 REVOKE ALL ON FUNCTION _snowflake_problems(), snowflake_check() FROM PUBLIC;
 GRANT EXECUTE ON FUNCTION _snowflake_problems(), snowflake_check() TO pg_monitor;
+
+-- sql/install/convert/snowflake_convert_check.sql
+
+-- No SET clause, so that it can hand on the caller's search_path.
+CREATE OR REPLACE FUNCTION snowflake_convert_check(tbl regclass, col name)
+    RETURNS TABLE (severity text, object text, problem text, hint text)
+    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE
+AS $$
+    SELECT severity, object, problem, hint
+    FROM snowflake_internal.findings(
+        snowflake_internal.scope(ARRAY[tbl], ARRAY[snowflake_internal.column_meant(tbl, col)]),
+        pg_catalog.current_setting('search_path'))
+$$;
+COMMENT ON FUNCTION snowflake_convert_check(regclass, name) IS
+    'Lists what would block the conversion of a column, or stop working after it';
+
+-- sql/install/convert/snowflake_convert_schema.sql
+
+-- No SET clause, so that it can hand on the caller's search_path.
+CREATE OR REPLACE FUNCTION snowflake_convert_schema(schema regnamespace, dry_run boolean DEFAULT false)
+    RETURNS SETOF text
+    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE
+AS $$
+    SELECT snowflake_internal.convert(tbls, cols, pg_catalog.concat('schema ', schema), dry_run,
+                                      pg_catalog.current_setting('search_path'))
+    FROM snowflake_internal.keys_of(schema)
+$$;
+COMMENT ON FUNCTION snowflake_convert_schema(regnamespace, boolean) IS
+    'Moves the serial and identity primary keys of a schema to snowflake_next(), and returns the statements';

@@ -90,7 +90,7 @@ AS $$
         OR code ~ '\mrecord\M'
         OR EXISTS (SELECT FROM unnest(proargtypes::oid[] || prorettype) used JOIN pg_type t ON t.oid = used
                    WHERE coalesce(nullif(typelem, 0), used) IN (SELECT reltype FROM changed)
-                      OR typname ~ '^(record$|any)'))
+                      OR typname ~ '^(record$|any)' AND code ~ '[.]'))
 $$;
 COMMENT ON FUNCTION snowflake_internal.stale_functions(snowflake_internal.holder[]) IS
     'The PL/pgSQL functions that open sessions must compile again';

@@ -62,7 +62,7 @@ AS $$
         format('ALTER TABLE %s ALTER COLUMN %I SET ', rel, attname) command,
         unnest(ARRAY[
             command || 'STATISTICS ' || nullif(attstattarget, -1),
-            -- Some servers keep a version of their own among the options, which pg_dump leaves out too.
+            -- PostgreSQL reserves this option for the column's version, and pg_dump leaves it out too.
             command || '(' || snowflake_internal.option_list(
                 ARRAY(SELECT o FROM unnest(attoptions) o WHERE NOT starts_with(o, 'pg_attver='))) || ')',
             command || 'STORAGE ' || CASE nullif(attstorage, typstorage)
