@@ -1,5 +1,7 @@
 #!/usr/bin/env bash
-# Inserts under random faults. SEED, IDS, FAULTS and MINUTES change the defaults.
+# Generates under random faults. SEED, IDS, FAULTS and MINUTES change the defaults.
+# SERVERS=4 runs a fleet that leases its nodes. With WORKER_ID=1 as well, all its servers have that node
+# instead, and the run must fail.
 source "$(dirname "$0")/common.sh"
 
 use_postgres

@@ -3,6 +3,7 @@
 //! Besides the key, two things are checked: each client's IDs rise, and no ID is below one that
 //! any client had already been given. The second finds a repeat even of an ID that was lost.
 
+use crate::Goal;
 use fastrand::Rng;
 use harness::{HOUR_MS, Server, Session};
 use std::collections::BTreeMap;
@@ -107,15 +108,8 @@ fn strike(primary: &mut Server, shared: &Shared, rng: &mut Rng) -> &'static str 
     }
 }
 
-fn option(name: &str, default: i64) -> i64 {
-    std::env::var(name).map_or(default, |value| value.parse().expect(name))
-}
-
-fn main() {
-    let (seed, ids, faults) =
-        (option("SEED", 1), option("IDS", 100_000_000), option("FAULTS", 200));
-    let (start, limit) = (Instant::now(), Duration::from_secs(60 * option("MINUTES", 60) as u64));
-    let mut rng = Rng::with_seed(seed as u64);
+pub fn run(&Goal { seed, ids, faults, limit }: &Goal) {
+    let (start, mut rng) = (Instant::now(), Rng::with_seed(seed));
     let mut primary = Server::with_clock(0, "max_wal_size = 256MB\nwal_keep_size = 512MB");
     primary.connect().run("CREATE TABLE ids (id bigint PRIMARY KEY)");
     let shared = &Shared { primary: primary.conninfo().into(), ..Shared::default() };

@@ -1,0 +1,112 @@
+//! Servers with one configuration generate at once while seeded random faults hit them.
+//!
+//! No ID may be given twice by any of them, each server's IDs must rise, and each must generate again
+//! after every fault. The only error allowed is that a server has no lease.
+
+mod clients;
+mod faults;
+mod ledger;
+mod registry;
+
+use crate::Goal;
+use clients::{History, Shared, client};
+use fastrand::Rng;
+use faults::Fleet;
+use std::collections::BTreeMap;
+use std::sync::atomic::Ordering::SeqCst;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+const CLIENTS_A_SERVER: usize = 2;
+
+/// A server that takes longer to generate after a fault is taken to be stuck.
+const MAX_RECOVERY: Duration = Duration::from_secs(120);
+
+/// Strikes until the goal is met and every server generates again. Gives the count of each fault.
+fn strike_all(
+    goal: &Goal,
+    fleet: &mut Fleet,
+    shared: &Shared,
+    rng: &mut Rng,
+    has_failed: impl Fn() -> bool,
+) -> BTreeMap<&'static str, i64> {
+    let (start, mut struck) = (Instant::now(), BTreeMap::new());
+    // For each server: when it was last hit, and its greatest ID then.
+    let mut hits = vec![(start, -1); fleet.servers.len()];
+    loop {
+        fleet.registry.tend();
+        let (ids, faults) = (shared.ledger.lock().unwrap().ids, struck.values().sum::<i64>());
+        assert!(!has_failed() && start.elapsed() < goal.limit, "stopped at {ids} IDs, {struck:?}");
+        let (ready, waiting): (Vec<_>, _) =
+            (0..hits.len()).partition(|&place| shared.greatest_id(place) > hits[place].1);
+        for &place in &waiting {
+            let log = || fleet.servers[place].log();
+            assert!(hits[place].0.elapsed() < MAX_RECOVERY, "a server is stuck:\n{}", log());
+        }
+        let is_done = ids >= goal.ids && faults >= goal.faults;
+        if is_done && waiting.is_empty() {
+            return struck;
+        }
+        // Faults and IDs keep pace with each other, so that the faults are spread over all the IDs.
+        let ids_a_fault = goal.ids / goal.faults.max(1) + 1;
+        shared.quota.store(ids_a_fault * (faults + 2), SeqCst);
+        if faults == goal.faults || ids < ids_a_fault * faults || ready.len() < 2 {
+            sleep(Duration::from_millis(50));
+            continue;
+        }
+        let place = ready[rng.usize(..ready.len())];
+        let name = fleet.registry.perhaps_strike(rng).unwrap_or_else(|| {
+            let name = fleet.strike(place, shared, rng);
+            hits[place] = (Instant::now(), shared.greatest_id(place));
+            name
+        });
+        *struck.entry(name).or_insert(0) += 1;
+        if (faults + 1) % 100 == 0 {
+            eprintln!("{} faults and {ids} IDs in {} s", faults + 1, start.elapsed().as_secs());
+        }
+    }
+}
+
+pub fn run(goal: &Goal, servers: usize, worker_id: Option<i64>) {
+    let (start, mut rng) = (Instant::now(), Rng::with_seed(goal.seed));
+    let mut fleet = Fleet::new(servers, worker_id);
+    let shared = &Shared {
+        histories: fleet.servers.iter().map(|server| History::of(server, -1).into()).collect(),
+        ledger: Default::default(),
+        refusals: 0.into(),
+        quota: 0.into(),
+        is_over: false.into(),
+    };
+    let struck = std::thread::scope(|scope| {
+        let start_client = |index| {
+            let mut rng = rng.fork();
+            scope.spawn(move || client(shared, index % servers, &mut rng))
+        };
+        let clients: Vec<_> = (0..servers * CLIENTS_A_SERVER).map(start_client).collect();
+        let has_failed = || clients.iter().any(|client| client.is_finished());
+        // The fleet moves in, so that its servers stop at the end or at a failure, and free the clients.
+        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(move || {
+            strike_all(goal, &mut fleet, shared, &mut rng, has_failed)
+        }));
+        shared.is_over.store(true, SeqCst);
+        outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    });
+
+    let ledger = shared.ledger.lock().unwrap();
+    println!(
+        "seed {}, {servers} servers: {} IDs and {} faults in {} s, {} duplicates and no fall
+{} of the IDs came from single calls, they had {} nodes, and {} calls found no lease\n{struck:?}",
+        goal.seed,
+        ledger.ids,
+        struck.values().sum::<i64>(),
+        start.elapsed().as_secs(),
+        ledger.duplicates,
+        ledger.single_ids,
+        ledger.nodes(),
+        shared.refusals.load(SeqCst),
+    );
+    if let Some(id) = ledger.first_duplicate {
+        eprintln!("error: the first duplicate was {id}");
+        std::process::exit(1);
+    }
+}
