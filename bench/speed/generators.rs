@@ -12,6 +12,7 @@ const RECIPE: &str = "
         RETURN (now_ms - 1288834974657) << 22 | (1 << 12) | nextval('plain') % 4096;
     END $$";
 
+const TURNS: u32 = 5000;
 const CLOCK: &str = "clock_timestamp()";
 
 /// A server, and the name and call of each generator that it has.
@@ -62,19 +63,24 @@ pub fn in_a_burst() {
     chart::add("A million in one query", &contenders, &medians);
 }
 
+pub fn in_a_loop(statement: &str) -> String {
+    format!("DO $$ BEGIN FOR i IN 1..{TURNS} LOOP {statement}; END LOOP; END $$")
+}
+
+pub fn microseconds_a_turn(db: &mut Session, a_loop: &str) -> f64 {
+    milliseconds(db, a_loop) * 1000.0 / f64::from(TURNS)
+}
+
 /// Every call is the first of its statement, as nearly all real calls are. The rounds are many and
 /// short, so that a slow spell of the machine falls on all contenders alike.
 pub fn in_loops() {
     let (server, calls) = generators();
     let mut db = server.connect();
-    let repeated = |statement: String| {
-        format!("DO $$ BEGIN FOR i IN 1..5000 LOOP {statement}; END LOOP; END $$")
-    };
 
     let contenders: Vec<Contender> =
-        calls.iter().map(|&(name, call)| (name, repeated(format!("PERFORM {call}")))).collect();
+        calls.iter().map(|&(name, call)| (name, in_a_loop(&format!("PERFORM {call}")))).collect();
     let medians = compare("µs for PERFORM f() in a PL/pgSQL loop", 101, &contenders, |sql| {
-        milliseconds(&mut db, sql) / 5.0
+        microseconds_a_turn(&mut db, sql)
     });
     chart::add("One call a statement", &contenders, &medians);
 
@@ -83,13 +89,13 @@ pub fn in_loops() {
         .map(|(index, &(name, call))| {
             let (table, key) = (format!("t{index}"), db.text(&format!("SELECT pg_typeof({call})")));
             db.run(&format!("CREATE TABLE {table} (id {key} DEFAULT {call} PRIMARY KEY, n int)"));
-            (name, repeated(format!("INSERT INTO {table} (n) VALUES (1)")))
+            (name, in_a_loop(&format!("INSERT INTO {table} (n) VALUES (1)")))
         })
         .collect();
     // The commit's sync is the same for all, and would only add noise.
     db.run("SET synchronous_commit = off");
     let medians = compare("µs for a single-row INSERT in such a loop", 61, &contenders, |sql| {
-        milliseconds(&mut db, sql) / 5.0
+        microseconds_a_turn(&mut db, sql)
     });
     chart::add("One row an INSERT", &contenders, &medians);
 }

@@ -5,6 +5,7 @@ mod generating;
 mod generators;
 mod inserting;
 mod instructions;
+mod leasing;
 mod measure;
 mod reading;
 
@@ -15,6 +16,7 @@ fn main() {
         ("loops", generators::in_loops),
         ("one client in a burst", generators::in_a_burst),
         ("instructions", instructions::for_a_first_call),
+        ("leases", leasing::beside_hand_set),
         ("two clients", generating::two_clients),
         ("batches", generating::batches),
         ("memory", generating::memory),
