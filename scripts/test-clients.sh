@@ -22,6 +22,11 @@ run_examples() {
 say "directly"
 run_examples
 
+say "Drizzle, with the extension in a schema of its own"
+sql "CREATE DATABASE drizzle_shop"
+PGDATABASE=drizzle_shop sql "CREATE SCHEMA ids; CREATE EXTENSION pg_snowflake SCHEMA ids"
+node examples/node/drizzle/main.js
+
 say "through PgBouncer in transaction mode"
 cat >"$SERVER/pgbouncer.ini" <<INI
 [databases]

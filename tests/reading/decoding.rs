@@ -1,6 +1,6 @@
 //! Decoding, composing and the text forms.
 
-use crate::{INVALID, OUT_OF_RANGE};
+use crate::{CREATE_ORDERS, INSERT_ORDER, INVALID, OUT_OF_RANGE};
 use harness::{Server, documented};
 
 #[test]
@@ -153,4 +153,19 @@ fn the_documented_examples_give_the_documented_output() {
     }
     server.connect().gives(&from_npm, "999");
     server.connect().gives("SELECT snowflake_from_text('g7')", "2611");
+}
+
+#[test]
+fn ids_go_through_json_as_text() {
+    let [into_json, out_of_json] = documented("docs/clients.md", "JavaScript and JSON", "sql");
+    let server = Server::new();
+    let mut db = server.connect();
+    let id = db.number(&format!("{CREATE_ORDERS}; {INSERT_ORDER}"));
+    let json = db.text(&into_json);
+    assert!(json.contains(&format!("\"{id}\"")), "{json}");
+    db.run(&format!("CREATE TABLE messages AS SELECT '{json}'::jsonb AS body"));
+    let expected = db.text("SELECT item, snowflake_time(id) FROM orders");
+    db.gives(&out_of_json, &expected);
+    db.refuses("SELECT snowflake_time(body->>'id') FROM messages", "42883", &["(text)"]);
+    db.refuses("SELECT (body->'id')::bigint FROM messages", INVALID, &["jsonb string"]);
 }
