@@ -1,5 +1,7 @@
 -- The registry of pg_snowflake. Where no extension can be installed, psql can run this script.
 
+SET LOCAL search_path = pg_catalog, pg_temp;
+
 CREATE SCHEMA snowflake_registry;
 COMMENT ON SCHEMA snowflake_registry IS 'Leases node IDs. Names that begin with _ are internal';
 GRANT USAGE ON SCHEMA snowflake_registry TO PUBLIC;

@@ -1,3 +1,4 @@
 //! Several servers.
 
 mod hand_set;
+mod registry;
