@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the .deb, the tarball and a fresh clone, each into a scratch copy of PostgreSQL's
-# packages, runs the quick start there, and checks that removal leaves nothing behind.
+# packages, runs the quick start and creates the registry there, and checks that removal leaves nothing behind.
 source "$(dirname "$0")/common.sh"
 
 use_postgres
@@ -23,6 +23,7 @@ list_files >"$scratch/before"
 check_quick_start() (
     start_throwaway_server
     run_quick_start | grep -E '^ [0-9]{19} \|.*\| +0 \| +1 \|'
+    "$BINDIR/psql" --no-psqlrc --quiet --command 'CREATE EXTENSION pg_snowflake_registry'
 )
 
 scratch_dpkg() {
