@@ -18,7 +18,7 @@ REGISTRY_FILES := $(patsubst %,sql/registry/%.sql,tables arguments add_nodes rem
 LIBRARY_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --pkglibdir)
 EXTENSION_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --sharedir)/extension
 
-TASKS := demo test test-upgrade test-matrix test-citus test-clients test-cron test-package lint bench soak package
+TASKS := demo test test-upgrade test-matrix test-citus test-clients test-cron test-package test-patroni lint bench soak package
 .PHONY: all install install-registry uninstall clean $(TASKS)
 .DELETE_ON_ERROR:
 

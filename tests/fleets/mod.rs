@@ -2,3 +2,4 @@
 
 mod hand_set;
 mod registry;
+mod patroni;

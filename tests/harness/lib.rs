@@ -5,6 +5,7 @@ mod clock;
 mod copies;
 mod disk;
 mod load;
+mod patroni;
 mod registry;
 mod server;
 mod session;
@@ -13,6 +14,7 @@ mod traps;
 pub use clock::{DAY_MS, HOUR_MS};
 pub use disk::Synced;
 pub use load::Load;
+pub use patroni::{Etcd, Member};
 pub use server::{Installation, Server};
 pub use session::Session;
 

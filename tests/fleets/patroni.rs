@@ -1,0 +1,130 @@
+//! The recipes of docs/patroni.md, under Patroni.
+
+use crate::{CREATE_ORDERS, NEXT, NOT_READY};
+use harness::{Etcd, Member, Server, Session, documented, eventually};
+use std::collections::BTreeSet;
+
+const PAGE: &str = "docs/patroni.md";
+
+/// Every ID that a client was given, including those of rows that a rewind discards.
+#[derive(Default)]
+struct Issued(BTreeSet<i64>);
+
+impl Issued {
+    #[track_caller]
+    fn insert_on(&mut self, db: &mut Session) -> Vec<i64> {
+        let insert = "INSERT INTO orders (item) SELECT 'tea' FROM generate_series(1, 2000) RETURNING id";
+        let ids: Vec<i64> = db.text(insert).lines().map(|id| id.parse().unwrap()).collect();
+        for &id in &ids {
+            assert!(self.0.insert(id), "{id} was issued twice");
+        }
+        ids
+    }
+
+    /// The new primary's IDs must follow all earlier ones.
+    #[track_caller]
+    fn continue_on(&mut self, primary: &Member) {
+        let last = self.0.last().copied();
+        assert!(Some(self.insert_on(&mut primary.once_primary())[0]) > last);
+    }
+
+    /// Writes on both until their IDs have often had the same millisecond, as duplicates would.
+    fn race(&mut self, mut primaries: [Session; 2]) {
+        let mut ticks = [BTreeSet::new(), BTreeSet::new()];
+        eventually("both primaries to use the same milliseconds", || {
+            let batches = std::thread::scope(|scope| {
+                let writers = primaries.each_mut().map(|db| scope.spawn(|| Self::default().insert_on(db)));
+                writers.map(|writer| writer.join().unwrap())
+            });
+            for (ticks, ids) in ticks.iter_mut().zip(batches) {
+                ticks.extend(ids.iter().map(|id| id >> 22));
+                ids.into_iter().for_each(|id| assert!(self.0.insert(id), "{id} was issued twice"));
+            }
+            ticks[0].intersection(&ticks[1]).count() >= 30
+        });
+    }
+}
+
+fn create_orders(leader: &Member) {
+    leader.once_primary().run(&format!("CREATE EXTENSION pg_snowflake; {CREATE_ORDERS}"));
+}
+
+fn switch_over(from: &Member, to: &Member) {
+    to.follow(from);
+    from.shell(&format!("patronictl switchover --force --candidate {}", to.name));
+    from.follow(to);
+}
+
+fn reinitialize(member: &Member, leader: &Member) {
+    member.follow(leader);
+    let started = member.once("true").text("SELECT pg_postmaster_start_time()");
+    leader.shell(&format!("patronictl reinit --force shop {}", member.name));
+    member.once(&format!("pg_postmaster_start_time() > '{started}'"));
+    assert!(member.home.log().contains("Removing data directory"));
+}
+
+#[test]
+#[ignore = "make test-patroni runs it"]
+fn members_with_one_configuration_never_repeat_an_id() {
+    let [configure] = documented(PAGE, "With leases", "sh");
+    let (registry, etcd, mut issued) = (Server::registry(), Etcd::start(), Issued::default());
+    let first = Member::start(&etcd, "first", "");
+    create_orders(&first);
+    let mut second = Member::start(&etcd, "second", "");
+    let registry_here = format!("host={} dbname=postgres", registry.host());
+    first.shell(&configure.replace("host=registry.internal dbname=ids", &registry_here));
+    first.once("current_setting('pg_snowflake.worker_id', true) = 'lease'");
+    issued.continue_on(&first);
+
+    // A switchover, then one back to a member that was copied afresh.
+    switch_over(&first, &second);
+    issued.continue_on(&second);
+    reinitialize(&first, &second);
+    switch_over(&second, &first);
+    issued.continue_on(&first);
+
+    // A split brain.
+    second.follow(&first);
+    first.signal_patroni("STOP");
+    issued.race([first.once_primary(), second.once_primary()]);
+    first.signal_patroni("CONT");
+    first.follow(&second);
+    assert!(first.home.log().contains("pg_rewind exit code=0"));
+    issued.continue_on(&second);
+
+    // A failover to the rewound member, whose clock is now ten minutes slow.
+    first.follow(&second);
+    first.home.set_clock(-600_000);
+    second.crash();
+    issued.continue_on(&first);
+    first.once_primary().holds("snowflake_time(snowflake_next()) > now() + '5 minutes'");
+    second.boot();
+    switch_over(&first, &second);
+    issued.continue_on(&second);
+    println!("{} IDs under leases, none twice", issued.0.len());
+}
+
+#[test]
+#[ignore = "make test-patroni runs it"]
+fn each_member_keeps_its_hand_set_node() {
+    let [local] = documented(PAGE, "With hand-set nodes", "yaml");
+    let (etcd, mut issued) = (Etcd::start(), Issued::default());
+    let mut generates_as = |member: &Member, worker| {
+        issued.continue_on(member);
+        member.once_primary().gives("SELECT worker_id FROM snowflake_decode(snowflake_next())", worker);
+    };
+    let first = Member::start(&etcd, "first", &local);
+    create_orders(&first);
+    generates_as(&first, "1");
+    let second = Member::start(&etcd, "second", &local.replace('1', "2"));
+    reinitialize(&second, &first);
+    switch_over(&first, &second);
+    generates_as(&second, "2");
+
+    // Patroni drops the include, and the copy doesn't inherit the leader's node.
+    let include = "postgresql:\n  parameters:\n    include_if_exists: ../node.conf";
+    let forgotten = Member::start(&etcd, "forgotten", include);
+    forgotten.home.write("node.conf", "pg_snowflake.worker_id = 3");
+    switch_over(&second, &forgotten);
+    forgotten.once_primary().refuses(NEXT, NOT_READY, &["is not set"]);
+}
