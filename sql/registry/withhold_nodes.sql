@@ -12,11 +12,11 @@ BEGIN
     END IF;
     until_ms := snowflake_registry._now_ms() + ceil(extract(epoch FROM duration) * 1000);
     UPDATE snowflake_registry._nodes SET granted_until_ms = until_ms, holder = NULL, granted_at = clock_timestamp()
-    WHERE granted_until_ms < until_ms;
+    WHERE in_pool AND granted_until_ms < until_ms;
     GET DIAGNOSTICS withheld = ROW_COUNT;
     RETURN withheld;
 END
 $$;
 COMMENT ON FUNCTION snowflake_registry.withhold_nodes IS
-    'After a restore: counts every known node as granted for this long, and returns how many that changed';
+    'After a restore: counts every node of the pool as granted for this long, and returns how many that changed';
 REVOKE ALL ON FUNCTION snowflake_registry.withhold_nodes FROM PUBLIC;

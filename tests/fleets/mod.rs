@@ -1,5 +1,6 @@
 //! Several servers.
 
 mod hand_set;
-mod registry;
 mod patroni;
+mod recipes;
+mod registry;

@@ -13,7 +13,8 @@ struct Issued(BTreeSet<i64>);
 impl Issued {
     #[track_caller]
     fn insert_on(&mut self, db: &mut Session) -> Vec<i64> {
-        let insert = "INSERT INTO orders (item) SELECT 'tea' FROM generate_series(1, 2000) RETURNING id";
+        let insert =
+            "INSERT INTO orders (item) SELECT 'tea' FROM generate_series(1, 2000) RETURNING id";
         let ids: Vec<i64> = db.text(insert).lines().map(|id| id.parse().unwrap()).collect();
         for &id in &ids {
             assert!(self.0.insert(id), "{id} was issued twice");
@@ -33,7 +34,8 @@ impl Issued {
         let mut ticks = [BTreeSet::new(), BTreeSet::new()];
         eventually("both primaries to use the same milliseconds", || {
             let batches = std::thread::scope(|scope| {
-                let writers = primaries.each_mut().map(|db| scope.spawn(|| Self::default().insert_on(db)));
+                let writers =
+                    primaries.each_mut().map(|db| scope.spawn(|| Self::default().insert_on(db)));
                 writers.map(|writer| writer.join().unwrap())
             });
             for (ticks, ids) in ticks.iter_mut().zip(batches) {
@@ -111,7 +113,9 @@ fn each_member_keeps_its_hand_set_node() {
     let (etcd, mut issued) = (Etcd::start(), Issued::default());
     let mut generates_as = |member: &Member, worker| {
         issued.continue_on(member);
-        member.once_primary().gives("SELECT worker_id FROM snowflake_decode(snowflake_next())", worker);
+        member
+            .once_primary()
+            .gives("SELECT worker_id FROM snowflake_decode(snowflake_next())", worker);
     };
     let first = Member::start(&etcd, "first", &local);
     create_orders(&first);

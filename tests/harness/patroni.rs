@@ -65,10 +65,14 @@ impl Member {
         home.set_clock(0);
         let clock = home.mock_environment();
         let clock: String = clock.iter().map(|(key, value)| format!("{key}={value} ")).collect();
-        home.write("postgres", format!("#!/bin/sh\n{clock}exec {}/postgres \"$@\"\n", home.bindir()));
+        home.write(
+            "postgres",
+            format!("#!/bin/sh\n{clock}exec {}/postgres \"$@\"\n", home.bindir()),
+        );
         fs::set_permissions(home.path("postgres"), Permissions::from_mode(0o755)).unwrap();
 
-        let (address, api, etcd, directory) = (free_address(), free_address(), etcd.address, home.host());
+        let (address, api, etcd, directory) =
+            (free_address(), free_address(), etcd.address, home.host());
         let local = local.trim_start_matches("postgresql:\n");
         let configuration = format!(
             "

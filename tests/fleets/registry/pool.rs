@@ -86,6 +86,12 @@ fn the_registry_and_the_library_agree_on_which_nodes_fit() {
     let custom = [
         "epoch=2025-01-01 12:00",
         " JS53, tick = 1 s",
+        "41 / 3 / 7 / 12, epoch=2025-01-01",
+        "discord 42/3/7/12",
+        "1/41/9/13",
+        "sonyflake2 39/9/15",
+        "sonyflake 41/2/8/12",
+        "epoch=2025-01-01 47/16",
         "sonyflake time=41 sequence=10",
         "Time=41,Worker = 07,sequence=12,DATACENTER=+3",
     ];
@@ -115,7 +121,7 @@ fn a_removed_node_remembers_what_it_was_granted() {
 }
 
 #[test]
-fn withholding_covers_removed_nodes_and_lowers_nothing() {
+fn withholding_spares_removed_nodes_and_lowers_nothing() {
     let registry = Server::registry_of("twitter", "[0,0]", "[1,3]");
     let mut db = registry.connect();
     let withhold = |duration| format!("SELECT snowflake_registry.withhold_nodes({duration})");
@@ -125,9 +131,10 @@ fn withholding_covers_removed_nodes_and_lowers_nothing() {
     db.run(&remove("'[0,0]', '[3,3]'"));
     let request = minute_from_now(&mut db);
     let long = Request { until: request.from + 9 * HOUR_MS, ..request }.send(&mut db);
-    db.gives(&withhold("'7 hours'"), "2");
-    db.run(&add("'twitter', '[0,0]', '[3,3]'"));
-    db.gives("SELECT count(*) FROM snowflake_registry.nodes WHERE state = 'withheld'", "2");
+    db.gives(&withhold("'7 hours'"), "1");
+    db.gives("SELECT count(*) FROM snowflake_registry.nodes WHERE state = 'withheld'", "1");
     db.refuses(&request.sql(), FULL, &[]);
+    db.run(&add("'twitter', '[0,0]', '[3,3]'"));
+    assert_eq!(request.send(&mut db).node, (0, 3));
     assert_eq!(request.extending(long).send(&mut db).from, long.until + 1);
 }

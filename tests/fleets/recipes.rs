@@ -1,0 +1,102 @@
+//! The recipes of docs/leases.md.
+
+use crate::{CREATE_ORDERS, INSERT_ORDERS, NEXT, NOT_READY};
+use harness::{Installation, Load, Server, documented};
+
+const PAGE: &str = "docs/leases.md";
+const WORKER: &str = "worker_id FROM snowflake_decode(snowflake_next())";
+
+fn documented_registry() -> Server {
+    let [set_up, _, _] = documented(PAGE, "Setting up", "sql");
+    let mut registry = Server::initialized(Installation::under_test());
+    registry.start();
+    registry.psql(&set_up);
+    registry
+}
+
+fn pointed_at(registry: &Server, recipe: &str) -> String {
+    recipe.replace("registry.internal dbname=ids", &format!("{} dbname=postgres", registry.host()))
+}
+
+fn settings_for(registry: &Server) -> String {
+    let [settings] = documented(PAGE, "Setting up", "ini");
+    pointed_at(registry, &settings)
+}
+
+#[test]
+fn the_set_up_gives_a_node_that_both_sides_show() {
+    let [_, status, nodes] = documented(PAGE, "Setting up", "sql");
+    let registry = documented_registry();
+    let server = Server::with(&settings_for(&registry));
+    let (status, nodes) = (server.psql(&status), registry.psql(&nodes));
+    let node = |row: &str| row.split('|').take(2).map(|n| n.parse().unwrap()).collect::<Vec<i32>>();
+    assert_eq!(node(status.lines().last().unwrap()), node(&nodes));
+    registry.connect().gives("SELECT count(*) FROM snowflake_registry.nodes", "384");
+}
+
+#[test]
+fn a_number_outside_the_pool_bridges_an_outage() {
+    let [error] = documented(PAGE, "Outages", "text");
+    let mut registry = documented_registry();
+    let server = Server::with(&settings_for(&registry));
+    registry.stop("fast");
+    let mut db = server.connect();
+    db.refuses(NEXT, NOT_READY, &[error.lines().next().unwrap().trim_start_matches("ERROR:  ")]);
+    server.reload("pg_snowflake.worker_id = 3");
+    db.gives(&format!("SELECT {WORKER}"), "3");
+}
+
+#[test]
+fn a_restored_registry_repeats_no_grant_that_it_forgot() {
+    let [remedy] = documented(PAGE, "After a restore of the registry", "sql");
+    let mut lost = documented_registry();
+    let mut restored = lost.base_backup();
+    let server = Server::with(&settings_for(&lost));
+    let mut db = server.connect();
+    db.run(CREATE_ORDERS);
+    let load = Load::start(&server, INSERT_ORDERS);
+    lost.stop("immediate");
+
+    restored.start();
+    restored.psql(&remedy);
+    server.reload(&settings_for(&restored));
+    db.wait_until(&format!("20 <= {WORKER}"));
+    load.wait_for_progress();
+    load.stop();
+
+    // Even if the old pool is put back too soon, it stays out of use.
+    let mut admin = restored.connect();
+    admin.run("SELECT snowflake_registry.add_nodes('twitter', '[0,31]', '[8,19]')");
+    admin.gives(
+        "SELECT DISTINCT state FROM snowflake_registry.nodes WHERE worker_id < 20",
+        "withheld",
+    );
+}
+
+#[test]
+fn hand_set_servers_change_to_leases_under_load() {
+    let [keep_out, change] = documented(PAGE, "From hand-set nodes to leases", "sql");
+    let registry = documented_registry();
+    // Two of the four nodes that are left have been set by hand.
+    registry.psql(
+        "SELECT snowflake_registry.remove_nodes('[1,)', '(,)'), snowflake_registry.remove_nodes('(,)', '[12,)')",
+    );
+    let servers = [8, 9].map(|n| Server::with(&format!("pg_snowflake.worker_id = {n}")));
+    let loads = servers.each_ref().map(|server| {
+        server.connect().run(CREATE_ORDERS);
+        Load::start(server, INSERT_ORDERS)
+    });
+
+    assert_eq!(registry.psql(&keep_out), "2");
+    for server in &servers {
+        server.psql(&pointed_at(&registry, &change));
+        server.connect().wait_until("lease_until IS NOT NULL FROM snowflake_status");
+    }
+    for load in loads {
+        load.wait_for_progress();
+        load.stop();
+    }
+    let mut workers = servers.map(|server| server.connect().number(&format!("SELECT {WORKER}")));
+    workers.sort();
+    assert_eq!(workers, [10, 11]);
+}
