@@ -73,9 +73,12 @@ fn members_with_one_configuration_never_repeat_an_id() {
     let first = Member::start(&etcd, "first", "");
     create_orders(&first);
     let mut second = Member::start(&etcd, "second", "");
+    second.follow(&first);
     let registry_here = format!("host={} dbname=postgres", registry.host());
     first.shell(&configure.replace("host=registry.internal dbname=ids", &registry_here));
-    first.once("current_setting('pg_snowflake.worker_id', true) = 'lease'");
+    for member in [&first, &second] {
+        member.once("current_setting('pg_snowflake.worker_id', true) = 'lease'");
+    }
     issued.continue_on(&first);
 
     // A switchover, then one back to a member that was copied afresh.
