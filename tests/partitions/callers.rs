@@ -10,6 +10,7 @@ fn users_code_runs_under_the_callers_settings() {
          CREATE FUNCTION twice(int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELECT 2 * $1';
          CREATE FUNCTION is_small(int) RETURNS boolean IMMUTABLE LANGUAGE sql AS 'SELECT twice($1) < 10';
          ALTER TABLE events ADD CHECK (is_small(n)); INSERT INTO events VALUES (1, 1);
+         CREATE STATISTICS inlined_by_the_planner ON (is_small(n)) FROM rest;
          CREATE TABLE audit (tag text, settings text);
          CREATE FUNCTION audit() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
              INSERT INTO audit VALUES (tg_tag, current_setting('timezone') || current_setting('row_security'));
