@@ -1130,10 +1130,17 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.word_of(text) IS 'The longest word of a name';
 
+CREATE OR REPLACE FUNCTION snowflake_internal.body_of(fn oid) RETURNS text
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT snowflake_internal.searchable(coalesce(pg_get_function_sqlbody(oid), prosrc)) FROM pg_proc WHERE oid = fn
+$$;
+COMMENT ON FUNCTION snowflake_internal.body_of(oid) IS 'A function''s code, in the form in which it is searched';
+
 CREATE OR REPLACE FUNCTION snowflake_internal.user_functions() RETURNS TABLE (fn oid, language name, code text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT p.oid, lanname, snowflake_internal.searchable(coalesce(pg_get_function_sqlbody(p.oid), prosrc))
+    SELECT p.oid, lanname, snowflake_internal.body_of(p.oid)
     FROM pg_proc p JOIN pg_language l ON l.oid = prolang
     WHERE lanname NOT IN ('c', 'internal') AND NOT pg_is_other_temp_schema(pronamespace)
       AND pronamespace NOT IN ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)
@@ -2257,7 +2264,9 @@ AS $$
            'Change it to take IDs of up to 19 digits, or drop it.'
     FROM tried JOIN pg_class c ON c.oid = rel, LATERAL (SELECT rel IN (TABLE reached)) lands (is_reached),
          snowflake_internal.try_new_ids(rel, condition, holders, others, next_id, path)
-    WHERE verdict = 'unresolved' OR verdict IS NOT NULL AND (is_reached OR NOT relispartition)
+    -- A policy that no longer parses is a broken definition.
+    WHERE CASE verdict WHEN 'unresolved' THEN object NOT LIKE 'policy %'
+                       ELSE verdict IS NOT NULL AND (is_reached OR NOT relispartition) END
 $$;
 COMMENT ON FUNCTION snowflake_internal.find_rejected_id(snowflake_internal.holder[], bigint, text) IS
     'Constraints, generated columns, indexes and policies that reject the next ID';
@@ -2305,6 +2314,385 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.preview() IS 'About what the next ID would be, or why there is none';
 
+-- sql/install/convert/findings/broken_definitions.sql
+
+-- Dependants whose definition no longer parses once the columns are bigint. To see that without
+-- changing anything, each is explained with a WITH query in place of every relation that changes.
+
+-- The parts of a dependant's definition, each as a statement that can be explained.
+CREATE OR REPLACE FUNCTION snowflake_internal.as_queries(kind text, rel regclass, objid oid) RETURNS SETOF text
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT format('SELECT * FROM (%s) v', rtrim(pg_get_viewdef(rel), ';')) WHERE kind LIKE '%view'
+    UNION ALL
+    SELECT format('SELECT %s FROM %s', concat_ws(', ', pg_get_expr(polqual, rel), pg_get_expr(polwithcheck, rel)), rel)
+    FROM pg_policy WHERE kind = 'policy' AND oid = objid
+    UNION ALL
+    SELECT format('SELECT %s FROM %s new CROSS JOIN %2$s old', condition, rel)
+    FROM substring(CASE kind WHEN 'trigger' THEN pg_get_triggerdef(objid) WHEN 'rule' THEN pg_get_ruledef(objid) END
+                   FROM CASE kind WHEN 'rule' THEN '^[^\n]*\n[^\n]*\n +WHERE (.*?) DO ' ELSE ' WHEN (.*) EXECUTE FUNCTION ' END) condition
+    WHERE condition IS NOT NULL
+    UNION ALL
+    SELECT regexp_replace(action, '\m(?:new|old)[.]("[^"]+"|\w+)',
+                          format('(SELECT \1 FROM %s)', replace(rel::text, '\', '\\')), 'g')
+    FROM regexp_split_to_table(substring(pg_get_ruledef(objid) FROM ' DO (?:INSTEAD)? *[(]?(.*)'), ';(\n|$)') action
+    WHERE kind = 'rule'
+$$;
+COMMENT ON FUNCTION snowflake_internal.as_queries(text, regclass, oid) IS 'A dependant''s definition, as queries';
+
+-- `query`, reading from an empty stand-in for each of `rels`. `types` maps a relation's OID to the
+-- types that some of its columns have there.
+CREATE OR REPLACE FUNCTION snowflake_internal.with_stand_ins(query text, rels regclass[], types jsonb) RETURNS text
+    LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    stand_ins text[];
+    rel record;
+BEGIN
+    FOR rel IN SELECT oid, relname FROM pg_class WHERE oid = ANY (rels::oid[]) LOOP
+        query := regexp_replace(query,
+            format('((?:FROM|JOIN|ONLY|,)[\s(]+)%s(?![\w$"(])', regexp_replace(rel.oid::regclass::text, '\W', '\\\&', 'g')),
+            '\1' || replace(quote_ident(rel.relname), '\', '\\'), 'g');
+        stand_ins := stand_ins || (
+            SELECT format('%I AS (SELECT %s WHERE false)', rel.relname, string_agg(format('NULL::%s AS %I',
+                       coalesce(types -> rel.oid::text ->> attname::text, format_type(atttypid, atttypmod)), attname), ', '))
+            FROM pg_attribute WHERE attrelid = rel.oid AND attnum > 0 AND NOT attisdropped);
+    END LOOP;
+    RETURN concat('WITH ' || array_to_string(stand_ins, ', ') || ' ', query);
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.with_stand_ins(text, regclass[], jsonb) IS
+    'A query as it would be if some columns had other types';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.find_broken_definition(scope snowflake_internal.holder[], path text)
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    types jsonb := (SELECT jsonb_object_agg(rel::oid, columns) FROM (
+        SELECT rel, jsonb_object_agg(attname, 'bigint') AS columns FROM unnest(scope) WHERE is_narrow GROUP BY rel) tables);
+    dependant record;
+    changed regclass[];
+    widened text;
+    outcome text;
+BEGIN
+    FOR dependant IN SELECT * FROM snowflake_internal.dependants(scope), snowflake_internal.as_queries(kind, rel, objid) query
+                     ORDER BY place
+    LOOP
+        changed := ARRAY(
+            SELECT DISTINCT refobjid FROM pg_depend
+            WHERE classid = ANY ('{pg_rewrite,pg_policy,pg_trigger}'::regclass[]) AND objid = dependant.objid
+              AND refclassid = 'pg_class'::regclass AND types ? refobjid::text);
+        widened := snowflake_internal.with_stand_ins(dependant.query, changed, types);
+        outcome := snowflake_internal.outcome('EXPLAIN ' || widened, path);
+        -- A stand-in has no primary key and no system columns, so a failure may not be the types' fault.
+        IF outcome ~ '^42(883|804|846|725|P18)' AND outcome <> snowflake_internal.outcome(
+               'EXPLAIN ' || snowflake_internal.with_stand_ins(dependant.query, changed, '{}'), path) THEN
+            RETURN NEXT ROW('broken_definition', 'error', dependant.object,
+                format('%s does not work on bigint: %s.', dependant.object, substr(outcome, 8)),
+                'Make what it calls take bigint, or drop it.')::snowflake_internal.finding;
+        ELSIF outcome = '' AND dependant.kind LIKE '%view' THEN
+            -- The views on top of this one see its new types.
+            types := types || jsonb_build_object(dependant.rel::oid, snowflake_internal.ask((
+                SELECT format('SELECT pg_catalog.jsonb_object(%L::text[], ARRAY[%s]::text[]) FROM (SELECT) one LEFT JOIN (%s) v ON false',
+                              array_agg(attname), string_agg(format('pg_catalog.pg_typeof(v.%I)', attname), ', '), widened)
+                FROM pg_attribute WHERE attrelid = dependant.rel AND snowflake_internal.is_narrow(atttypid) AND attnum > 0
+                HAVING count(*) > 0), path)::jsonb);
+        END IF;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_broken_definition(snowflake_internal.holder[], text) IS
+    'Views, rules, policies and triggers that cannot be recreated on bigint';
+
+-- sql/install/convert/findings/flows.sql
+
+-- Following a key's values through code, as far as patterns can. `ids` is always a pattern for the
+-- names that hold such a value, and `code` is as searchable() gives it.
+
+CREATE OR REPLACE FUNCTION snowflake_internal.name_pattern(names text[]) RETURNS text
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    -- With no names, it matches nothing.
+    SELECT format('(?:%s)\M', coalesce(string_agg(DISTINCT
+               CASE WHEN word LIKE '$%' THEN '' ELSE '\m' END || replace(word, '$', '\$'), '|'), '\m\M'))
+    FROM unnest(names) name, snowflake_internal.word_of(name) word
+$$;
+COMMENT ON FUNCTION snowflake_internal.name_pattern(text[]) IS 'A regular expression for any of some names';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.is_narrow(type oid) RETURNS boolean
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT ARRAY[oid, typbasetype] && '{smallint,integer,smallint[],integer[]}'::regtype[]::oid[] FROM pg_type WHERE oid = type
+$$;
+COMMENT ON FUNCTION snowflake_internal.is_narrow(oid) IS 'Whether a type is a narrow integer, or a domain or array of one';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.items(list text) RETURNS text[]
+    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT ARRAY(SELECT btrim(item[1], E' \t\r\n')
+                 FROM regexp_matches(list, '(?:[^(),]|[(](?:[^()]|[(](?:[^()]|[(][^()]*[)])*[)])*[)])+', 'g') item)
+$$;
+COMMENT ON FUNCTION snowflake_internal.items(text) IS 'A list, split at the commas outside parentheses';
+
+-- The lists in parentheses that follow each match of `opening`.
+CREATE OR REPLACE FUNCTION snowflake_internal.lists_after(opening text, code text) RETURNS SETOF text[]
+    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT snowflake_internal.items(list[1]) FROM regexp_matches(
+        code, opening || '\s*[(]((?:[^()]|[(](?:[^()]|[(](?:[^()]|[(][^()]*[)])*[)])*[)])*)[)]', 'g') list
+$$;
+COMMENT ON FUNCTION snowflake_internal.lists_after(text, text) IS 'The arguments of each call of a name';
+
+-- `place` counts the inputs, or the outputs. A result of a composite type counts as its fields.
+CREATE OR REPLACE FUNCTION snowflake_internal.parameters(fn oid) RETURNS TABLE (is_input boolean, place bigint, name text, type oid)
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH parameter AS (
+        SELECT type, lower(name) AS name, coalesce(mode, 'i') AS mode, n
+        FROM pg_proc, unnest(coalesce(proallargtypes, proargtypes::oid[]), proargnames, proargmodes)
+                      WITH ORDINALITY listed (type, name, mode, n)
+        WHERE oid = fn
+    )
+    SELECT true, row_number() OVER (ORDER BY n), name, type FROM parameter WHERE mode IN ('i', 'b', 'v')
+    UNION ALL
+    SELECT false, row_number() OVER (ORDER BY n), name, type FROM parameter WHERE mode IN ('o', 'b', 't')
+    UNION ALL
+    SELECT false, row_number() OVER (ORDER BY attnum), lower(attname), coalesce(atttypid, prorettype)
+    FROM pg_proc p JOIN pg_type t ON t.oid = prorettype
+    LEFT JOIN pg_attribute ON attrelid = typrelid AND attnum > 0 AND NOT attisdropped
+    WHERE p.oid = fn AND NOT EXISTS (SELECT FROM parameter WHERE mode IN ('o', 'b', 't'))
+      -- A table's or a view's row type is widened along with it.
+      AND NOT EXISTS (SELECT FROM pg_class WHERE oid = typrelid AND relkind <> 'c')
+$$;
+COMMENT ON FUNCTION snowflake_internal.parameters(oid) IS 'What a function takes and returns';
+
+-- Where each value in the code goes: to a variable (`target` is its name), to the function's result
+-- (`target` is '#' and its place) or to a column (of a table named `tbl`).
+CREATE OR REPLACE FUNCTION snowflake_internal.flows(code text, is_sql boolean) RETURNS TABLE (value text, target text, tbl text)
+    LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    names CONSTANT text := '([\w$.]+(?:\s*,\s*[\w$.]+)*)';
+    statement text;
+    inserted text[];
+    columns text[];
+    targets text[];
+    list text;
+BEGIN
+    FOREACH statement IN ARRAY regexp_split_to_array(code, ';|\m(begin|loop|declare)\M') LOOP
+        -- What is only counted or tested goes nowhere.
+        statement := regexp_replace(statement, '\mcount\s*[(][^()]*[)]|(\min|\mexists|\many|[^:]=)\s*[(]\s*select\M', ' ', 'g');
+        inserted := regexp_match(statement, '\minsert\s+into\s+(?:\w+[.])?(\w+)\s*(?:[(]([\w\s,]*)[)])?(.*)');
+        IF inserted IS NOT NULL THEN
+            columns := coalesce(snowflake_internal.items(inserted[2]), ARRAY(
+                SELECT lower(attname) FROM pg_attribute
+                WHERE attrelid = (SELECT min(oid) FROM pg_class WHERE relname = inserted[1]::name)
+                  AND attnum > 0 AND NOT attisdropped ORDER BY attnum));
+            RETURN QUERY SELECT item, col, inserted[1] FROM unnest(coalesce(
+                (SELECT snowflake_internal.lists_after('^\s*values', inserted[3]) LIMIT 1),
+                snowflake_internal.items(regexp_replace(inserted[3], '^[\s(]*select\M|\m(from|returning)\M.*', '', 'g'))
+            ), columns) pair (item, col);
+            statement := concat(left(statement, regexp_instr(statement, '\minsert\s') - 1),
+                                substring(inserted[3] FROM '\mreturning\M.*'));
+        END IF;
+        RETURN QUERY
+            SELECT substr(item, strpos(item, '=') + 1), substring(item FROM '^\w+'), updated[1]
+            FROM regexp_match(statement, '\mupdate\s+(?:only\s+)?(?:\w+[.])?(\w+)[\w\s]*\sset\s(.*)') updated,
+                 unnest(snowflake_internal.items(regexp_replace(updated[2], '\m(from|where|returning)\M.*', ''))) item;
+        RETURN QUERY
+            SELECT regexp_replace(assigned[2], '\m(from|where)\M.*', ''), assigned[1], NULL FROM regexp_matches(statement,
+                '(?:^|\mthen\M|\melse\M)\s*([\w$.]+)(?:\s+(?!if\M|where\M)[\w.%]+(?:\[\])?)?\s*(?::?=|\mdefault\M)(.*)') assigned
+            WHERE NOT is_sql;
+
+        targets := snowflake_internal.items(coalesce(substring(statement FROM '\minto\s+(?:strict\s+)?' || names),
+                                                     substring(statement FROM '\mfor\s+' || names || '\s+in\M')));
+        CONTINUE WHEN targets IS NULL AND NOT is_sql AND statement !~ '\mreturn\M';
+        FOREACH list IN ARRAY (regexp_split_to_array(regexp_replace(statement, '\minto\s+(strict\s+)?' || names, ''),
+                                                     '\m(select|returning|return)\M'))[2:] LOOP
+            RETURN QUERY SELECT item, coalesce(targets[n], '#' || n), NULL
+            FROM unnest(snowflake_internal.items(regexp_replace(list, '\m(from|where)\M.*', ''))) WITH ORDINALITY pair (item, n);
+        END LOOP;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.flows(text, boolean) IS 'The assignments, results and stored values in some code';
+
+-- `ids`, and the variables that are given one.
+CREATE OR REPLACE FUNCTION snowflake_internal.with_copies(code text, ids text) RETURNS text
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT format('(?:%s|%s)', ids, snowflake_internal.name_pattern(array_agg(target)))
+    FROM snowflake_internal.flows(code, false)
+    WHERE tbl IS NULL AND target ~ '^[\w$]+$' AND value ~ format('^[\s(]*(?:select\s+)?(?:m(?:ax|in)[(])?(?:\w+[.])?%s[\s)]*$', ids)
+$$;
+COMMENT ON FUNCTION snowflake_internal.with_copies(text, text) IS 'A pattern for some names and their copies';
+
+-- How the code makes an ID narrow, as words to follow its name, or NULL. `fn` is 0 unless it is a
+-- function's body. `widened` lists the columns that will be bigint, as 'table.column'.
+CREATE OR REPLACE FUNCTION snowflake_internal.narrowing(fn oid, code text, ids text, widened text[]) RETURNS text
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH parameter AS (SELECT * FROM snowflake_internal.parameters(fn) WHERE snowflake_internal.is_narrow(type)),
+    pattern AS MATERIALIZED (
+        SELECT narrow_type, '(?:\w+[.])?' || ids AS id,
+               '\s*(?:[<>!]?=|[<>]|\min\M|\mbetween\M|\mdistinct\s+from\M)\s*(?:\w*\s*[(]\s*)*' AS compared_with,
+               '(?:\w+[.])?' || snowflake_internal.name_pattern(ARRAY(
+                   SELECT name FROM parameter
+                   UNION SELECT '$' || place FROM parameter WHERE is_input
+                   UNION SELECT alias[1] FROM regexp_matches(code, '(\w+)\s+alias\s+for\s+[$](\d+)', 'g') alias
+                         JOIN parameter ON is_input AND place::text = alias[2]
+                   UNION SELECT declared[1] FROM regexp_matches(code, '(\w+)\s+(?:constant\s+)?' || narrow_type, 'g') declared
+                         WHERE declared[1] <> 'as')) AS narrow
+        FROM (SELECT '(?:int[24]?|integer|smallint)\M') types (narrow_type)
+    ),
+    flow AS MATERIALIZED (
+        SELECT flows.*, regexp_replace(value, format('%1$s%2$s|%2$s%1$s', id, compared_with), ' ', 'g') ~ id AS is_id
+        FROM pattern, snowflake_internal.flows(code, NOT EXISTS (
+            SELECT FROM pg_proc p JOIN pg_language l ON l.oid = prolang WHERE p.oid = fn AND lanname <> 'sql'))
+    )
+    SELECT CASE
+        WHEN code ~ format('%1$s[\s)]*::\s*%2$s|%1$s[\s)]*\sas\s+%2$s', id, narrow_type)
+            THEN 'casts an ID to a narrow integer'
+        WHEN EXISTS (SELECT FROM flow JOIN parameter ON NOT is_input AND target IN ('#' || place, name)
+                     WHERE tbl IS NULL AND (is_id OR value ~ '(^|[.])[*]$' AND name ~ ids))
+            THEN 'returns an ID as a narrow integer'
+        WHEN code ~ format('%1$s%2$s%3$s|%3$s%2$s%1$s', id, compared_with, narrow)
+          OR EXISTS (SELECT FROM flow WHERE tbl IS NULL AND is_id AND target ~ ('^' || narrow))
+          OR EXISTS (SELECT FROM flow WHERE tbl || '.' || target = ANY (widened) AND value ~ ('^\s*' || narrow || '\s*$'))
+          OR code ~ format('%s\s+%s', ids, narrow_type)
+            THEN 'takes or holds an ID as a narrow integer'
+        ELSE (SELECT format('stores an ID in the narrow column %s', snowflake_internal.label(c.oid, attname))
+              FROM flow JOIN pg_class c ON relname = tbl::name JOIN pg_attribute ON attrelid = c.oid AND lower(attname) = target
+              WHERE is_id AND relkind IN ('r', 'p', 'f') AND snowflake_internal.is_narrow(atttypid)
+                AND tbl || '.' || target <> ALL (widened) ORDER BY 1 LIMIT 1) END
+    FROM pattern
+$$;
+COMMENT ON FUNCTION snowflake_internal.narrowing(oid, text, text, text[]) IS 'How some code makes an ID narrow';
+
+-- sql/install/convert/findings/narrow_code.sql
+
+-- Code that makes an ID narrow. This is a search of its text, so it only warns.
+
+-- The tables and views that show the keys' values, with the names of those columns.
+CREATE OR REPLACE FUNCTION snowflake_internal.id_columns(scope snowflake_internal.holder[]) RETURNS TABLE (rel regclass, col name)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH RECURSIVE shown (rel, col, attnum) AS (
+        SELECT rel::oid, attname, attnum FROM unnest(scope)
+        UNION
+        SELECT next.* FROM shown, LATERAL (
+            SELECT ev_class, a.attname, a.attnum
+            FROM pg_depend JOIN pg_rewrite w ON (classid, objid, rulename) = ('pg_rewrite'::regclass, w.oid, '_RETURN')
+            JOIN pg_attribute a ON attrelid = ev_class
+            WHERE (refclassid, refobjid, refobjsubid) = ('pg_class'::regclass, shown.rel, shown.attnum)
+              -- A view's tree records the column that each of its own comes from.
+              AND a.attnum IN (SELECT origin[1]::smallint FROM regexp_matches(ev_action::text, format(
+                  ':resno (\d+) :resname [^:]* :ressortgroupref \d+ :resorigtbl %s :resorigcol %s ', shown.rel, shown.attnum
+              ), 'g') origin)
+              AND atttypid = ANY ('{smallint,integer,bigint}'::regtype[])
+            OFFSET 0
+        ) next
+    )
+    SELECT rel, col FROM shown
+$$;
+COMMENT ON FUNCTION snowflake_internal.id_columns(snowflake_internal.holder[]) IS
+    'The columns of tables and views that show the keys'' values';
+
+-- The code that can see an ID, with a pattern for the names under which it does.
+CREATE OR REPLACE FUNCTION snowflake_internal.code_with_ids(scope snowflake_internal.holder[])
+    RETURNS TABLE (classid regclass, objid oid, code text, ids text)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH shown AS MATERIALIZED (
+        SELECT rel, col::text, reltype, snowflake_internal.word_of(relname) AS word
+        FROM snowflake_internal.id_columns(scope) JOIN pg_class c ON c.oid = rel
+    ),
+    body AS MATERIALIZED (SELECT * FROM snowflake_internal.user_functions()),
+    sight (classid, objid, col, is_field) AS (
+        SELECT 'pg_proc'::regclass, fn, col, false
+        FROM (SELECT DISTINCT fn, unnest(snowflake_internal.words(code)) AS word FROM body) mention JOIN shown USING (word)
+        UNION
+        SELECT 'pg_proc', fn, col, false FROM body JOIN pg_proc p ON p.oid = fn, unnest(proargtypes::oid[]) taken
+        JOIN shown ON reltype = taken
+        UNION
+        -- Unless it has a transition table, a trigger sees the column only as a field of NEW or OLD.
+        SELECT 'pg_proc', tgfoid, col, coalesce(tgoldtable, tgnewtable) IS NULL
+        FROM shown JOIN pg_trigger ON tgrelid = rel WHERE NOT tgisinternal
+        UNION
+        SELECT classid, objid, col, false
+        FROM shown JOIN pg_attribute ON (attrelid, attname) = (rel, col::name)
+        JOIN pg_depend ON (refclassid, refobjid, refobjsubid) = ('pg_class'::regclass, rel, attnum)
+        WHERE classid = 'pg_rewrite'::regclass
+           OR classid = 'pg_trigger'::regclass AND (SELECT tgparentid = 0 FROM pg_trigger WHERE oid = objid)
+    )
+    SELECT classid, objid, coalesce(code, snowflake_internal.searchable(CASE classid
+               WHEN 'pg_rewrite'::regclass THEN pg_get_ruledef(objid) WHEN 'pg_trigger'::regclass THEN pg_get_triggerdef(objid) END)),
+           ids
+    FROM (SELECT classid, objid, format('(?:%s|\m(?:new|old)[.]%s)',
+                     snowflake_internal.name_pattern(array_agg(col) FILTER (WHERE NOT is_field)),
+                     snowflake_internal.name_pattern(array_agg(col))) AS ids
+          FROM sight GROUP BY 1, 2) seeing
+    LEFT JOIN body ON (classid, objid) = ('pg_proc'::regclass, fn)
+$$;
+COMMENT ON FUNCTION snowflake_internal.code_with_ids(snowflake_internal.holder[]) IS
+    'The functions, views, rules and triggers that can see an ID';
+
+-- The functions to which the code passes an ID, or a trigger's row. `passed_ids` is a pattern for it in
+-- there, or NULL if the parameter is narrow and no other function of that name would take the call.
+CREATE OR REPLACE FUNCTION snowflake_internal.callees(code text, ids text) RETURNS TABLE (fn oid, passed_ids text)
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH passed AS (
+        SELECT p.oid, proname, n, snowflake_internal.is_narrow(type) AS is_narrow, argument ~ '^(new|old)$' AS is_row,
+               snowflake_internal.name_pattern(ARRAY[name, '$' || place]) AS parameter
+        FROM (SELECT DISTINCT called[1] FROM regexp_matches(code, '(\w+)\s*[(]', 'g') called) calls (called)
+        JOIN pg_proc p ON lower(proname) = called AND p.oid >= 16384,
+        snowflake_internal.lists_after('\m' || called, code) arguments,
+        unnest(arguments) WITH ORDINALITY given (argument, n), snowflake_internal.parameters(p.oid)
+        WHERE is_input AND cardinality(arguments) >= pronargs - pronargdefaults
+          AND (cardinality(arguments) <= pronargs OR provariadic <> 0 OR prokind = 'p')
+          AND coalesce(substring(argument FROM '^(\w+)\s*(?:=>|:=)') = name, place = n)
+          AND argument ~ format('^(?:new|old)$|^(?:\w+\s*(?:=>|:=))?[\s(]*(?:\w+[.])?%s[\s)]*(?:[-+*].*)?$', ids)
+    )
+    SELECT DISTINCT oid, CASE WHEN is_row THEN replace(ids, '\m(?:new|old)', parameter) WHEN NOT is_narrow THEN parameter END
+    FROM passed this
+    WHERE NOT (is_narrow AND (is_row OR EXISTS (SELECT FROM passed WHERE (proname, n, is_narrow) = (this.proname, this.n, false))))
+$$;
+COMMENT ON FUNCTION snowflake_internal.callees(text, text) IS 'The functions that some code calls with an ID';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.find_narrow_code(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH RECURSIVE reached (classid, objid, code, ids, caller, depth) AS (
+        SELECT classid, objid, code, snowflake_internal.with_copies(code, ids), NULL::text COLLATE "default", 0
+        FROM snowflake_internal.code_with_ids(scope) WHERE code ~ ids OR code ~ '\m(new|old|insert)\M|[*]'
+        UNION
+        SELECT 'pg_proc', fn, body, snowflake_internal.with_copies(body, passed_ids),
+               CASE WHEN passed_ids IS NULL THEN snowflake_internal.describe(classid, objid) END, depth + 1
+        FROM reached, snowflake_internal.callees(code, ids), snowflake_internal.body_of(fn) body WHERE depth < 8
+    ),
+    fault (object, rank, what) AS (
+        SELECT snowflake_internal.describe(classid, objid), 1, snowflake_internal.narrowing(
+                   CASE classid WHEN 'pg_proc'::regclass THEN objid ELSE 0 END, code, ids,
+                   (SELECT array_agg(lower(relname || '.' || attname) COLLATE "default")
+                    FROM unnest(scope) JOIN pg_class c ON c.oid = rel))
+        FROM (SELECT DISTINCT classid, objid, code, ids FROM reached) seeing
+        UNION ALL
+        SELECT snowflake_internal.describe(classid, objid), 2, format('takes a narrow integer, and %s passes it an ID', caller)
+        FROM reached WHERE caller IS NOT NULL
+        UNION ALL
+        SELECT caller, 3, format('passes an ID to %s, which takes a narrow integer', snowflake_internal.describe(classid, objid))
+        FROM reached WHERE caller LIKE 'function %'
+    )
+    SELECT DISTINCT ON (object) 'narrow_code', 'warning', object, format('%s %s.', object, what),
+           'Change it to bigint, in the same transaction. This comes from a search of the code, which can miss things.'
+    FROM fault WHERE what IS NOT NULL ORDER BY object, rank, what
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_narrow_code(snowflake_internal.holder[]) IS
+    'Functions, views and rules that take, return or hold an ID as a narrow integer';
+
 -- sql/install/convert/findings/all.sql
 
 -- Every finding for a scope, errors first. It changes nothing, and raises for none of them.
@@ -2333,6 +2721,8 @@ AS $$
         UNION SELECT * FROM snowflake_internal.find_not_owner(scope)
         UNION SELECT * FROM snowflake_internal.find_missing_right(scope)
         UNION SELECT * FROM snowflake_internal.find_stale_function(scope)
+        UNION SELECT * FROM snowflake_internal.find_narrow_code(scope)
+        UNION SELECT * FROM snowflake_internal.find_broken_definition(scope, path)
         UNION SELECT * FROM snowflake_internal.find_no_partition(scope, next_id, path)
         UNION SELECT * FROM snowflake_internal.find_rejected_id(scope, next_id, path)
         UNION SELECT * FROM snowflake_internal.find_higher_id(scope, next_id, path)

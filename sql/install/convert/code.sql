@@ -25,10 +25,17 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.word_of(text) IS 'The longest word of a name';
 
+CREATE FUNCTION snowflake_internal.body_of(fn oid) RETURNS text
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT snowflake_internal.searchable(coalesce(pg_get_function_sqlbody(oid), prosrc)) FROM pg_proc WHERE oid = fn
+$$;
+COMMENT ON FUNCTION snowflake_internal.body_of(oid) IS 'A function''s code, in the form in which it is searched';
+
 CREATE FUNCTION snowflake_internal.user_functions() RETURNS TABLE (fn oid, language name, code text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT p.oid, lanname, snowflake_internal.searchable(coalesce(pg_get_function_sqlbody(p.oid), prosrc))
+    SELECT p.oid, lanname, snowflake_internal.body_of(p.oid)
     FROM pg_proc p JOIN pg_language l ON l.oid = prolang
     WHERE lanname NOT IN ('c', 'internal') AND NOT pg_is_other_temp_schema(pronamespace)
       AND pronamespace NOT IN ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)

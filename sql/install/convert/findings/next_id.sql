@@ -105,7 +105,9 @@ AS $$
            'Change it to take IDs of up to 19 digits, or drop it.'
     FROM tried JOIN pg_class c ON c.oid = rel, LATERAL (SELECT rel IN (TABLE reached)) lands (is_reached),
          snowflake_internal.try_new_ids(rel, condition, holders, others, next_id, path)
-    WHERE verdict = 'unresolved' OR verdict IS NOT NULL AND (is_reached OR NOT relispartition)
+    -- A policy that no longer parses is a broken definition.
+    WHERE CASE verdict WHEN 'unresolved' THEN object NOT LIKE 'policy %'
+                       ELSE verdict IS NOT NULL AND (is_reached OR NOT relispartition) END
 $$;
 COMMENT ON FUNCTION snowflake_internal.find_rejected_id(snowflake_internal.holder[], bigint, text) IS
     'Constraints, generated columns, indexes and policies that reject the next ID';

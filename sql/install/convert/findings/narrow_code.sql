@@ -1,0 +1,120 @@
+-- Code that makes an ID narrow. This is a search of its text, so it only warns.
+
+-- The tables and views that show the keys' values, with the names of those columns.
+CREATE FUNCTION snowflake_internal.id_columns(scope snowflake_internal.holder[]) RETURNS TABLE (rel regclass, col name)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH RECURSIVE shown (rel, col, attnum) AS (
+        SELECT rel::oid, attname, attnum FROM unnest(scope)
+        UNION
+        SELECT next.* FROM shown, LATERAL (
+            SELECT ev_class, a.attname, a.attnum
+            FROM pg_depend JOIN pg_rewrite w ON (classid, objid, rulename) = ('pg_rewrite'::regclass, w.oid, '_RETURN')
+            JOIN pg_attribute a ON attrelid = ev_class
+            WHERE (refclassid, refobjid, refobjsubid) = ('pg_class'::regclass, shown.rel, shown.attnum)
+              -- A view's tree records the column that each of its own comes from.
+              AND a.attnum IN (SELECT origin[1]::smallint FROM regexp_matches(ev_action::text, format(
+                  ':resno (\d+) :resname [^:]* :ressortgroupref \d+ :resorigtbl %s :resorigcol %s ', shown.rel, shown.attnum
+              ), 'g') origin)
+              AND atttypid = ANY ('{smallint,integer,bigint}'::regtype[])
+            OFFSET 0
+        ) next
+    )
+    SELECT rel, col FROM shown
+$$;
+COMMENT ON FUNCTION snowflake_internal.id_columns(snowflake_internal.holder[]) IS
+    'The columns of tables and views that show the keys'' values';
+
+-- The code that can see an ID, with a pattern for the names under which it does.
+CREATE FUNCTION snowflake_internal.code_with_ids(scope snowflake_internal.holder[])
+    RETURNS TABLE (classid regclass, objid oid, code text, ids text)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH shown AS MATERIALIZED (
+        SELECT rel, col::text, reltype, snowflake_internal.word_of(relname) AS word
+        FROM snowflake_internal.id_columns(scope) JOIN pg_class c ON c.oid = rel
+    ),
+    body AS MATERIALIZED (SELECT * FROM snowflake_internal.user_functions()),
+    sight (classid, objid, col, is_field) AS (
+        SELECT 'pg_proc'::regclass, fn, col, false
+        FROM (SELECT DISTINCT fn, unnest(snowflake_internal.words(code)) AS word FROM body) mention JOIN shown USING (word)
+        UNION
+        SELECT 'pg_proc', fn, col, false FROM body JOIN pg_proc p ON p.oid = fn, unnest(proargtypes::oid[]) taken
+        JOIN shown ON reltype = taken
+        UNION
+        -- Unless it has a transition table, a trigger sees the column only as a field of NEW or OLD.
+        SELECT 'pg_proc', tgfoid, col, coalesce(tgoldtable, tgnewtable) IS NULL
+        FROM shown JOIN pg_trigger ON tgrelid = rel WHERE NOT tgisinternal
+        UNION
+        SELECT classid, objid, col, false
+        FROM shown JOIN pg_attribute ON (attrelid, attname) = (rel, col::name)
+        JOIN pg_depend ON (refclassid, refobjid, refobjsubid) = ('pg_class'::regclass, rel, attnum)
+        WHERE classid = 'pg_rewrite'::regclass
+           OR classid = 'pg_trigger'::regclass AND (SELECT tgparentid = 0 FROM pg_trigger WHERE oid = objid)
+    )
+    SELECT classid, objid, coalesce(code, snowflake_internal.searchable(CASE classid
+               WHEN 'pg_rewrite'::regclass THEN pg_get_ruledef(objid) WHEN 'pg_trigger'::regclass THEN pg_get_triggerdef(objid) END)),
+           ids
+    FROM (SELECT classid, objid, format('(?:%s|\m(?:new|old)[.]%s)',
+                     snowflake_internal.name_pattern(array_agg(col) FILTER (WHERE NOT is_field)),
+                     snowflake_internal.name_pattern(array_agg(col))) AS ids
+          FROM sight GROUP BY 1, 2) seeing
+    LEFT JOIN body ON (classid, objid) = ('pg_proc'::regclass, fn)
+$$;
+COMMENT ON FUNCTION snowflake_internal.code_with_ids(snowflake_internal.holder[]) IS
+    'The functions, views, rules and triggers that can see an ID';
+
+-- The functions to which the code passes an ID, or a trigger's row. `passed_ids` is a pattern for it in
+-- there, or NULL if the parameter is narrow and no other function of that name would take the call.
+CREATE FUNCTION snowflake_internal.callees(code text, ids text) RETURNS TABLE (fn oid, passed_ids text)
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH passed AS (
+        SELECT p.oid, proname, n, snowflake_internal.is_narrow(type) AS is_narrow, argument ~ '^(new|old)$' AS is_row,
+               snowflake_internal.name_pattern(ARRAY[name, '$' || place]) AS parameter
+        FROM (SELECT DISTINCT called[1] FROM regexp_matches(code, '(\w+)\s*[(]', 'g') called) calls (called)
+        JOIN pg_proc p ON lower(proname) = called AND p.oid >= 16384,
+        snowflake_internal.lists_after('\m' || called, code) arguments,
+        unnest(arguments) WITH ORDINALITY given (argument, n), snowflake_internal.parameters(p.oid)
+        WHERE is_input AND cardinality(arguments) >= pronargs - pronargdefaults
+          AND (cardinality(arguments) <= pronargs OR provariadic <> 0 OR prokind = 'p')
+          AND coalesce(substring(argument FROM '^(\w+)\s*(?:=>|:=)') = name, place = n)
+          AND argument ~ format('^(?:new|old)$|^(?:\w+\s*(?:=>|:=))?[\s(]*(?:\w+[.])?%s[\s)]*(?:[-+*].*)?$', ids)
+    )
+    SELECT DISTINCT oid, CASE WHEN is_row THEN replace(ids, '\m(?:new|old)', parameter) WHEN NOT is_narrow THEN parameter END
+    FROM passed this
+    WHERE NOT (is_narrow AND (is_row OR EXISTS (SELECT FROM passed WHERE (proname, n, is_narrow) = (this.proname, this.n, false))))
+$$;
+COMMENT ON FUNCTION snowflake_internal.callees(text, text) IS 'The functions that some code calls with an ID';
+
+CREATE FUNCTION snowflake_internal.find_narrow_code(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH RECURSIVE reached (classid, objid, code, ids, caller, depth) AS (
+        SELECT classid, objid, code, snowflake_internal.with_copies(code, ids), NULL::text COLLATE "default", 0
+        FROM snowflake_internal.code_with_ids(scope) WHERE code ~ ids OR code ~ '\m(new|old|insert)\M|[*]'
+        UNION
+        SELECT 'pg_proc', fn, body, snowflake_internal.with_copies(body, passed_ids),
+               CASE WHEN passed_ids IS NULL THEN snowflake_internal.describe(classid, objid) END, depth + 1
+        FROM reached, snowflake_internal.callees(code, ids), snowflake_internal.body_of(fn) body WHERE depth < 8
+    ),
+    fault (object, rank, what) AS (
+        SELECT snowflake_internal.describe(classid, objid), 1, snowflake_internal.narrowing(
+                   CASE classid WHEN 'pg_proc'::regclass THEN objid ELSE 0 END, code, ids,
+                   (SELECT array_agg(lower(relname || '.' || attname) COLLATE "default")
+                    FROM unnest(scope) JOIN pg_class c ON c.oid = rel))
+        FROM (SELECT DISTINCT classid, objid, code, ids FROM reached) seeing
+        UNION ALL
+        SELECT snowflake_internal.describe(classid, objid), 2, format('takes a narrow integer, and %s passes it an ID', caller)
+        FROM reached WHERE caller IS NOT NULL
+        UNION ALL
+        SELECT caller, 3, format('passes an ID to %s, which takes a narrow integer', snowflake_internal.describe(classid, objid))
+        FROM reached WHERE caller LIKE 'function %'
+    )
+    SELECT DISTINCT ON (object) 'narrow_code', 'warning', object, format('%s %s.', object, what),
+           'Change it to bigint, in the same transaction. This comes from a search of the code, which can miss things.'
+    FROM fault WHERE what IS NOT NULL ORDER BY object, rank, what
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_narrow_code(snowflake_internal.holder[]) IS
+    'Functions, views and rules that take, return or hold an ID as a narrow integer';
