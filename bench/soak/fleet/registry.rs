@@ -24,7 +24,9 @@ impl Registry {
         match rng.u32(..20) {
             0 if self.down_until.is_none() => {
                 self.server.stop("immediate");
-                self.down_until = Some(Instant::now() + Duration::from_millis(rng.u64(..3500)));
+                // A few outlast both a lease and a call's wait for the next one.
+                let outage = Duration::from_millis(rng.u64(..10_000) >> rng.u32(..4));
+                self.down_until = Some(Instant::now() + outage);
                 Some("registry outages")
             }
             1 => {
