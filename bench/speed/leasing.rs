@@ -33,16 +33,10 @@ pub fn beside_hand_set() {
         milliseconds(&mut sessions[index(it)], &count_of("snowflake_next()", 100_000))
     });
 
-    // Any server waits out its mark, which reaches a second past its last ID.
-    for (rest_ms, rounds) in [(1100, 5), (0, 3)] {
-        let title =
-            format!("ms for the first ID after a restart, with {rest_ms} ms of rest before it");
-        compare(&title, rounds, &contenders, |it| {
-            let server = &mut servers[index(it)];
-            server.connect().next_id();
-            sleep(Duration::from_millis(rest_ms));
-            server.restart("fast");
-            milliseconds(&mut server.connect(), "SELECT snowflake_next()")
-        });
-    }
+    compare("ms for the first ID after a start", 7, &contenders, |it| {
+        // Restarts in quick succession would wait for the mark, which reaches a second past the last ID.
+        sleep(Duration::from_secs(1));
+        servers[index(it)].restart("fast");
+        milliseconds(&mut servers[index(it)].connect(), "SELECT snowflake_next()")
+    });
 }
