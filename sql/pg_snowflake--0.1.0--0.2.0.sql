@@ -2934,3 +2934,1171 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_convert_schema(regnamespace, boolean) IS
     'Moves the serial and identity primary keys of a schema to snowflake_next(), and returns the statements';
+
+-- sql/install/online/shadows.sql
+
+-- An online conversion gives each narrow column a shadow: a bigint column that a trigger keeps equal
+-- to it, and that finally takes its place. No record is kept of how far a conversion has come. That
+-- is read from what it has made, by name, so it is as true in a restored dump or on a promoted standby.
+
+CREATE OR REPLACE FUNCTION snowflake_internal.scaffold_name(label text, identity text) RETURNS name
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT format('_snowflake_%s_%s', left(label, 10),
+                  left(encode(sha256(convert_to(identity, 'UTF8')), 'hex'), 10))::name
+$$;
+COMMENT ON FUNCTION snowflake_internal.scaffold_name(text, text) IS
+    'The name of something that an online conversion makes for its own use';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.names_scaffold(words text) RETURNS boolean
+    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT words ~ '_snowflake_.{1,20}_[0-9a-f]{10}'
+$$;
+COMMENT ON FUNCTION snowflake_internal.names_scaffold(text) IS 'Whether a text holds a name from scaffold_name';
+
+-- copier: the trigger, named to fire last. proof: the CHECK that the two columns are equal, so that
+-- no write can part them. It is validated once the backfill is complete.
+CREATE OR REPLACE FUNCTION snowflake_internal.shadows(scope snowflake_internal.holder[])
+    RETURNS TABLE (rel regclass, attnum smallint, attname name, is_narrow boolean, is_required boolean,
+                   shadow name, shadow_attnum smallint, copier name, copier_function regprocedure,
+                   proof name, has_proof boolean, is_prepared boolean, is_proved boolean)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT s.rel, s.attnum, s.attname, s.is_narrow, a.attnotnull,
+           named.shadow, shadow.attnum, copier, t.tgfoid, proof, c.oid IS NOT NULL,
+           c.oid IS NOT NULL AND t.tgenabled IS NOT DISTINCT FROM 'A', c.convalidated IS TRUE
+    FROM unnest(scope) s
+    JOIN pg_attribute a ON (a.attrelid, a.attnum) = (s.rel, s.attnum)
+    CROSS JOIN LATERAL (
+        SELECT snowflake_internal.scaffold_name(s.attname, s.attname),
+               ('~' || snowflake_internal.scaffold_name('copy', s.attname))::name,
+               snowflake_internal.scaffold_name('equal', a.attnotnull || ' ' || s.attname)
+    ) named (shadow, copier, proof)
+    LEFT JOIN pg_attribute shadow ON (shadow.attrelid, shadow.attname) = (s.rel, named.shadow)
+    LEFT JOIN pg_trigger t ON (t.tgrelid, t.tgname) = (s.rel, copier)
+    LEFT JOIN pg_constraint c
+        ON (c.conrelid, c.conname) = (s.rel, proof) AND c.conkey @> ARRAY[s.attnum, shadow.attnum]
+    WHERE s.is_narrow OR shadow.attnum IS NOT NULL
+$$;
+COMMENT ON FUNCTION snowflake_internal.shadows(snowflake_internal.holder[]) IS
+    'The columns that have or need a shadow, and how far each has come';
+
+-- A subscriber would stop at a column that it lacks, so a publication with no column list is given
+-- one. The copier's arguments remember which publications those are. A table's entry can only be
+-- changed by `remove`, followed by `hide` or `restore`.
+CREATE OR REPLACE FUNCTION snowflake_internal.publications(rel regclass)
+    RETURNS TABLE (pubname name, has_list boolean, had_no_list boolean, remove text, hide text, restore text)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    SET extra_float_digits = 3 SET DateStyle = ISO SET IntervalStyle = postgres
+AS $$
+    SELECT p.pubname, r.prattrs IS NOT NULL, had_no_list, format('ALTER PUBLICATION %I DROP TABLE ONLY %s', p.pubname, rel),
+           concat(add, list, row_filter), concat(add, CASE WHEN NOT had_no_list THEN list END, row_filter)
+    FROM pg_publication_rel r JOIN pg_publication p ON p.oid = r.prpubid,
+    LATERAL (
+        SELECT format('ALTER PUBLICATION %I ADD TABLE ONLY %s', p.pubname, rel),
+               ' (' || string_agg(quote_ident(attname), ', ' ORDER BY attnum) || ')',
+               ' WHERE (' || pg_get_expr(r.prqual, rel) || ')',
+               r.prattrs IS NULL OR EXISTS (
+                   SELECT FROM pg_trigger
+                   WHERE tgrelid = rel AND snowflake_internal.names_scaffold(tgname)
+                     AND position('\x00' || convert_to(p.pubname, getdatabaseencoding()) || '\x00'::bytea
+                                  IN '\x00' || tgargs) > 0)
+        FROM pg_attribute
+        WHERE attrelid = rel AND attnum > 0 AND NOT attisdropped AND NOT snowflake_internal.names_scaffold(attname)
+          -- From 18, a publication may include stored generated columns.
+          AND coalesce(attnum = ANY (r.prattrs::smallint[]),
+                       attgenerated::text IN ('', to_jsonb(p) ->> 'pubgencols'))
+    ) parts (add, list, row_filter, had_no_list)
+    WHERE r.prrelid = rel
+$$;
+COMMENT ON FUNCTION snowflake_internal.publications(regclass) IS
+    'A table''s publications, and how to hide its shadows from them';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.run_all(statements text[], path text) RETURNS void
+    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT count(snowflake_internal.run(statement, path)) FROM unnest(statements) statement
+$$;
+COMMENT ON FUNCTION snowflake_internal.run_all(text[], text) IS 'Runs statements in order';
+
+-- sql/install/online/indexes.sql
+
+-- Building each index of a narrow column again, on the shadows.
+
+-- PostgreSQL prints keywords in upper case and names in lower case or quotes. So a name is a column's
+-- unless its neighbours make it a function's, a type's, an operator class's or an option's.
+CREATE OR REPLACE FUNCTION snowflake_internal.on_shadows(definition text, shadow_of jsonb, tablespace name)
+    RETURNS text
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH token AS (
+        SELECT place, part[1] AS space, part[2] AS word,
+               lag(part[2], 2, '') OVER along || lag(part[2]) OVER along AS two_before,
+               lag(part[2]) OVER along AS before,
+               concat(lead(part[1] || part[2]) OVER along, lead(part[2], 2) OVER along) AS after,
+               bool_or(part[2] = 'USING') OVER along AS is_past_names,
+               bool_or(part[2] = 'WHERE') OVER along AS is_predicate
+        FROM regexp_matches(definition, '(\s*)((?:''[^'']*'')+|(?:"[^"]*")+|\w+|\S)', 'g')
+            WITH ORDINALITY found (part, place)
+        WINDOW along AS (ORDER BY place)
+    ),
+    renamed AS (
+        SELECT place, is_predicate, space || CASE
+                   WHEN shadow_of ? word AND before !~ '^([a-z_".:)]|COLLATE$)' AND two_before <> 'EXTRACT('
+                        AND after !~ '^([(.=]| =>)'
+                   THEN shadow_of ->> word ELSE word END AS text
+        FROM token WHERE is_past_names
+    )
+    SELECT concat(string_agg(text, '' ORDER BY place) FILTER (WHERE NOT is_predicate),
+                  ' TABLESPACE ' || quote_ident(tablespace),
+                  string_agg(text, '' ORDER BY place) FILTER (WHERE is_predicate))
+    FROM renamed
+$$;
+COMMENT ON FUNCTION snowflake_internal.on_shadows(text, jsonb, name) IS
+    'An index''s definition from USING on, with shadows in place of columns';
+
+-- The twin is named after the definition, so that it can't stand in for an index that has changed
+-- since. The settings make that text the same in every session.
+--
+-- CREATE INDEX CONCURRENTLY can't check that the steps before it were done. So an unused sequence
+-- holds the twin's name, and makes it fail, until a step that can check frees the name.
+-- holder: that sequence, or the twin, which a failed build leaves invalid.
+CREATE OR REPLACE FUNCTION snowflake_internal.twin_indexes(scope snowflake_internal.holder[])
+    RETURNS TABLE (rel regclass, original regclass, twin name, holder regclass, is_built boolean, build text)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    SET DateStyle = ISO SET IntervalStyle = postgres SET TimeZone = 'UTC' SET extra_float_digits = 3
+    SET bytea_output = hex SET quote_all_identifiers = off SET standard_conforming_strings = on
+AS $$
+    WITH narrow AS (
+        SELECT rel, array_agg(attnum) AS attnums,
+               jsonb_object_agg(quote_ident(attname), quote_ident(shadow)) AS shadow_of
+        FROM snowflake_internal.shadows(scope) WHERE is_narrow GROUP BY rel
+    )
+    SELECT n.rel, i.indexrelid, twin, holder.oid, built.indisvalid IS TRUE,
+           format('CREATE %sINDEX CONCURRENTLY %I ON %s%s', CASE WHEN i.indisunique THEN 'UNIQUE ' END, twin, n.rel,
+                  snowflake_internal.on_shadows(definition, n.shadow_of, space.spcname))
+    FROM narrow n
+    JOIN pg_index i ON i.indrelid = n.rel
+    JOIN pg_class c ON c.oid = i.indexrelid
+    CROSS JOIN pg_get_indexdef(i.indexrelid) definition
+    CROSS JOIN snowflake_internal.scaffold_name('index', definition) twin
+    LEFT JOIN pg_tablespace space ON space.oid = CASE
+        WHEN c.reltablespace <> 0 THEN c.reltablespace
+        WHEN current_setting('default_tablespace') <> ''
+            THEN (SELECT dattablespace FROM pg_database WHERE datname = current_database()) END
+    LEFT JOIN pg_class holder ON (holder.relname, holder.relnamespace) = (twin, c.relnamespace)
+    LEFT JOIN pg_index built ON (built.indexrelid, built.indrelid) = (holder.oid, n.rel)
+    WHERE NOT snowflake_internal.names_scaffold(c.relname)
+      AND (i.indkey::smallint[] && n.attnums OR EXISTS (
+          SELECT FROM pg_depend
+          WHERE (classid, objid, refclassid, refobjid) = ('pg_class'::regclass, c.oid, 'pg_class'::regclass, n.rel)
+            AND refobjsubid = ANY (n.attnums)))
+$$;
+COMMENT ON FUNCTION snowflake_internal.twin_indexes(snowflake_internal.holder[]) IS
+    'The indexes that use a narrow column, and their twins on the shadows';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.drop_holder(holder regclass) RETURNS text
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT format('DROP %s %s', CASE relkind WHEN 'S' THEN 'SEQUENCE' ELSE 'INDEX' END, holder)
+    FROM pg_class WHERE oid = holder
+$$;
+COMMENT ON FUNCTION snowflake_internal.drop_holder(regclass) IS
+    'The statement that frees the name of a twin index';
+
+-- sql/install/online/constraints.sql
+
+-- Foreign keys and checks get no twins: two foreign keys would each cascade, and fire the users'
+-- triggers twice. The swap adds each again as NOT VALID, which is instant and binds every later write.
+-- Its comment then says that it is to be validated, which tells it from one that never was valid.
+
+CREATE OR REPLACE FUNCTION snowflake_internal.validation_note() RETURNS text
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'snowflake_convert_plan has yet to validate this constraint. '
+$$;
+COMMENT ON FUNCTION snowflake_internal.validation_note() IS
+    'How the comment of a constraint starts between the swap and its validation';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.remade_constraints(scope snowflake_internal.holder[]) RETURNS SETOF oid
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT c.oid
+    FROM snowflake_internal.shadows(scope) s
+    JOIN pg_constraint c ON c.conrelid = s.rel AND s.attnum = ANY (c.conkey)
+    WHERE s.is_narrow AND c.contype IN ('c', 'f') AND NOT snowflake_internal.names_scaffold(c.conname)
+    UNION
+    SELECT c.oid
+    FROM snowflake_internal.twin_indexes(scope) i JOIN pg_constraint c ON c.conindid = i.original
+    WHERE c.contype = 'f'
+$$;
+COMMENT ON FUNCTION snowflake_internal.remade_constraints(snowflake_internal.holder[]) IS
+    'The foreign keys and checks that the swap drops and adds again';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.validations(scope snowflake_internal.holder[])
+    RETURNS TABLE (label text, statements text[])
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT label, ARRAY[
+               format('ALTER TABLE %s VALIDATE CONSTRAINT %I', c.conrelid::regclass, c.conname),
+               format('COMMENT ON CONSTRAINT %s IS %L', label, substr(remark, length(note) + 1))]
+    FROM pg_constraint c
+    LEFT JOIN pg_description d ON (d.objoid, d.classoid) = (c.oid, 'pg_constraint'::regclass),
+    snowflake_internal.validation_note() note,
+    LATERAL (SELECT format('%I ON %s', c.conname, c.conrelid::regclass), d.description) parts (label, remark)
+    WHERE c.convalidated AND c.oid IN (SELECT snowflake_internal.remade_constraints(scope))
+       OR starts_with(remark, note)
+          AND ARRAY[c.conrelid, c.confrelid] && ARRAY(SELECT rel::oid FROM unnest(scope))
+$$;
+COMMENT ON FUNCTION snowflake_internal.validations(snowflake_internal.holder[]) IS
+    'The constraints that are, or will be, waiting for validation after the swap';
+
+-- sql/install/online/prepare.sql
+
+-- Adding the shadows, and taking them away again. Each list is run in one transaction, under lock.
+
+-- It adds only what is missing, so it also mends a copier that was disabled or dropped.
+CREATE OR REPLACE FUNCTION snowflake_internal.prepare_statements(scope snowflake_internal.holder[]) RETURNS text[]
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH shadow AS (
+        SELECT s.*, c.relnamespace::regnamespace AS schema, c.relowner::regrole AS owner,
+               coalesce(s.copier_function::text, format('%s.%I()', c.relnamespace::regnamespace,
+                   snowflake_internal.scaffold_name('copy', c.oid || ' ' || s.attname))) AS function,
+               format(CASE WHEN s.is_required THEN '%1$I IS NOT NULL AND %1$I OPERATOR(pg_catalog.=) %2$I'
+                           ELSE '(%1$I OPERATOR(pg_catalog.=) %2$I) IS TRUE OR %1$I IS NULL AND %2$I IS NULL'
+                      END, s.shadow, s.attname) AS equality
+        FROM snowflake_internal.shadows(scope) s JOIN pg_class c ON c.oid = s.rel WHERE s.is_narrow
+    ),
+    publication AS (
+        SELECT * FROM (SELECT DISTINCT rel FROM shadow) tables, snowflake_internal.publications(rel)
+    ),
+    list (stage, statements) AS (
+        SELECT 1, ARRAY[remove, hide] FROM publication WHERE NOT has_list
+        UNION ALL
+        SELECT 2, ARRAY[format('ALTER TABLE %s ADD COLUMN %I bigint', rel, shadow)]
+        FROM shadow WHERE shadow_attnum IS NULL
+        UNION ALL
+        SELECT 3, ARRAY[
+            format('CREATE FUNCTION %s RETURNS pg_catalog.trigger LANGUAGE plpgsql AS %L',
+                   function, format('BEGIN NEW.%I := NEW.%I; RETURN NEW; END', shadow, attname)),
+            format('ALTER FUNCTION %s OWNER TO %s', function, owner)]
+        FROM shadow WHERE copier_function IS NULL
+        UNION ALL
+        -- ALWAYS, for sessions in the replica role, such as a subscription's.
+        SELECT 4, ARRAY[
+            format('CREATE OR REPLACE TRIGGER %I BEFORE INSERT OR UPDATE ON %s FOR EACH ROW '
+                   'WHEN ((NEW.%I OPERATOR(pg_catalog.=) NEW.%I) IS NOT TRUE) EXECUTE FUNCTION %s(%s)',
+                   copier, rel, shadow, attname, left(function, -2),
+                   (SELECT string_agg(quote_literal(pubname), ', ') FROM publication p
+                    WHERE p.rel = s.rel AND had_no_list)),
+            format('ALTER TABLE %s ENABLE ALWAYS TRIGGER %I', rel, copier)]
+        FROM shadow s
+        UNION ALL
+        -- The proof from before the column's NOT NULL was set or dropped.
+        SELECT 5, ARRAY[format('ALTER TABLE %s DROP CONSTRAINT %I', rel, conname)]
+        FROM shadow JOIN pg_constraint ON conrelid = rel AND shadow_attnum = ANY (conkey)
+        WHERE NOT has_proof AND snowflake_internal.names_scaffold(conname)
+        UNION ALL
+        SELECT 6, ARRAY[format('ALTER TABLE %s ADD CONSTRAINT %I CHECK (%s) NOT VALID', rel, proof, equality)]
+        FROM shadow WHERE NOT has_proof
+        UNION ALL
+        SELECT 7, ARRAY[format('CREATE SEQUENCE %s.%I', schema, twin),
+                        format('ALTER SEQUENCE %s.%I OWNER TO %s', schema, twin, owner),
+                        format('ALTER SEQUENCE %s.%I OWNED BY %s.%I', schema, twin, rel, shadow)]
+        FROM snowflake_internal.twin_indexes(scope)
+        JOIN (SELECT DISTINCT ON (rel) * FROM shadow ORDER BY rel, attnum) first_shadow USING (rel)
+        WHERE holder IS NULL
+    )
+    SELECT ARRAY(SELECT sql FROM list, unnest(statements) WITH ORDINALITY one (sql, place)
+                 ORDER BY stage, statements, place)
+$$;
+COMMENT ON FUNCTION snowflake_internal.prepare_statements(snowflake_internal.holder[]) IS
+    'The statements that add the shadows and keep them equal';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.drop_copier_statements(scope snowflake_internal.holder[]) RETURNS text[]
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT ARRAY(
+        SELECT unnest(ARRAY[format('DROP TRIGGER %I ON %s', copier, rel), format('DROP FUNCTION %s', copier_function)])
+        FROM snowflake_internal.shadows(scope) WHERE copier_function IS NOT NULL)
+$$;
+COMMENT ON FUNCTION snowflake_internal.drop_copier_statements(snowflake_internal.holder[]) IS
+    'The statements that drop the copiers';
+
+-- A shadow takes its proof, the twin indexes and the holders of their names with it.
+CREATE OR REPLACE FUNCTION snowflake_internal.undo_statements(scope snowflake_internal.holder[]) RETURNS text[]
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH shadow AS (SELECT * FROM snowflake_internal.shadows(scope) WHERE shadow_attnum IS NOT NULL)
+    SELECT ARRAY(
+        SELECT unnest(ARRAY[remove, restore])
+        FROM (SELECT rel, count(*) AS shadows FROM shadow GROUP BY rel) tables, snowflake_internal.publications(rel)
+        -- Unless the table has shadows of another key left to hide.
+        WHERE has_list AND had_no_list AND shadows = (
+            SELECT count(*) FROM pg_attribute WHERE attrelid = rel AND snowflake_internal.names_scaffold(attname))
+    ) || snowflake_internal.drop_copier_statements(scope)
+      || ARRAY(SELECT format('ALTER TABLE %s DROP COLUMN %I', rel, shadow) FROM shadow)
+$$;
+COMMENT ON FUNCTION snowflake_internal.undo_statements(snowflake_internal.holder[]) IS
+    'The statements that drop the shadows with all that was built on them';
+
+-- sql/install/online/backfill.sql
+
+-- Filling the shadows of the rows that were there before the copier.
+
+-- The triggers and rules that an UPDATE of a shadow could set off. Those enabled as 'O' are silent
+-- in the replica role, those as 'R' outside it, and those as 'A' never.
+CREATE OR REPLACE FUNCTION snowflake_internal.update_reactions(rel regclass) RETURNS TABLE (object text, enabled "char")
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT pg_describe_object(tableoid, oid, 0), tgenabled FROM pg_trigger
+    WHERE tgrelid = rel AND tgtype & 16 <> 0 AND tgattr = '' AND tgenabled <> 'D'
+      AND NOT tgisinternal AND NOT snowflake_internal.names_scaffold(tgname)
+    UNION ALL
+    SELECT pg_describe_object(tableoid, oid, 0), ev_enabled FROM pg_rewrite
+    WHERE ev_class = rel AND ev_type = '2' AND ev_enabled <> 'D'
+$$;
+COMMENT ON FUNCTION snowflake_internal.update_reactions(regclass) IS
+    'The users'' triggers and rules that a backfill must not fire';
+
+-- Whether these pages are now filled. It skips locked rows, because it would hold up others, or
+-- deadlock, if it waited for one while holding the rest.
+CREATE OR REPLACE FUNCTION snowflake_internal.fill_pages(rel regclass, columns name[], pages int8range, callers_path text)
+    RETURNS boolean
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    SET row_security = off SET lock_timeout = '50ms' SET enable_seqscan = off SET enable_tidscan = on SET jit = off
+AS $$
+DECLARE
+    assignments text;
+    unfilled text;
+    modes "char"[];
+    role text;
+    is_filled boolean;
+BEGIN
+    SELECT string_agg(format('%I = %I', shadow, attname), ', '),
+           format('FROM ONLY %s WHERE ctid OPERATOR(pg_catalog.>=) ''(%s,0)'' AND ctid OPERATOR(pg_catalog.<) ''(%s,0)'' AND (%s)',
+                  rel, lower(pages), upper(pages),
+                  string_agg(format('%I IS NULL AND %I IS NOT NULL', shadow, attname), ' OR '))
+    INTO assignments, unfilled
+    FROM unnest(columns) attname, snowflake_internal.scaffold_name(attname, attname) shadow;
+
+    -- Asked in every batch, and under the lock, because a backfill can outlast a deployment.
+    EXECUTE snowflake_internal.lock_statement(rel, 'ROW EXCLUSIVE');
+    modes := ARRAY(SELECT enabled FROM snowflake_internal.update_reactions(rel));
+    IF 'A' = ANY (modes) OR modes @> '{O,R}' THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('cannot backfill %s without firing its triggers or rules', rel),
+            HINT = 'snowflake_convert_plan names them.';
+    END IF;
+    role := CASE WHEN 'O' = ANY (modes) THEN 'replica' WHEN 'R' = ANY (modes) THEN 'origin' END;
+    IF role <> current_setting('session_replication_role') THEN
+        PERFORM set_config('session_replication_role', role, true);
+    END IF;
+
+    PERFORM snowflake_internal.run(format(
+        'UPDATE ONLY %s SET %s WHERE ctid OPERATOR(pg_catalog.=) ANY (ARRAY(SELECT ctid %s FOR NO KEY UPDATE SKIP LOCKED))',
+        rel, assignments, unfilled), callers_path);
+    EXECUTE format('SELECT NOT EXISTS (SELECT %s)', unfilled) INTO is_filled;
+    RETURN is_filled;
+EXCEPTION WHEN lock_not_available THEN
+    RETURN false;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.fill_pages(regclass, name[], int8range, text) IS
+    'Fills the shadows in a range of pages, but for locked rows';
+
+-- It goes through the pages that are left, and round again for those with locked rows.
+-- A writer may have to wait for one batch, so their size is adjusted to take under 100 ms.
+CREATE OR REPLACE FUNCTION snowflake_internal.fill_batch(
+    rel regclass, columns name[], total bigint, callers_path text,
+    INOUT pages_left int8multirange, INOUT next_page bigint, INOUT batch_size integer)
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    reports CONSTANT integer := CASE WHEN total > 100000 THEN 100 ELSE 10 END;
+    batch int8range;
+    started timestamptz;
+    done bigint;
+BEGIN
+    IF next_page >= upper(pages_left) THEN
+        RAISE NOTICE 'backfill of %: waiting for locked rows', rel;
+        PERFORM pg_sleep(1);
+        next_page := 0;
+    END IF;
+    batch := (SELECT min_range FROM unnest(pages_left - int8multirange(int8range(0, next_page))) min_range
+              ORDER BY 1 LIMIT 1);
+    batch := batch * int8range(NULL, lower(batch) + batch_size);
+    next_page := upper(batch);
+
+    started := clock_timestamp();
+    IF snowflake_internal.fill_pages(rel, columns, batch, callers_path) THEN
+        pages_left := pages_left - int8multirange(batch);
+        done := total - (SELECT coalesce(sum(upper(pages) - lower(pages)), 0) FROM unnest(pages_left) pages);
+        IF done * reports / total > (done - (upper(batch) - lower(batch))) * reports / total THEN
+            RAISE NOTICE 'backfill of %: % of % pages (% %%)', rel, done, total, done * 100 / total;
+        END IF;
+    END IF;
+    batch_size := CASE WHEN clock_timestamp() - started > '100 ms' THEN greatest(batch_size / 2, 1)
+                       WHEN clock_timestamp() - started < '40 ms' THEN least(batch_size * 2, 64)
+                       ELSE batch_size END;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.fill_batch(regclass, name[], bigint, text, int8multirange, bigint, integer) IS
+    'Fills the next batch of a backfill, and reports progress';
+
+-- Of the given transactions, or of all if NULL. One whose snapshot is older than the backfill would,
+-- after the swap, read the rows from before it and find their keys NULL.
+CREATE OR REPLACE FUNCTION snowflake_internal.snapshot_holders(among text[]) RETURNS text[]
+    LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT array_agg(virtualxid) FROM pg_stat_activity JOIN pg_locks USING (pid)
+    WHERE datname = current_database() AND backend_xmin IS NOT NULL AND virtualxid = virtualtransaction
+      AND (among IS NULL OR virtualxid = ANY (among))
+      AND pid NOT IN (SELECT pg_backend_pid() UNION SELECT pid FROM pg_stat_progress_vacuum
+                      UNION SELECT pid FROM pg_stat_progress_analyze UNION SELECT pid FROM pg_stat_replication)
+$$;
+COMMENT ON FUNCTION snowflake_internal.snapshot_holders(text[]) IS 'The transactions that hold a snapshot';
+
+-- A procedure that commits can have no SET clause. Rows on later pages were written by the copier.
+CREATE OR REPLACE PROCEDURE snowflake_internal.backfill(scope snowflake_internal.holder[], target regclass, callers_path text)
+    LANGUAGE plpgsql
+AS $$
+DECLARE
+    total CONSTANT bigint := pg_catalog.pg_relation_size(target)
+        OPERATOR(pg_catalog./) pg_catalog.current_setting('block_size')::bigint;
+    pages_left pg_catalog.int8multirange := pg_catalog.int8multirange(pg_catalog.int8range(0, total));
+    next_page bigint := 0;
+    batch_size integer := 4;
+    columns pg_catalog.name[];
+    proofs pg_catalog.text[];
+    readers pg_catalog.text[];
+    is_told boolean := false;
+BEGIN
+    SELECT pg_catalog.array_agg(attname),
+           pg_catalog.array_agg(pg_catalog.format('ALTER TABLE %s VALIDATE CONSTRAINT %I', rel, proof))
+    INTO columns, proofs
+    FROM snowflake_internal.shadows(scope) WHERE is_narrow AND rel::pg_catalog.oid OPERATOR(pg_catalog.=) target::pg_catalog.oid;
+    WHILE NOT pg_catalog.isempty(pages_left) LOOP
+        SELECT * INTO pages_left, next_page, batch_size
+        FROM snowflake_internal.fill_batch(target, columns, total, callers_path, pages_left, next_page, batch_size);
+        COMMIT AND CHAIN;
+    END LOOP;
+    LOOP
+        readers := snowflake_internal.snapshot_holders(readers);
+        EXIT WHEN readers IS NULL;
+        IF NOT is_told THEN
+            RAISE NOTICE 'backfill of %: waiting for older transactions to end', target;
+            is_told := true;
+        END IF;
+        PERFORM pg_catalog.pg_sleep(0.1);
+        COMMIT AND CHAIN;
+    END LOOP;
+    PERFORM snowflake_internal.run_all(proofs, callers_path);
+END
+$$;
+COMMENT ON PROCEDURE snowflake_internal.backfill(snowflake_internal.holder[], regclass, text) IS
+    'Fills a table''s shadows in batches, and proves them equal to their columns';
+
+-- sql/install/online/swap_statements.sql
+
+-- The statements that put the shadows in their columns' place. None of them reads a row.
+
+-- The key's own sequence, and those of identities. As with ALTER COLUMN TYPE, the serial of a
+-- referring column keeps its type.
+CREATE OR REPLACE FUNCTION snowflake_internal.widened_sequences(scope snowflake_internal.holder[]) RETURNS SETOF regclass
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT seqrelid::regclass FROM pg_sequence
+    WHERE seqtypid <> 'bigint'::regtype AND seqrelid IN (
+        SELECT seq FROM snowflake_internal.sources(scope)
+        UNION
+        SELECT objid FROM snowflake_internal.shadows(scope) JOIN pg_depend
+            ON (classid, refclassid, refobjid, refobjsubid, deptype)
+             = ('pg_class'::regclass, 'pg_class'::regclass, rel, attnum, 'i'))
+$$;
+COMMENT ON FUNCTION snowflake_internal.widened_sequences(snowflake_internal.holder[]) IS 'The sequences that the swap widens';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.remade_statistics(scope snowflake_internal.holder[]) RETURNS SETOF oid
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT DISTINCT objid FROM unnest(scope) JOIN pg_depend
+        ON (classid, refclassid, refobjid, refobjsubid) = ('pg_statistic_ext'::regclass, 'pg_class'::regclass, rel, attnum)
+    WHERE is_narrow
+$$;
+COMMENT ON FUNCTION snowflake_internal.remade_statistics(snowflake_internal.holder[]) IS
+    'The extended statistics that go with the old columns';
+
+-- What belongs to a column itself. The stages are those of swap_statements.
+CREATE OR REPLACE FUNCTION snowflake_internal.column_swaps(scope snowflake_internal.holder[])
+    RETURNS TABLE (stage integer, statements text[])
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH old AS (
+        SELECT s.*, a.attidentity, format('ALTER TABLE %s ALTER COLUMN %I', rel, shadow) AS alter_shadow
+        FROM snowflake_internal.shadows(scope) s
+        JOIN pg_attribute a ON (a.attrelid, a.attnum) = (s.rel, s.attnum) WHERE is_narrow
+    ),
+    owned AS (
+        SELECT old.*, q.*, c.relacl, d.deptype = 'i' AS is_identity, c.oid::regclass AS seq,
+               c.relnamespace::regnamespace AS schema, snowflake_internal.scaffold_name('old', c.oid::text) AS retired
+        FROM old
+        JOIN pg_depend d ON (d.classid, d.refclassid, d.refobjid, d.refobjsubid)
+                          = ('pg_class'::regclass, 'pg_class'::regclass, rel, attnum)
+        JOIN pg_sequence q ON q.seqrelid = d.objid JOIN pg_class c ON c.oid = d.objid
+    )
+    -- While the proof is there to spare it the scan.
+    SELECT 2, CASE WHEN c.oid IS NULL THEN ARRAY[alter_shadow || ' SET NOT NULL'] ELSE ARRAY[
+        -- From 18, it is a constraint with a name.
+        format('ALTER TABLE %s RENAME CONSTRAINT %I TO %I', rel, conname, snowflake_internal.scaffold_name('old', conname)),
+        format('ALTER TABLE %s ADD CONSTRAINT %I NOT NULL %I%s', rel, conname, shadow,
+               CASE WHEN connoinherit THEN ' NO INHERIT' END),
+        format('COMMENT ON CONSTRAINT %I ON %s IS %L', conname, rel, obj_description(c.oid, 'pg_constraint'))] END
+    FROM old LEFT JOIN pg_constraint c ON (conrelid, conkey, contype) = (rel, ARRAY[attnum], 'n')
+    WHERE is_required
+    UNION ALL
+    SELECT 3, ARRAY[format('ALTER SEQUENCE %s OWNED BY %s.%I', seq, rel, shadow)] FROM owned WHERE NOT is_identity
+    UNION ALL
+    -- An identity can't move to another column, so it gets a new sequence that carries on from the old.
+    SELECT 3, ARRAY[
+        format('ALTER SEQUENCE %s RENAME TO %I', seq, retired),
+        format('%s ADD GENERATED %s AS IDENTITY (SEQUENCE NAME %s START %s INCREMENT %s MINVALUE %s MAXVALUE %s CACHE %s %sCYCLE)',
+               alter_shadow, CASE attidentity WHEN 'a' THEN 'ALWAYS' ELSE 'BY DEFAULT' END, seq,
+               seqstart, seqincrement, seqmin, seqmax, seqcache, CASE WHEN NOT seqcycle THEN 'NO ' END),
+        format('SELECT pg_catalog.setval(%L::pg_catalog.regclass, last_value, is_called) FROM %s.%I', seq, schema, retired)]
+        || snowflake_internal.comment_statements('pg_class', seq) || snowflake_internal.grant_statements(seq, NULL, relacl)
+    FROM owned WHERE is_identity
+    UNION ALL
+    SELECT 4, ARRAY[
+        format('ALTER TABLE %s DROP COLUMN %I', rel, attname),
+        format('ALTER TABLE %s RENAME COLUMN %I TO %I', rel, shadow, attname),
+        (SELECT format('ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s', rel, attname, pg_get_expr(adbin, rel))
+         FROM pg_attrdef WHERE (adrelid, adnum) = (rel, attnum))]
+    FROM old
+    UNION ALL
+    SELECT DISTINCT 6, ARRAY(
+        SELECT statement
+        FROM unnest(snowflake_internal.column_statements(rel) || snowflake_internal.comment_statements('pg_class', rel)) statement
+        WHERE NOT snowflake_internal.names_scaffold(statement))
+    FROM old
+$$;
+COMMENT ON FUNCTION snowflake_internal.column_swaps(snowflake_internal.holder[]) IS
+    'The statements that replace each column with its shadow';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.index_swaps(scope snowflake_internal.holder[])
+    RETURNS TABLE (stage integer, statements text[])
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH twin AS (SELECT * FROM snowflake_internal.twin_indexes(scope))
+    -- The twins, and the holders of their names, whose originals have been dropped or changed since.
+    SELECT DISTINCT 1, ARRAY[snowflake_internal.drop_holder(c.oid)]
+    FROM snowflake_internal.shadows(scope) s
+    JOIN pg_depend d ON (d.classid, d.refclassid, d.refobjid, d.refobjsubid)
+                      = ('pg_class'::regclass, 'pg_class'::regclass, s.rel, s.shadow_attnum)
+    JOIN pg_class c ON c.oid = d.objid
+    WHERE snowflake_internal.names_scaffold(c.relname) AND c.relname NOT IN (SELECT twin FROM twin)
+    UNION ALL
+    SELECT 5,
+        ARRAY(SELECT format('ALTER TABLE %s RENAME COLUMN %I TO %I', holder, new.attname, old.attname)
+              FROM pg_attribute old JOIN pg_attribute new USING (attnum)
+              WHERE (old.attrelid, new.attrelid) = (original, holder) AND old.attname <> new.attname)
+        || ARRAY[
+            format('ALTER INDEX %s RENAME TO %I', holder, c.relname),
+            CASE WHEN k.oid IS NOT NULL THEN format('ALTER TABLE %s ADD CONSTRAINT %I %s USING INDEX %I', rel, k.conname,
+                CASE k.contype WHEN 'p' THEN 'PRIMARY KEY' ELSE 'UNIQUE' END, c.relname) END]
+        || snowflake_internal.index_properties(original) || snowflake_internal.comment_statements('pg_constraint', k.oid)
+    FROM twin JOIN pg_class c ON c.oid = original
+    LEFT JOIN pg_constraint k ON k.conindid = original AND k.contype IN ('p', 'u')
+$$;
+COMMENT ON FUNCTION snowflake_internal.index_swaps(snowflake_internal.holder[]) IS
+    'The statements that replace each index with its twin';
+
+-- Stages: 1 clears the way, 2 and 3 equip the shadows, 4 exchanges the columns, 5 the indexes,
+-- and 6 puts back what went with the old columns.
+CREATE OR REPLACE FUNCTION snowflake_internal.swap_statements(scope snowflake_internal.holder[]) RETURNS text[]
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    SET extra_float_digits = 3 SET DateStyle = ISO SET IntervalStyle = postgres
+AS $$
+    WITH remade AS (
+        SELECT c.*, c.conrelid::regclass AS rel, obj_description(c.oid, 'pg_constraint') AS remark
+        FROM pg_constraint c WHERE c.oid IN (SELECT snowflake_internal.remade_constraints(scope))
+    ),
+    list (stage, statements) AS (
+        SELECT * FROM snowflake_internal.column_swaps(scope)
+        UNION ALL
+        SELECT * FROM snowflake_internal.index_swaps(scope)
+        UNION ALL
+        SELECT 1, ARRAY[format('ALTER TABLE %s DROP CONSTRAINT %I', rel, conname)] FROM remade
+        UNION ALL
+        SELECT 6, ARRAY[
+            format('ALTER TABLE %s ADD CONSTRAINT %I %s%s', rel, conname, pg_get_constraintdef(oid),
+                   CASE WHEN convalidated THEN ' NOT VALID' END),
+            format('COMMENT ON CONSTRAINT %I ON %s IS %L', conname, rel,
+                   concat(CASE WHEN convalidated THEN snowflake_internal.validation_note() END, remark))]
+        FROM remade
+        UNION ALL
+        SELECT 6, pg_get_statisticsobjdef(x) || snowflake_internal.statistics_properties(x)
+        FROM snowflake_internal.remade_statistics(scope) x
+    )
+    SELECT ARRAY(SELECT sql FROM list, unnest(statements) WITH ORDINALITY one (sql, place)
+                 WHERE sql IS NOT NULL ORDER BY stage, statements COLLATE "C", place)
+$$;
+COMMENT ON FUNCTION snowflake_internal.swap_statements(snowflake_internal.holder[]) IS
+    'The statements of the swap, but for those on dependants';
+
+-- sql/install/online/swap.sql
+
+-- The swap, which is one transaction.
+
+CREATE OR REPLACE FUNCTION snowflake_internal.swap_locks(scope snowflake_internal.holder[]) RETURNS regclass[]
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT usual || ARRAY(
+        SELECT conrelid::regclass FROM pg_constraint WHERE oid IN (SELECT snowflake_internal.remade_constraints(scope))
+        UNION SELECT snowflake_internal.widened_sequences(scope)
+        EXCEPT SELECT unnest(usual))
+    FROM snowflake_internal.relations_to_lock(scope) usual
+$$;
+COMMENT ON FUNCTION snowflake_internal.swap_locks(snowflake_internal.holder[]) IS 'The relations that the swap locks';
+
+-- The caller keeps out changes to the tables' schema. `path` comes from safe_path(). It returns the
+-- statements that should wait until the locks are gone.
+CREATE OR REPLACE FUNCTION snowflake_internal.swap(scope snowflake_internal.holder[], path text) RETURNS text[]
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
+AS $$
+DECLARE
+    tables CONSTANT regclass[] := ARRAY(SELECT DISTINCT rel FROM unnest(scope) WHERE is_narrow);
+    afterwards CONSTANT text[] := ARRAY(
+        SELECT DISTINCT format('ANALYZE %s', stxrelid::regclass) FROM pg_statistic_ext
+        WHERE oid IN (SELECT snowflake_internal.remade_statistics(scope)));
+    clearing text[];
+    republishing text[];
+    dropping text[];
+    recreating text[];
+BEGIN
+    -- The shadows and the twins keep their statistics, so no query is planned without any.
+    PERFORM snowflake_internal.run(format('ANALYZE %s', rel), path) FROM unnest(tables) rel;
+    SELECT array_agg(remove), array_agg(restore) INTO clearing, republishing
+    FROM unnest(tables) rel, snowflake_internal.publications(rel);
+    clearing := clearing || snowflake_internal.drop_copier_statements(scope)
+        || ARRAY(SELECT format('ALTER SEQUENCE %s AS bigint', snowflake_internal.widened_sequences(scope)));
+
+    PERFORM snowflake_internal.lock_all(snowflake_internal.swap_locks(scope), 'ACCESS EXCLUSIVE', path);
+    -- Writers are waiting now, so failing is better than waiting for something that wasn't foreseen.
+    SET LOCAL lock_timeout = '200ms';
+    PERFORM snowflake_internal.run_all(clearing, path);
+    SELECT array_agg(sql ORDER BY step) FILTER (WHERE phase = 'drop'), array_agg(sql ORDER BY step) FILTER (WHERE phase <> 'drop')
+    INTO dropping, recreating FROM snowflake_internal.dependant_statements(scope);
+    PERFORM snowflake_internal.run_in_phase('recreate', statement, path)
+    FROM unnest(dropping || snowflake_internal.swap_statements(scope) || recreating || republishing) statement;
+    RETURN afterwards;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.swap(snowflake_internal.holder[], text) IS
+    'Puts the shadows in their columns'' place';
+
+-- sql/install/online/findings/tables.sql
+
+-- Tables, columns and indexes that can't be converted online. Each `problem` continues its `object`.
+
+CREATE OR REPLACE FUNCTION snowflake_internal.online_table_obstacles(scope snowflake_internal.holder[])
+    RETURNS TABLE (object text, problem text, hint text)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH widened AS (
+        SELECT c.*, c.oid::regclass AS rel FROM pg_class c WHERE c.oid IN (SELECT rel FROM unnest(scope) WHERE is_narrow)
+    ),
+    remade AS (SELECT * FROM pg_constraint WHERE oid IN (SELECT snowflake_internal.remade_constraints(scope)))
+    SELECT 'table ' || oid::regclass, 'is partitioned, or is a partition',
+           'Use snowflake_convert: its indexes and foreign keys cannot be remade without blocking writers.'
+    FROM pg_class WHERE (relkind = 'p' OR relispartition)
+      AND oid IN (SELECT rel FROM widened UNION SELECT unnest(ARRAY[conrelid, confrelid]) FROM remade)
+    UNION ALL
+    SELECT 'table ' || rel, 'inherits or is inherited', 'Use snowflake_convert.'
+    FROM widened WHERE relkind = 'r' AND NOT relispartition AND EXISTS (SELECT FROM pg_inherits WHERE rel IN (inhrelid, inhparent))
+$$;
+COMMENT ON FUNCTION snowflake_internal.online_table_obstacles(snowflake_internal.holder[]) IS
+    'Tables of a kind that cannot be converted online';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.online_column_obstacles(scope snowflake_internal.holder[])
+    RETURNS TABLE (object text, problem text, hint text)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH shadow AS (SELECT * FROM snowflake_internal.shadows(scope) WHERE is_narrow)
+    SELECT format('column %s.%I', rel, a.attname), 'is generated', 'Use snowflake_convert.'
+    FROM shadow s JOIN pg_attribute a ON (a.attrelid, a.attnum) = (rel, s.attnum) WHERE attgenerated <> ''
+    UNION ALL
+    SELECT pg_describe_object(c.tableoid, c.oid, 0), 'is not valid, so it could reject the backfill of an old row',
+           'Validate or drop it.'
+    FROM pg_constraint c
+    WHERE conrelid IN (SELECT rel FROM shadow WHERE NOT is_proved) AND contype IN ('c', 'n') AND NOT convalidated
+      AND to_jsonb(c) ->> 'conenforced' IS DISTINCT FROM 'false' AND NOT snowflake_internal.names_scaffold(conname)
+      AND starts_with(obj_description(c.oid, 'pg_constraint'), snowflake_internal.validation_note()) IS NOT TRUE
+    UNION ALL
+    SELECT format('column %s.%I', attrelid::regclass, attname), 'is the shadow of another conversion',
+           'Take that conversion through its swap, or undo it.'
+    FROM pg_attribute
+    WHERE attrelid IN (SELECT rel FROM snowflake_internal.shadows(scope)) AND snowflake_internal.names_scaffold(attname)
+      AND (attrelid, attname) NOT IN (SELECT rel, shadow FROM shadow)
+$$;
+COMMENT ON FUNCTION snowflake_internal.online_column_obstacles(snowflake_internal.holder[]) IS
+    'Columns and checks that stand in the way of a shadow';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.online_index_obstacles(scope snowflake_internal.holder[], path text)
+    RETURNS TABLE (object text, problem text, hint text)
+    LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'index ' || original,
+           CASE WHEN indisexclusion THEN 'belongs to an exclusion constraint, which cannot be built concurrently'
+                WHEN NOT indimmediate THEN 'belongs to a deferrable constraint, and its twin could not be deferred'
+                ELSE 'is invalid' END,
+           CASE WHEN indisvalid THEN 'Use snowflake_convert.' ELSE 'Drop or rebuild it.' END
+    FROM snowflake_internal.twin_indexes(scope) JOIN pg_index ON indexrelid = original
+    WHERE indisexclusion OR NOT indimmediate OR NOT indisvalid
+    UNION ALL
+    -- The client runs the build, so we can't choose the path under which its names are resolved.
+    SELECT 'index ' || original, 'has an expression that could pick up another role''s function or operator',
+           'Take the schemas in which other roles have overloaded built-in names out of your search_path.'
+    FROM snowflake_internal.twin_indexes(scope) JOIN pg_index ON indexrelid = original,
+         format('SELECT pg_catalog.current_schemas(true)') schemas
+    WHERE NOT is_built AND (indexprs IS NOT NULL OR indpred IS NOT NULL)
+      AND NOT snowflake_internal.ask(schemas, snowflake_internal.safe_path(scope, path))::name[]
+              @> snowflake_internal.ask(schemas, path)::name[]
+$$;
+COMMENT ON FUNCTION snowflake_internal.online_index_obstacles(snowflake_internal.holder[], text) IS
+    'Indexes that can have no twin';
+
+-- sql/install/online/findings/rights.sql
+
+CREATE OR REPLACE FUNCTION snowflake_internal.online_rights_obstacles(scope snowflake_internal.holder[])
+    RETURNS TABLE (object text, problem text, hint text)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH widened AS (
+        SELECT c.*, c.oid::regclass AS rel FROM pg_class c WHERE c.oid IN (SELECT rel FROM unnest(scope) WHERE is_narrow)
+    ),
+    remade AS (SELECT * FROM pg_constraint WHERE oid IN (SELECT snowflake_internal.remade_constraints(scope)))
+    SELECT 'table ' || rel, 'has row-level security that would hide rows from the backfill',
+           'Convert as a role with BYPASSRLS.'
+    FROM widened WHERE row_security_active(rel)
+    UNION ALL
+    SELECT 'schema ' || relnamespace::regnamespace, format('does not let role %s create objects', relowner::regrole),
+           'Grant CREATE on it for the time of the conversion.'
+    FROM widened WHERE NOT has_schema_privilege(relowner, relnamespace, 'CREATE') AND current_setting('is_superuser') = 'off'
+    UNION ALL
+    SELECT 'table ' || c.oid::regclass, format('has a foreign key to remake, and belongs to role %s', relowner::regrole),
+           'Convert as a member of that role.'
+    FROM pg_class c WHERE c.oid IN (SELECT unnest(ARRAY[conrelid, confrelid]) FROM remade EXCEPT SELECT rel FROM widened)
+      AND NOT pg_has_role(relowner, 'USAGE')
+    UNION ALL
+    SELECT 'sequence ' || seq, format('must be widened, and belongs to role %s', relowner::regrole),
+           'Convert as a member of that role.'
+    FROM snowflake_internal.widened_sequences(scope) seq JOIN pg_class c ON c.oid = seq
+    WHERE NOT pg_has_role(relowner, 'USAGE')
+    UNION ALL
+    SELECT label, format('has rights that role %s granted', grantor::regrole), 'Convert as a member of that role.'
+    FROM (SELECT DISTINCT rel FROM widened) tables JOIN pg_attribute ON attrelid = rel, aclexplode(attacl),
+         snowflake_internal.label(rel, attname) label
+    WHERE NOT pg_has_role(session_user, grantor, 'MEMBER')
+$$;
+COMMENT ON FUNCTION snowflake_internal.online_rights_obstacles(snowflake_internal.holder[]) IS
+    'The rights that an online conversion needs and the role lacks';
+
+-- sql/install/online/findings/triggers.sql
+
+CREATE OR REPLACE FUNCTION snowflake_internal.online_trigger_obstacles(scope snowflake_internal.holder[])
+    RETURNS TABLE (object text, problem text, hint text)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH shadow AS (SELECT * FROM snowflake_internal.shadows(scope) WHERE is_narrow),
+    reaction AS (
+        SELECT r.*, bool_or(enabled = 'O') OVER (PARTITION BY rel) AS needs_replica_role
+        FROM (SELECT DISTINCT rel FROM shadow WHERE NOT is_proved) tables, snowflake_internal.update_reactions(rel) r
+    ),
+    users_trigger AS (
+        SELECT t.*, copier, pg_describe_object(t.tableoid, t.oid, 0) AS object
+        FROM shadow JOIN pg_trigger t ON tgrelid = rel
+        WHERE tgenabled <> 'D' AND NOT tgisinternal AND NOT snowflake_internal.names_scaffold(tgname)
+    )
+    SELECT object, 'would fire for the backfill, even in the replica role', 'Disable it, or enable it in the usual way.'
+    FROM reaction WHERE enabled = 'A' OR enabled = 'R' AND needs_replica_role
+    UNION ALL
+    SELECT object, 'would fire for the backfill, because this role may not set session_replication_role',
+           format('GRANT SET ON PARAMETER session_replication_role TO %I', current_user)
+    FROM reaction WHERE enabled = 'O' AND NOT has_parameter_privilege('session_replication_role', 'SET')
+    UNION ALL
+    -- The bits are those of ROW and BEFORE, and of INSERT or UPDATE.
+    SELECT object, 'could change the key after it has been copied, because its name sorts last', 'Rename it.'
+    FROM users_trigger WHERE tgtype & 3 = 3 AND tgtype & 20 <> 0 AND tgname > copier
+    UNION ALL
+    SELECT object, 'inserts NEW.* or OLD.* into a table, and would fail with one more column', 'Make it name the columns.'
+    FROM users_trigger JOIN pg_proc p ON p.oid = tgfoid
+    WHERE prosrc ~* '\minsert\s+into\M[^;]*\m(select|values\s*[(])([^;()]|[(][^;()]*[)])*(\m(new|old)|[(](new|old)[)])[.][*]'
+$$;
+COMMENT ON FUNCTION snowflake_internal.online_trigger_obstacles(snowflake_internal.holder[]) IS
+    'The triggers and rules that prevent an online conversion';
+
+-- sql/install/online/findings/replication.sql
+
+CREATE OR REPLACE FUNCTION snowflake_internal.online_replication_obstacles(scope snowflake_internal.holder[])
+    RETURNS TABLE (object text, problem text, hint text)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH widened AS (
+        SELECT c.oid::regclass AS rel, c.*,
+               EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indimmediate
+                       AND (indisreplident OR indisprimary AND relreplident = 'd')) AS has_identity_index
+        FROM pg_class c WHERE c.oid IN (SELECT rel FROM snowflake_internal.shadows(scope) WHERE is_narrow)
+    ),
+    published AS (
+        SELECT w.*, p.*, format('publication %I', pubname) AS object,
+               EXISTS (SELECT FROM pg_publication_namespace WHERE pnpubid = p.oid) AS has_schemas
+        FROM widened w, pg_publication p
+        WHERE relpersistence = 'p' AND (
+            puballtables OR EXISTS (SELECT FROM pg_publication_rel WHERE (prpubid, prrelid) = (p.oid, rel))
+            OR EXISTS (SELECT FROM pg_publication_namespace WHERE (pnpubid, pnnspid) = (p.oid, relnamespace)))
+    )
+    SELECT object, format('publishes %s, so it cannot hide the shadows of %s from subscribers',
+                          CASE WHEN puballtables THEN 'all tables' ELSE 'a whole schema' END, rel),
+           'Publish the tables by name.'
+    FROM published WHERE puballtables OR has_schemas
+    UNION ALL
+    SELECT object, format('belongs to role %s', pubowner::regrole), 'Convert as a member of that role.'
+    FROM published WHERE NOT pg_has_role(pubowner, 'USAGE')
+    UNION ALL
+    -- The backfill needs a replica identity, and FULL allows no column list.
+    SELECT object, format('publishes updates or deletes of %s, whose replica identity is not an index', rel),
+           'Give the table a primary key as its replica identity, or REPLICA IDENTITY USING INDEX.'
+    FROM published WHERE NOT has_identity_index AND (pubupdate OR pubdelete AND relreplident = 'f')
+    UNION ALL
+    -- It would compare whole rows, shadows included, find none, and skip the change.
+    SELECT 'table ' || rel, 'is written by a subscription that has no index to identify its rows by',
+           'Give the table a primary key, or REPLICA IDENTITY USING INDEX.'
+    FROM widened WHERE rel IN (SELECT srrelid FROM pg_subscription_rel)
+      AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = rel AND indimmediate AND (indisprimary OR indisreplident))
+$$;
+COMMENT ON FUNCTION snowflake_internal.online_replication_obstacles(snowflake_internal.holder[]) IS
+    'The publications and subscriptions that prevent an online conversion';
+
+-- sql/install/online/findings/dependants.sql
+
+-- What relies on the columns' order, or can't be recreated in an instant.
+
+CREATE OR REPLACE FUNCTION snowflake_internal.online_dependant_obstacles(scope snowflake_internal.holder[])
+    RETURNS TABLE (object text, problem text, hint text)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH dependant AS MATERIALIZED (SELECT * FROM snowflake_internal.dependants(scope)),
+    widened AS (
+        SELECT oid::regclass AS rel, reltype FROM pg_class WHERE oid IN (SELECT rel FROM unnest(scope) WHERE is_narrow)
+    )
+    SELECT object, 'could not be refreshed without holding up writers', 'Drop it, and create it again after the swap.'
+    FROM dependant WHERE kind = 'materialized view'
+    UNION ALL
+    -- PostgreSQL prints such a definition with a list of aliases, which would then fall on other columns.
+    SELECT object, format('takes the columns of %s by position', w.rel), 'Drop it, and create it again after the swap.'
+    FROM dependant d, widened w, LATERAL (
+        SELECT ev_action::text, pg_get_ruledef(oid) FROM pg_rewrite WHERE oid = d.objid AND kind NOT IN ('policy', 'trigger')
+        UNION ALL
+        SELECT concat(polqual, polwithcheck), concat(pg_get_expr(polqual, polrelid), pg_get_expr(polwithcheck, polrelid))
+        FROM pg_policy WHERE oid = d.objid AND kind = 'policy'
+    ) stored (tree, definition)
+    WHERE tree ~ format(':(funcresulttype|row_typeid) %s ', reltype)
+       OR definition ~ (regexp_replace(w.rel::text, '\W', '\\\&', 'g') || ' (\w+|"[^"]+")[(]')
+    UNION ALL
+    SELECT object, format('uses the shadow column %s.%I', rel, shadow),
+           'Create it again without that column.'
+    FROM snowflake_internal.shadows(scope)
+    JOIN pg_depend d ON (d.refclassid, d.refobjid, d.refobjsubid) = ('pg_class'::regclass, rel, shadow_attnum),
+         snowflake_internal.describe(d.classid, d.objid) object
+    WHERE NOT snowflake_internal.names_scaffold(object)
+$$;
+COMMENT ON FUNCTION snowflake_internal.online_dependant_obstacles(snowflake_internal.holder[]) IS
+    'The views and the like that the swap cannot carry across';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.find_positional_function(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT DISTINCT 'positional_function', 'warning', object,
+           format('%s may take the columns of %s by position.', object, rel),
+           'The table will have more columns until the swap, and another order after it. Make the function name them.'
+    FROM unnest(scope) JOIN pg_class c ON c.oid = rel,
+         format('(\w+[.])?%s\M', regexp_replace(lower(relname), '\W', '\\\&', 'g')) table_name,
+         snowflake_internal.user_functions() JOIN pg_proc p ON p.oid = fn,
+         snowflake_internal.describe(p.tableoid, p.oid) object
+    WHERE is_narrow AND (prorettype = reltype OR code ~ format(
+        '\minto\s+%1$s\s+(values|select)\M|(select\s|[.])\s*[*]\s+(into\s[^;]+)?from\s+%1$s', table_name))
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_positional_function(snowflake_internal.holder[]) IS
+    'Functions that may rely on the number or order of a table''s columns';
+
+-- sql/install/online/findings/all.sql
+
+-- The findings of any conversion, but for those about our own objects or that we deal with in another
+-- way, and those of an online one.
+CREATE OR REPLACE FUNCTION snowflake_internal.online_findings(scope snowflake_internal.holder[], callers_path text)
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
+AS $$
+    SELECT * FROM snowflake_internal.findings(scope, callers_path)
+    WHERE kind NOT IN ('publication', 'refreshed_view') AND NOT snowflake_internal.names_scaffold(object)
+    UNION
+    SELECT * FROM snowflake_internal.find_positional_function(scope)
+    UNION
+    SELECT 'online', 'error', object, format('%s %s.', object, problem), hint FROM (
+        SELECT * FROM snowflake_internal.online_table_obstacles(scope)
+        UNION SELECT * FROM snowflake_internal.online_column_obstacles(scope)
+        UNION SELECT * FROM snowflake_internal.online_index_obstacles(scope, callers_path)
+        UNION SELECT * FROM snowflake_internal.online_rights_obstacles(scope)
+        UNION SELECT * FROM snowflake_internal.online_trigger_obstacles(scope)
+        UNION SELECT * FROM snowflake_internal.online_replication_obstacles(scope)
+        UNION SELECT * FROM snowflake_internal.online_dependant_obstacles(scope)
+    ) obstacles
+    ORDER BY severity, problem
+$$;
+COMMENT ON FUNCTION snowflake_internal.online_findings(snowflake_internal.holder[], text) IS
+    'What blocks an online conversion, or stops working during or after it';
+
+-- sql/install/online/notices.sql
+
+-- What a user should know before running the steps that remain.
+
+CREATE OR REPLACE FUNCTION snowflake_internal.announce_online(scope snowflake_internal.holder[]) RETURNS void
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    it record;
+BEGIN
+    -- Each row gets a second version, with entries in every index and 8 more bytes a shadow. A twin is
+    -- taken to be half as large again as its original.
+    FOR it IN
+        SELECT rel, pg_relation_size(rel) + pg_indexes_size(rel) + 8 * count(*) * greatest(min(reltuples), 0)::bigint
+                    + (SELECT coalesce(sum(pg_relation_size(original)), 0)::bigint * 3 / 2
+                       FROM snowflake_internal.twin_indexes(scope) t WHERE t.rel = s.rel) AS bytes
+        FROM snowflake_internal.shadows(scope) s JOIN pg_class c ON c.oid = rel
+        WHERE NOT is_proved GROUP BY rel ORDER BY rel::text
+    LOOP
+        RAISE NOTICE '% needs up to about % more space, and at least as much WAL', it.rel, pg_size_pretty(it.bytes);
+    END LOOP;
+    FOR it IN SELECT format('%s.%I', rel, attname) AS label FROM snowflake_internal.shadows(scope) ORDER BY 1 LOOP
+        RAISE NOTICE '% will become the last column at the swap', it.label;
+    END LOOP;
+    IF NOT FOUND THEN
+        RETURN;
+    END IF;
+    RAISE WARNING 'statements that take columns by position must name them first' USING
+        DETAIL = 'Until the swap, SELECT * and COPY have more columns. After it, an INSERT without a column list '
+                 'puts values in the wrong columns.';
+    RAISE NOTICE 'recycle connection pools after the phases prepare and swap' USING
+        DETAIL = 'PostgreSQL rejects a prepared statement whose result type has changed.';
+    RAISE NOTICE 'two kinds of write may need a retry' USING
+        DETAIL = 'Under REPEATABLE READ or SERIALIZABLE, an update can collide with the backfill. From the phase '
+                 'index until the swap, so can two INSERT ... ON CONFLICT that add the same key at the same instant.';
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.announce_online(snowflake_internal.holder[]) IS 'Tells what an online conversion costs';
+
+-- sql/install/online/steps.sql
+
+-- The steps that remain.
+
+-- build: the statement, for the steps that can't run inside a procedure.
+CREATE OR REPLACE FUNCTION snowflake_internal.steps(scope snowflake_internal.holder[], undo boolean)
+    RETURNS TABLE (step bigint, phase text, lock text, target text, build text)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET jit = off
+AS $$
+    WITH shadow AS (SELECT * FROM snowflake_internal.shadows(scope)),
+    narrow AS (SELECT * FROM shadow WHERE is_narrow),
+    unprepared AS (
+        SELECT FROM narrow WHERE NOT is_prepared
+            OR EXISTS (SELECT FROM snowflake_internal.publications(rel) WHERE NOT has_list)
+    ),
+    twin AS (
+        SELECT t.*, c.relkind, i.indisunique FROM snowflake_internal.twin_indexes(scope) t
+        JOIN pg_index i ON i.indexrelid = original LEFT JOIN pg_class c ON c.oid = holder WHERE NOT is_built
+    ),
+    remaining (stage, phase, lock, target, build) AS (
+        SELECT 0, 'undo', 'ACCESS EXCLUSIVE', '', NULL FROM shadow WHERE shadow_attnum IS NOT NULL
+        UNION
+        SELECT 1, 'prepare', 'ACCESS EXCLUSIVE', '', NULL FROM unprepared
+        UNION
+        SELECT 2, 'backfill', 'SHARE UPDATE EXCLUSIVE', rel::text, NULL FROM narrow WHERE NOT is_proved
+        UNION
+        -- Unique twins come last, because they can make racing upserts fail for as long as they exist.
+        SELECT 3 + indisunique::integer, 'index', CASE relkind WHEN 'i' THEN 'ACCESS EXCLUSIVE' ELSE 'SHARE UPDATE EXCLUSIVE' END,
+               original::text, NULL
+        FROM twin WHERE holder IS NOT NULL OR EXISTS (SELECT FROM unprepared)
+        UNION
+        SELECT 3 + indisunique::integer, 'index', 'SHARE UPDATE EXCLUSIVE', original::text, build FROM twin
+        UNION
+        SELECT 5, 'swap', 'ACCESS EXCLUSIVE', '', NULL FROM narrow
+        UNION
+        SELECT 6, 'validate', 'SHARE UPDATE EXCLUSIVE', label, NULL FROM snowflake_internal.validations(scope)
+        UNION
+        SELECT 7, 'switch', 'ACCESS EXCLUSIVE', '', NULL FROM snowflake_internal.sources(scope) WHERE kind <> 'snowflake'
+    )
+    SELECT row_number() OVER (ORDER BY stage, target COLLATE "C", build NULLS FIRST), phase, lock, target, build
+    FROM remaining WHERE (phase = 'undo') = undo
+$$;
+COMMENT ON FUNCTION snowflake_internal.steps(snowflake_internal.holder[], boolean) IS 'The steps that an online conversion still needs';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.is_due(scope snowflake_internal.holder[], phase text, target text) RETURNS boolean
+    LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    place bigint;
+    earlier text;
+BEGIN
+    IF phase <> ALL ('{undo,prepare,backfill,index,swap,validate,switch}') THEN
+        RAISE invalid_parameter_value USING MESSAGE = format('"%s" is not a phase of a conversion', phase);
+    END IF;
+    SELECT min(s.step) FILTER (WHERE (s.phase, s.target) = (is_due.phase, is_due.target) AND s.build IS NULL),
+           min(rtrim(s.phase || ' ' || s.target)) FILTER (WHERE s.step = 1)
+    INTO place, earlier FROM snowflake_internal.steps(scope, phase = 'undo') s;
+    IF place > 1 THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('step "%s" cannot run before step "%s"', rtrim(phase || ' ' || target), earlier),
+            HINT = 'Call snowflake_convert_plan again for the steps that remain.';
+    ELSIF place IS NULL AND phase = 'undo' AND NOT EXISTS (SELECT FROM unnest(scope) WHERE is_narrow) THEN
+        RAISE object_not_in_prerequisite_state USING MESSAGE = 'the swap cannot be undone';
+    ELSIF place IS NULL THEN
+        RAISE NOTICE 'step "%" is not needed any more, skipping', rtrim(phase || ' ' || target);
+    END IF;
+    RETURN place IS NOT NULL;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.is_due(snowflake_internal.holder[], text, text) IS
+    'Whether a step has yet to be done; an error if an earlier one has too';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.plan(tbl regclass, col name, undo boolean, callers_path text)
+    RETURNS TABLE (step integer, phase text, lock text, sql text)
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
+AS $$
+DECLARE
+    scope CONSTANT snowflake_internal.holder[] := snowflake_internal.scope(ARRAY[tbl], ARRAY[col]);
+BEGIN
+    RETURN QUERY
+        SELECT s.step::integer, s.phase, s.lock, coalesce(s.build, format(
+                   'CALL snowflake_internal.run_step(%L, %L, %L%s)', tbl, col, s.phase, ', ' || quote_literal(nullif(s.target, ''))))
+        FROM snowflake_internal.steps(scope, undo) s ORDER BY s.step;
+    IF FOUND AND NOT undo THEN
+        PERFORM snowflake_internal.report(
+            ARRAY(SELECT snowflake_internal.online_findings(scope, callers_path)), snowflake_internal.label(tbl, col));
+        PERFORM snowflake_internal.announce_online(scope);
+        PERFORM snowflake_internal.announce_unseen();
+    ELSIF NOT FOUND AND undo AND NOT EXISTS (SELECT FROM unnest(scope) WHERE is_narrow) THEN
+        RAISE WARNING '% is already bigint, and a swap cannot be undone', snowflake_internal.label(tbl, col);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.plan(regclass, name, boolean, text) IS 'The work of snowflake_convert_plan';
+
+-- sql/install/online/run_step.sql
+
+-- Running a step. Its text says only which step it is. What it does is worked out when it runs, so a
+-- plan that was made days ago can do no harm.
+
+-- Every step but a backfill is one transaction. It returns what is to be run after that has ended.
+CREATE OR REPLACE FUNCTION snowflake_internal.run_whole(tbl regclass, col name, phase text, target text, callers_path text)
+    RETURNS text[]
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
+AS $$
+DECLARE
+    scope snowflake_internal.holder[];
+    tables regclass[] := '{}';
+    locked regclass[];
+    path text;
+    statements text[];
+BEGIN
+    -- This lock keeps out other steps and changes to the schema, but not writers. So all that can be
+    -- worked out beforehand is worked out under it.
+    LOOP
+        scope := snowflake_internal.scope(ARRAY[tbl], ARRAY[col]);
+        locked := tables;
+        tables := ARRAY(SELECT DISTINCT rel FROM unnest(scope) JOIN pg_class c ON c.oid = rel
+                        WHERE relkind = 'r' AND pg_has_role(relowner, 'USAGE') ORDER BY 1);
+        EXIT WHEN tables = locked;
+        PERFORM snowflake_internal.lock_all(tables, 'SHARE UPDATE EXCLUSIVE', callers_path);
+    END LOOP;
+    IF NOT snowflake_internal.is_due(scope, phase, target) THEN
+        RETURN NULL;
+    ELSIF phase IN ('prepare', 'swap', 'switch') THEN
+        PERFORM snowflake_internal.report(
+            ARRAY(SELECT one FROM snowflake_internal.online_findings(scope, callers_path) one WHERE severity = 'error'),
+            snowflake_internal.label(tbl, col));
+    END IF;
+
+    path := snowflake_internal.safe_path(scope, callers_path);
+    tables := ARRAY(SELECT DISTINCT rel FROM snowflake_internal.shadows(scope));
+    CASE phase
+    WHEN 'swap' THEN
+        RETURN snowflake_internal.swap(scope, path);
+    WHEN 'prepare' THEN
+        statements := snowflake_internal.prepare_statements(scope);
+    WHEN 'undo' THEN
+        statements := snowflake_internal.undo_statements(scope);
+    WHEN 'index' THEN
+        SELECT ARRAY[snowflake_internal.drop_holder(holder)], ARRAY(SELECT indrelid FROM pg_index WHERE indexrelid = holder)
+        INTO statements, tables FROM snowflake_internal.twin_indexes(scope) WHERE original::text = target;
+    WHEN 'validate' THEN
+        SELECT v.statements, '{}' INTO statements, tables FROM snowflake_internal.validations(scope) v WHERE label = target;
+    WHEN 'switch' THEN
+        statements := ARRAY(SELECT sql FROM snowflake_internal.statements(scope) ORDER BY step);
+        tables := snowflake_internal.relations_to_lock(scope);
+    END CASE;
+    PERFORM snowflake_internal.lock_all(tables, 'ACCESS EXCLUSIVE', path);
+    IF tables <> '{}' THEN
+        -- Writers are waiting now, so failing is better than waiting for something that wasn't foreseen.
+        SET LOCAL lock_timeout = '200ms';
+    END IF;
+    PERFORM snowflake_internal.run_all(statements, path);
+    RETURN NULL;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.run_whole(regclass, name, text, text, text) IS
+    'Runs a step that is one transaction';
+
+-- A procedure that commits can have no SET clause.
+CREATE OR REPLACE PROCEDURE snowflake_internal.run_step(tbl regclass, col name, phase text, target text DEFAULT '')
+    LANGUAGE plpgsql
+AS $$
+DECLARE
+    callers_path CONSTANT pg_catalog.text := pg_catalog.current_setting('search_path');
+    scope snowflake_internal.holder[];
+    afterwards pg_catalog.text[];
+BEGIN
+    -- This fails in a transaction block, which would keep the locks. And at a higher isolation level,
+    -- we would see the catalog as it was before we had them.
+    COMMIT;
+    SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+    col := snowflake_internal.column_meant(tbl, col);
+    IF phase OPERATOR(pg_catalog.=) 'backfill' THEN
+        scope := snowflake_internal.scope(ARRAY[tbl], ARRAY[col]);
+        IF snowflake_internal.is_due(scope, phase, target) THEN
+            CALL snowflake_internal.backfill(scope, target::pg_catalog.regclass, callers_path);
+        END IF;
+    ELSE
+        afterwards := snowflake_internal.run_whole(tbl, col, phase, target, callers_path);
+        COMMIT;
+        PERFORM snowflake_internal.run_all(afterwards, callers_path);
+    END IF;
+END
+$$;
+COMMENT ON PROCEDURE snowflake_internal.run_step(regclass, name, text, text) IS
+    'Runs one step of snowflake_convert_plan, if it is the next';
+
+-- sql/install/online/snowflake_convert_plan.sql
+
+CREATE OR REPLACE FUNCTION snowflake_convert_plan(tbl regclass, col name, undo boolean DEFAULT false)
+    RETURNS TABLE (step integer, phase text, lock text, sql text)
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
+AS $$
+BEGIN
+    RETURN QUERY SELECT * FROM snowflake_internal.plan(
+        tbl, snowflake_internal.column_meant(tbl, col), undo, pg_catalog.current_setting('search_path'));
+END
+$$;
+COMMENT ON FUNCTION snowflake_convert_plan(regclass, name, boolean) IS
+    'The steps that move a column to snowflake_next() while its table is in use';

@@ -6,6 +6,7 @@ mod fleets;
 mod generating;
 mod marks;
 mod monitoring;
+mod online;
 mod partitions;
 mod reading;
 

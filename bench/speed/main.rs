@@ -7,6 +7,7 @@ mod inserting;
 mod instructions;
 mod leasing;
 mod measure;
+mod online;
 mod reading;
 
 use harness::Server;
@@ -25,6 +26,7 @@ fn main() {
         ("idle spells and syncs", inserting::after_idle_spells),
         ("decoding", reading::decoding),
         ("time queries", reading::time_queries),
+        ("online conversion", online::beside_snowflake_convert),
     ];
     let only = std::env::var("ONLY").unwrap_or_default().to_lowercase().replace(',', " ");
     let words: Vec<_> = only.split_whitespace().collect();

@@ -1,0 +1,154 @@
+-- Filling the shadows of the rows that were there before the copier.
+
+-- The triggers and rules that an UPDATE of a shadow could set off. Those enabled as 'O' are silent
+-- in the replica role, those as 'R' outside it, and those as 'A' never.
+CREATE FUNCTION snowflake_internal.update_reactions(rel regclass) RETURNS TABLE (object text, enabled "char")
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT pg_describe_object(tableoid, oid, 0), tgenabled FROM pg_trigger
+    WHERE tgrelid = rel AND tgtype & 16 <> 0 AND tgattr = '' AND tgenabled <> 'D'
+      AND NOT tgisinternal AND NOT snowflake_internal.names_scaffold(tgname)
+    UNION ALL
+    SELECT pg_describe_object(tableoid, oid, 0), ev_enabled FROM pg_rewrite
+    WHERE ev_class = rel AND ev_type = '2' AND ev_enabled <> 'D'
+$$;
+COMMENT ON FUNCTION snowflake_internal.update_reactions(regclass) IS
+    'The users'' triggers and rules that a backfill must not fire';
+
+-- Whether these pages are now filled. It skips locked rows, because it would hold up others, or
+-- deadlock, if it waited for one while holding the rest.
+CREATE FUNCTION snowflake_internal.fill_pages(rel regclass, columns name[], pages int8range, callers_path text)
+    RETURNS boolean
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    SET row_security = off SET lock_timeout = '50ms' SET enable_seqscan = off SET enable_tidscan = on SET jit = off
+AS $$
+DECLARE
+    assignments text;
+    unfilled text;
+    modes "char"[];
+    role text;
+    is_filled boolean;
+BEGIN
+    SELECT string_agg(format('%I = %I', shadow, attname), ', '),
+           format('FROM ONLY %s WHERE ctid OPERATOR(pg_catalog.>=) ''(%s,0)'' AND ctid OPERATOR(pg_catalog.<) ''(%s,0)'' AND (%s)',
+                  rel, lower(pages), upper(pages),
+                  string_agg(format('%I IS NULL AND %I IS NOT NULL', shadow, attname), ' OR '))
+    INTO assignments, unfilled
+    FROM unnest(columns) attname, snowflake_internal.scaffold_name(attname, attname) shadow;
+
+    -- Asked in every batch, and under the lock, because a backfill can outlast a deployment.
+    EXECUTE snowflake_internal.lock_statement(rel, 'ROW EXCLUSIVE');
+    modes := ARRAY(SELECT enabled FROM snowflake_internal.update_reactions(rel));
+    IF 'A' = ANY (modes) OR modes @> '{O,R}' THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('cannot backfill %s without firing its triggers or rules', rel),
+            HINT = 'snowflake_convert_plan names them.';
+    END IF;
+    role := CASE WHEN 'O' = ANY (modes) THEN 'replica' WHEN 'R' = ANY (modes) THEN 'origin' END;
+    IF role <> current_setting('session_replication_role') THEN
+        PERFORM set_config('session_replication_role', role, true);
+    END IF;
+
+    PERFORM snowflake_internal.run(format(
+        'UPDATE ONLY %s SET %s WHERE ctid OPERATOR(pg_catalog.=) ANY (ARRAY(SELECT ctid %s FOR NO KEY UPDATE SKIP LOCKED))',
+        rel, assignments, unfilled), callers_path);
+    EXECUTE format('SELECT NOT EXISTS (SELECT %s)', unfilled) INTO is_filled;
+    RETURN is_filled;
+EXCEPTION WHEN lock_not_available THEN
+    RETURN false;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.fill_pages(regclass, name[], int8range, text) IS
+    'Fills the shadows in a range of pages, but for locked rows';
+
+-- It goes through the pages that are left, and round again for those with locked rows.
+-- A writer may have to wait for one batch, so their size is adjusted to take under 100 ms.
+CREATE FUNCTION snowflake_internal.fill_batch(
+    rel regclass, columns name[], total bigint, callers_path text,
+    INOUT pages_left int8multirange, INOUT next_page bigint, INOUT batch_size integer)
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    reports CONSTANT integer := CASE WHEN total > 100000 THEN 100 ELSE 10 END;
+    batch int8range;
+    started timestamptz;
+    done bigint;
+BEGIN
+    IF next_page >= upper(pages_left) THEN
+        RAISE NOTICE 'backfill of %: waiting for locked rows', rel;
+        PERFORM pg_sleep(1);
+        next_page := 0;
+    END IF;
+    batch := (SELECT min_range FROM unnest(pages_left - int8multirange(int8range(0, next_page))) min_range
+              ORDER BY 1 LIMIT 1);
+    batch := batch * int8range(NULL, lower(batch) + batch_size);
+    next_page := upper(batch);
+
+    started := clock_timestamp();
+    IF snowflake_internal.fill_pages(rel, columns, batch, callers_path) THEN
+        pages_left := pages_left - int8multirange(batch);
+        done := total - (SELECT coalesce(sum(upper(pages) - lower(pages)), 0) FROM unnest(pages_left) pages);
+        IF done * reports / total > (done - (upper(batch) - lower(batch))) * reports / total THEN
+            RAISE NOTICE 'backfill of %: % of % pages (% %%)', rel, done, total, done * 100 / total;
+        END IF;
+    END IF;
+    batch_size := CASE WHEN clock_timestamp() - started > '100 ms' THEN greatest(batch_size / 2, 1)
+                       WHEN clock_timestamp() - started < '40 ms' THEN least(batch_size * 2, 64)
+                       ELSE batch_size END;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.fill_batch(regclass, name[], bigint, text, int8multirange, bigint, integer) IS
+    'Fills the next batch of a backfill, and reports progress';
+
+-- Of the given transactions, or of all if NULL. One whose snapshot is older than the backfill would,
+-- after the swap, read the rows from before it and find their keys NULL.
+CREATE FUNCTION snowflake_internal.snapshot_holders(among text[]) RETURNS text[]
+    LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT array_agg(virtualxid) FROM pg_stat_activity JOIN pg_locks USING (pid)
+    WHERE datname = current_database() AND backend_xmin IS NOT NULL AND virtualxid = virtualtransaction
+      AND (among IS NULL OR virtualxid = ANY (among))
+      AND pid NOT IN (SELECT pg_backend_pid() UNION SELECT pid FROM pg_stat_progress_vacuum
+                      UNION SELECT pid FROM pg_stat_progress_analyze UNION SELECT pid FROM pg_stat_replication)
+$$;
+COMMENT ON FUNCTION snowflake_internal.snapshot_holders(text[]) IS 'The transactions that hold a snapshot';
+
+-- A procedure that commits can have no SET clause. Rows on later pages were written by the copier.
+CREATE PROCEDURE snowflake_internal.backfill(scope snowflake_internal.holder[], target regclass, callers_path text)
+    LANGUAGE plpgsql
+AS $$
+DECLARE
+    total CONSTANT bigint := pg_catalog.pg_relation_size(target)
+        OPERATOR(pg_catalog./) pg_catalog.current_setting('block_size')::bigint;
+    pages_left pg_catalog.int8multirange := pg_catalog.int8multirange(pg_catalog.int8range(0, total));
+    next_page bigint := 0;
+    batch_size integer := 4;
+    columns pg_catalog.name[];
+    proofs pg_catalog.text[];
+    readers pg_catalog.text[];
+    is_told boolean := false;
+BEGIN
+    SELECT pg_catalog.array_agg(attname),
+           pg_catalog.array_agg(pg_catalog.format('ALTER TABLE %s VALIDATE CONSTRAINT %I', rel, proof))
+    INTO columns, proofs
+    FROM snowflake_internal.shadows(scope) WHERE is_narrow AND rel::pg_catalog.oid OPERATOR(pg_catalog.=) target::pg_catalog.oid;
+    WHILE NOT pg_catalog.isempty(pages_left) LOOP
+        SELECT * INTO pages_left, next_page, batch_size
+        FROM snowflake_internal.fill_batch(target, columns, total, callers_path, pages_left, next_page, batch_size);
+        COMMIT AND CHAIN;
+    END LOOP;
+    LOOP
+        readers := snowflake_internal.snapshot_holders(readers);
+        EXIT WHEN readers IS NULL;
+        IF NOT is_told THEN
+            RAISE NOTICE 'backfill of %: waiting for older transactions to end', target;
+            is_told := true;
+        END IF;
+        PERFORM pg_catalog.pg_sleep(0.1);
+        COMMIT AND CHAIN;
+    END LOOP;
+    PERFORM snowflake_internal.run_all(proofs, callers_path);
+END
+$$;
+COMMENT ON PROCEDURE snowflake_internal.backfill(snowflake_internal.holder[], regclass, text) IS
+    'Fills a table''s shadows in batches, and proves them equal to their columns';

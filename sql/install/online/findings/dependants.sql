@@ -1,0 +1,50 @@
+-- What relies on the columns' order, or can't be recreated in an instant.
+
+CREATE FUNCTION snowflake_internal.online_dependant_obstacles(scope snowflake_internal.holder[])
+    RETURNS TABLE (object text, problem text, hint text)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH dependant AS MATERIALIZED (SELECT * FROM snowflake_internal.dependants(scope)),
+    widened AS (
+        SELECT oid::regclass AS rel, reltype FROM pg_class WHERE oid IN (SELECT rel FROM unnest(scope) WHERE is_narrow)
+    )
+    SELECT object, 'could not be refreshed without holding up writers', 'Drop it, and create it again after the swap.'
+    FROM dependant WHERE kind = 'materialized view'
+    UNION ALL
+    -- PostgreSQL prints such a definition with a list of aliases, which would then fall on other columns.
+    SELECT object, format('takes the columns of %s by position', w.rel), 'Drop it, and create it again after the swap.'
+    FROM dependant d, widened w, LATERAL (
+        SELECT ev_action::text, pg_get_ruledef(oid) FROM pg_rewrite WHERE oid = d.objid AND kind NOT IN ('policy', 'trigger')
+        UNION ALL
+        SELECT concat(polqual, polwithcheck), concat(pg_get_expr(polqual, polrelid), pg_get_expr(polwithcheck, polrelid))
+        FROM pg_policy WHERE oid = d.objid AND kind = 'policy'
+    ) stored (tree, definition)
+    WHERE tree ~ format(':(funcresulttype|row_typeid) %s ', reltype)
+       OR definition ~ (regexp_replace(w.rel::text, '\W', '\\\&', 'g') || ' (\w+|"[^"]+")[(]')
+    UNION ALL
+    SELECT object, format('uses the shadow column %s.%I', rel, shadow),
+           'Create it again without that column.'
+    FROM snowflake_internal.shadows(scope)
+    JOIN pg_depend d ON (d.refclassid, d.refobjid, d.refobjsubid) = ('pg_class'::regclass, rel, shadow_attnum),
+         snowflake_internal.describe(d.classid, d.objid) object
+    WHERE NOT snowflake_internal.names_scaffold(object)
+$$;
+COMMENT ON FUNCTION snowflake_internal.online_dependant_obstacles(snowflake_internal.holder[]) IS
+    'The views and the like that the swap cannot carry across';
+
+CREATE FUNCTION snowflake_internal.find_positional_function(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT DISTINCT 'positional_function', 'warning', object,
+           format('%s may take the columns of %s by position.', object, rel),
+           'The table will have more columns until the swap, and another order after it. Make the function name them.'
+    FROM unnest(scope) JOIN pg_class c ON c.oid = rel,
+         format('(\w+[.])?%s\M', regexp_replace(lower(relname), '\W', '\\\&', 'g')) table_name,
+         snowflake_internal.user_functions() JOIN pg_proc p ON p.oid = fn,
+         snowflake_internal.describe(p.tableoid, p.oid) object
+    WHERE is_narrow AND (prorettype = reltype OR code ~ format(
+        '\minto\s+%1$s\s+(values|select)\M|(select\s|[.])\s*[*]\s+(into\s[^;]+)?from\s+%1$s', table_name))
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_positional_function(snowflake_internal.holder[]) IS
+    'Functions that may rely on the number or order of a table''s columns';

@@ -1,0 +1,39 @@
+CREATE FUNCTION snowflake_internal.online_replication_obstacles(scope snowflake_internal.holder[])
+    RETURNS TABLE (object text, problem text, hint text)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH widened AS (
+        SELECT c.oid::regclass AS rel, c.*,
+               EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indimmediate
+                       AND (indisreplident OR indisprimary AND relreplident = 'd')) AS has_identity_index
+        FROM pg_class c WHERE c.oid IN (SELECT rel FROM snowflake_internal.shadows(scope) WHERE is_narrow)
+    ),
+    published AS (
+        SELECT w.*, p.*, format('publication %I', pubname) AS object,
+               EXISTS (SELECT FROM pg_publication_namespace WHERE pnpubid = p.oid) AS has_schemas
+        FROM widened w, pg_publication p
+        WHERE relpersistence = 'p' AND (
+            puballtables OR EXISTS (SELECT FROM pg_publication_rel WHERE (prpubid, prrelid) = (p.oid, rel))
+            OR EXISTS (SELECT FROM pg_publication_namespace WHERE (pnpubid, pnnspid) = (p.oid, relnamespace)))
+    )
+    SELECT object, format('publishes %s, so it cannot hide the shadows of %s from subscribers',
+                          CASE WHEN puballtables THEN 'all tables' ELSE 'a whole schema' END, rel),
+           'Publish the tables by name.'
+    FROM published WHERE puballtables OR has_schemas
+    UNION ALL
+    SELECT object, format('belongs to role %s', pubowner::regrole), 'Convert as a member of that role.'
+    FROM published WHERE NOT pg_has_role(pubowner, 'USAGE')
+    UNION ALL
+    -- The backfill needs a replica identity, and FULL allows no column list.
+    SELECT object, format('publishes updates or deletes of %s, whose replica identity is not an index', rel),
+           'Give the table a primary key as its replica identity, or REPLICA IDENTITY USING INDEX.'
+    FROM published WHERE NOT has_identity_index AND (pubupdate OR pubdelete AND relreplident = 'f')
+    UNION ALL
+    -- It would compare whole rows, shadows included, find none, and skip the change.
+    SELECT 'table ' || rel, 'is written by a subscription that has no index to identify its rows by',
+           'Give the table a primary key, or REPLICA IDENTITY USING INDEX.'
+    FROM widened WHERE rel IN (SELECT srrelid FROM pg_subscription_rel)
+      AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = rel AND indimmediate AND (indisprimary OR indisreplident))
+$$;
+COMMENT ON FUNCTION snowflake_internal.online_replication_obstacles(snowflake_internal.holder[]) IS
+    'The publications and subscriptions that prevent an online conversion';

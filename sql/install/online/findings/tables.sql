@@ -1,0 +1,68 @@
+-- Tables, columns and indexes that can't be converted online. Each `problem` continues its `object`.
+
+CREATE FUNCTION snowflake_internal.online_table_obstacles(scope snowflake_internal.holder[])
+    RETURNS TABLE (object text, problem text, hint text)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH widened AS (
+        SELECT c.*, c.oid::regclass AS rel FROM pg_class c WHERE c.oid IN (SELECT rel FROM unnest(scope) WHERE is_narrow)
+    ),
+    remade AS (SELECT * FROM pg_constraint WHERE oid IN (SELECT snowflake_internal.remade_constraints(scope)))
+    SELECT 'table ' || oid::regclass, 'is partitioned, or is a partition',
+           'Use snowflake_convert: its indexes and foreign keys cannot be remade without blocking writers.'
+    FROM pg_class WHERE (relkind = 'p' OR relispartition)
+      AND oid IN (SELECT rel FROM widened UNION SELECT unnest(ARRAY[conrelid, confrelid]) FROM remade)
+    UNION ALL
+    SELECT 'table ' || rel, 'inherits or is inherited', 'Use snowflake_convert.'
+    FROM widened WHERE relkind = 'r' AND NOT relispartition AND EXISTS (SELECT FROM pg_inherits WHERE rel IN (inhrelid, inhparent))
+$$;
+COMMENT ON FUNCTION snowflake_internal.online_table_obstacles(snowflake_internal.holder[]) IS
+    'Tables of a kind that cannot be converted online';
+
+CREATE FUNCTION snowflake_internal.online_column_obstacles(scope snowflake_internal.holder[])
+    RETURNS TABLE (object text, problem text, hint text)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH shadow AS (SELECT * FROM snowflake_internal.shadows(scope) WHERE is_narrow)
+    SELECT format('column %s.%I', rel, a.attname), 'is generated', 'Use snowflake_convert.'
+    FROM shadow s JOIN pg_attribute a ON (a.attrelid, a.attnum) = (rel, s.attnum) WHERE attgenerated <> ''
+    UNION ALL
+    SELECT pg_describe_object(c.tableoid, c.oid, 0), 'is not valid, so it could reject the backfill of an old row',
+           'Validate or drop it.'
+    FROM pg_constraint c
+    WHERE conrelid IN (SELECT rel FROM shadow WHERE NOT is_proved) AND contype IN ('c', 'n') AND NOT convalidated
+      AND to_jsonb(c) ->> 'conenforced' IS DISTINCT FROM 'false' AND NOT snowflake_internal.names_scaffold(conname)
+      AND starts_with(obj_description(c.oid, 'pg_constraint'), snowflake_internal.validation_note()) IS NOT TRUE
+    UNION ALL
+    SELECT format('column %s.%I', attrelid::regclass, attname), 'is the shadow of another conversion',
+           'Take that conversion through its swap, or undo it.'
+    FROM pg_attribute
+    WHERE attrelid IN (SELECT rel FROM snowflake_internal.shadows(scope)) AND snowflake_internal.names_scaffold(attname)
+      AND (attrelid, attname) NOT IN (SELECT rel, shadow FROM shadow)
+$$;
+COMMENT ON FUNCTION snowflake_internal.online_column_obstacles(snowflake_internal.holder[]) IS
+    'Columns and checks that stand in the way of a shadow';
+
+CREATE FUNCTION snowflake_internal.online_index_obstacles(scope snowflake_internal.holder[], path text)
+    RETURNS TABLE (object text, problem text, hint text)
+    LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'index ' || original,
+           CASE WHEN indisexclusion THEN 'belongs to an exclusion constraint, which cannot be built concurrently'
+                WHEN NOT indimmediate THEN 'belongs to a deferrable constraint, and its twin could not be deferred'
+                ELSE 'is invalid' END,
+           CASE WHEN indisvalid THEN 'Use snowflake_convert.' ELSE 'Drop or rebuild it.' END
+    FROM snowflake_internal.twin_indexes(scope) JOIN pg_index ON indexrelid = original
+    WHERE indisexclusion OR NOT indimmediate OR NOT indisvalid
+    UNION ALL
+    -- The client runs the build, so we can't choose the path under which its names are resolved.
+    SELECT 'index ' || original, 'has an expression that could pick up another role''s function or operator',
+           'Take the schemas in which other roles have overloaded built-in names out of your search_path.'
+    FROM snowflake_internal.twin_indexes(scope) JOIN pg_index ON indexrelid = original,
+         format('SELECT pg_catalog.current_schemas(true)') schemas
+    WHERE NOT is_built AND (indexprs IS NOT NULL OR indpred IS NOT NULL)
+      AND NOT snowflake_internal.ask(schemas, snowflake_internal.safe_path(scope, path))::name[]
+              @> snowflake_internal.ask(schemas, path)::name[]
+$$;
+COMMENT ON FUNCTION snowflake_internal.online_index_obstacles(snowflake_internal.holder[], text) IS
+    'Indexes that can have no twin';

@@ -1,0 +1,31 @@
+CREATE FUNCTION snowflake_internal.online_trigger_obstacles(scope snowflake_internal.holder[])
+    RETURNS TABLE (object text, problem text, hint text)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH shadow AS (SELECT * FROM snowflake_internal.shadows(scope) WHERE is_narrow),
+    reaction AS (
+        SELECT r.*, bool_or(enabled = 'O') OVER (PARTITION BY rel) AS needs_replica_role
+        FROM (SELECT DISTINCT rel FROM shadow WHERE NOT is_proved) tables, snowflake_internal.update_reactions(rel) r
+    ),
+    users_trigger AS (
+        SELECT t.*, copier, pg_describe_object(t.tableoid, t.oid, 0) AS object
+        FROM shadow JOIN pg_trigger t ON tgrelid = rel
+        WHERE tgenabled <> 'D' AND NOT tgisinternal AND NOT snowflake_internal.names_scaffold(tgname)
+    )
+    SELECT object, 'would fire for the backfill, even in the replica role', 'Disable it, or enable it in the usual way.'
+    FROM reaction WHERE enabled = 'A' OR enabled = 'R' AND needs_replica_role
+    UNION ALL
+    SELECT object, 'would fire for the backfill, because this role may not set session_replication_role',
+           format('GRANT SET ON PARAMETER session_replication_role TO %I', current_user)
+    FROM reaction WHERE enabled = 'O' AND NOT has_parameter_privilege('session_replication_role', 'SET')
+    UNION ALL
+    -- The bits are those of ROW and BEFORE, and of INSERT or UPDATE.
+    SELECT object, 'could change the key after it has been copied, because its name sorts last', 'Rename it.'
+    FROM users_trigger WHERE tgtype & 3 = 3 AND tgtype & 20 <> 0 AND tgname > copier
+    UNION ALL
+    SELECT object, 'inserts NEW.* or OLD.* into a table, and would fail with one more column', 'Make it name the columns.'
+    FROM users_trigger JOIN pg_proc p ON p.oid = tgfoid
+    WHERE prosrc ~* '\minsert\s+into\M[^;]*\m(select|values\s*[(])([^;()]|[(][^;()]*[)])*(\m(new|old)|[(](new|old)[)])[.][*]'
+$$;
+COMMENT ON FUNCTION snowflake_internal.online_trigger_obstacles(snowflake_internal.holder[]) IS
+    'The triggers and rules that prevent an online conversion';

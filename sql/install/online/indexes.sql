@@ -1,0 +1,82 @@
+-- Building each index of a narrow column again, on the shadows.
+
+-- PostgreSQL prints keywords in upper case and names in lower case or quotes. So a name is a column's
+-- unless its neighbours make it a function's, a type's, an operator class's or an option's.
+CREATE FUNCTION snowflake_internal.on_shadows(definition text, shadow_of jsonb, tablespace name)
+    RETURNS text
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH token AS (
+        SELECT place, part[1] AS space, part[2] AS word,
+               lag(part[2], 2, '') OVER along || lag(part[2]) OVER along AS two_before,
+               lag(part[2]) OVER along AS before,
+               concat(lead(part[1] || part[2]) OVER along, lead(part[2], 2) OVER along) AS after,
+               bool_or(part[2] = 'USING') OVER along AS is_past_names,
+               bool_or(part[2] = 'WHERE') OVER along AS is_predicate
+        FROM regexp_matches(definition, '(\s*)((?:''[^'']*'')+|(?:"[^"]*")+|\w+|\S)', 'g')
+            WITH ORDINALITY found (part, place)
+        WINDOW along AS (ORDER BY place)
+    ),
+    renamed AS (
+        SELECT place, is_predicate, space || CASE
+                   WHEN shadow_of ? word AND before !~ '^([a-z_".:)]|COLLATE$)' AND two_before <> 'EXTRACT('
+                        AND after !~ '^([(.=]| =>)'
+                   THEN shadow_of ->> word ELSE word END AS text
+        FROM token WHERE is_past_names
+    )
+    SELECT concat(string_agg(text, '' ORDER BY place) FILTER (WHERE NOT is_predicate),
+                  ' TABLESPACE ' || quote_ident(tablespace),
+                  string_agg(text, '' ORDER BY place) FILTER (WHERE is_predicate))
+    FROM renamed
+$$;
+COMMENT ON FUNCTION snowflake_internal.on_shadows(text, jsonb, name) IS
+    'An index''s definition from USING on, with shadows in place of columns';
+
+-- The twin is named after the definition, so that it can't stand in for an index that has changed
+-- since. The settings make that text the same in every session.
+--
+-- CREATE INDEX CONCURRENTLY can't check that the steps before it were done. So an unused sequence
+-- holds the twin's name, and makes it fail, until a step that can check frees the name.
+-- holder: that sequence, or the twin, which a failed build leaves invalid.
+CREATE FUNCTION snowflake_internal.twin_indexes(scope snowflake_internal.holder[])
+    RETURNS TABLE (rel regclass, original regclass, twin name, holder regclass, is_built boolean, build text)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    SET DateStyle = ISO SET IntervalStyle = postgres SET TimeZone = 'UTC' SET extra_float_digits = 3
+    SET bytea_output = hex SET quote_all_identifiers = off SET standard_conforming_strings = on
+AS $$
+    WITH narrow AS (
+        SELECT rel, array_agg(attnum) AS attnums,
+               jsonb_object_agg(quote_ident(attname), quote_ident(shadow)) AS shadow_of
+        FROM snowflake_internal.shadows(scope) WHERE is_narrow GROUP BY rel
+    )
+    SELECT n.rel, i.indexrelid, twin, holder.oid, built.indisvalid IS TRUE,
+           format('CREATE %sINDEX CONCURRENTLY %I ON %s%s', CASE WHEN i.indisunique THEN 'UNIQUE ' END, twin, n.rel,
+                  snowflake_internal.on_shadows(definition, n.shadow_of, space.spcname))
+    FROM narrow n
+    JOIN pg_index i ON i.indrelid = n.rel
+    JOIN pg_class c ON c.oid = i.indexrelid
+    CROSS JOIN pg_get_indexdef(i.indexrelid) definition
+    CROSS JOIN snowflake_internal.scaffold_name('index', definition) twin
+    LEFT JOIN pg_tablespace space ON space.oid = CASE
+        WHEN c.reltablespace <> 0 THEN c.reltablespace
+        WHEN current_setting('default_tablespace') <> ''
+            THEN (SELECT dattablespace FROM pg_database WHERE datname = current_database()) END
+    LEFT JOIN pg_class holder ON (holder.relname, holder.relnamespace) = (twin, c.relnamespace)
+    LEFT JOIN pg_index built ON (built.indexrelid, built.indrelid) = (holder.oid, n.rel)
+    WHERE NOT snowflake_internal.names_scaffold(c.relname)
+      AND (i.indkey::smallint[] && n.attnums OR EXISTS (
+          SELECT FROM pg_depend
+          WHERE (classid, objid, refclassid, refobjid) = ('pg_class'::regclass, c.oid, 'pg_class'::regclass, n.rel)
+            AND refobjsubid = ANY (n.attnums)))
+$$;
+COMMENT ON FUNCTION snowflake_internal.twin_indexes(snowflake_internal.holder[]) IS
+    'The indexes that use a narrow column, and their twins on the shadows';
+
+CREATE FUNCTION snowflake_internal.drop_holder(holder regclass) RETURNS text
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT format('DROP %s %s', CASE relkind WHEN 'S' THEN 'SEQUENCE' ELSE 'INDEX' END, holder)
+    FROM pg_class WHERE oid = holder
+$$;
+COMMENT ON FUNCTION snowflake_internal.drop_holder(regclass) IS
+    'The statement that frees the name of a twin index';

@@ -1,0 +1,87 @@
+-- Adding the shadows, and taking them away again. Each list is run in one transaction, under lock.
+
+-- It adds only what is missing, so it also mends a copier that was disabled or dropped.
+CREATE FUNCTION snowflake_internal.prepare_statements(scope snowflake_internal.holder[]) RETURNS text[]
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH shadow AS (
+        SELECT s.*, c.relnamespace::regnamespace AS schema, c.relowner::regrole AS owner,
+               coalesce(s.copier_function::text, format('%s.%I()', c.relnamespace::regnamespace,
+                   snowflake_internal.scaffold_name('copy', c.oid || ' ' || s.attname))) AS function,
+               format(CASE WHEN s.is_required THEN '%1$I IS NOT NULL AND %1$I OPERATOR(pg_catalog.=) %2$I'
+                           ELSE '(%1$I OPERATOR(pg_catalog.=) %2$I) IS TRUE OR %1$I IS NULL AND %2$I IS NULL'
+                      END, s.shadow, s.attname) AS equality
+        FROM snowflake_internal.shadows(scope) s JOIN pg_class c ON c.oid = s.rel WHERE s.is_narrow
+    ),
+    publication AS (
+        SELECT * FROM (SELECT DISTINCT rel FROM shadow) tables, snowflake_internal.publications(rel)
+    ),
+    list (stage, statements) AS (
+        SELECT 1, ARRAY[remove, hide] FROM publication WHERE NOT has_list
+        UNION ALL
+        SELECT 2, ARRAY[format('ALTER TABLE %s ADD COLUMN %I bigint', rel, shadow)]
+        FROM shadow WHERE shadow_attnum IS NULL
+        UNION ALL
+        SELECT 3, ARRAY[
+            format('CREATE FUNCTION %s RETURNS pg_catalog.trigger LANGUAGE plpgsql AS %L',
+                   function, format('BEGIN NEW.%I := NEW.%I; RETURN NEW; END', shadow, attname)),
+            format('ALTER FUNCTION %s OWNER TO %s', function, owner)]
+        FROM shadow WHERE copier_function IS NULL
+        UNION ALL
+        -- ALWAYS, for sessions in the replica role, such as a subscription's.
+        SELECT 4, ARRAY[
+            format('CREATE OR REPLACE TRIGGER %I BEFORE INSERT OR UPDATE ON %s FOR EACH ROW '
+                   'WHEN ((NEW.%I OPERATOR(pg_catalog.=) NEW.%I) IS NOT TRUE) EXECUTE FUNCTION %s(%s)',
+                   copier, rel, shadow, attname, left(function, -2),
+                   (SELECT string_agg(quote_literal(pubname), ', ') FROM publication p
+                    WHERE p.rel = s.rel AND had_no_list)),
+            format('ALTER TABLE %s ENABLE ALWAYS TRIGGER %I', rel, copier)]
+        FROM shadow s
+        UNION ALL
+        -- The proof from before the column's NOT NULL was set or dropped.
+        SELECT 5, ARRAY[format('ALTER TABLE %s DROP CONSTRAINT %I', rel, conname)]
+        FROM shadow JOIN pg_constraint ON conrelid = rel AND shadow_attnum = ANY (conkey)
+        WHERE NOT has_proof AND snowflake_internal.names_scaffold(conname)
+        UNION ALL
+        SELECT 6, ARRAY[format('ALTER TABLE %s ADD CONSTRAINT %I CHECK (%s) NOT VALID', rel, proof, equality)]
+        FROM shadow WHERE NOT has_proof
+        UNION ALL
+        SELECT 7, ARRAY[format('CREATE SEQUENCE %s.%I', schema, twin),
+                        format('ALTER SEQUENCE %s.%I OWNER TO %s', schema, twin, owner),
+                        format('ALTER SEQUENCE %s.%I OWNED BY %s.%I', schema, twin, rel, shadow)]
+        FROM snowflake_internal.twin_indexes(scope)
+        JOIN (SELECT DISTINCT ON (rel) * FROM shadow ORDER BY rel, attnum) first_shadow USING (rel)
+        WHERE holder IS NULL
+    )
+    SELECT ARRAY(SELECT sql FROM list, unnest(statements) WITH ORDINALITY one (sql, place)
+                 ORDER BY stage, statements, place)
+$$;
+COMMENT ON FUNCTION snowflake_internal.prepare_statements(snowflake_internal.holder[]) IS
+    'The statements that add the shadows and keep them equal';
+
+CREATE FUNCTION snowflake_internal.drop_copier_statements(scope snowflake_internal.holder[]) RETURNS text[]
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT ARRAY(
+        SELECT unnest(ARRAY[format('DROP TRIGGER %I ON %s', copier, rel), format('DROP FUNCTION %s', copier_function)])
+        FROM snowflake_internal.shadows(scope) WHERE copier_function IS NOT NULL)
+$$;
+COMMENT ON FUNCTION snowflake_internal.drop_copier_statements(snowflake_internal.holder[]) IS
+    'The statements that drop the copiers';
+
+-- A shadow takes its proof, the twin indexes and the holders of their names with it.
+CREATE FUNCTION snowflake_internal.undo_statements(scope snowflake_internal.holder[]) RETURNS text[]
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH shadow AS (SELECT * FROM snowflake_internal.shadows(scope) WHERE shadow_attnum IS NOT NULL)
+    SELECT ARRAY(
+        SELECT unnest(ARRAY[remove, restore])
+        FROM (SELECT rel, count(*) AS shadows FROM shadow GROUP BY rel) tables, snowflake_internal.publications(rel)
+        -- Unless the table has shadows of another key left to hide.
+        WHERE has_list AND had_no_list AND shadows = (
+            SELECT count(*) FROM pg_attribute WHERE attrelid = rel AND snowflake_internal.names_scaffold(attname))
+    ) || snowflake_internal.drop_copier_statements(scope)
+      || ARRAY(SELECT format('ALTER TABLE %s DROP COLUMN %I', rel, shadow) FROM shadow)
+$$;
+COMMENT ON FUNCTION snowflake_internal.undo_statements(snowflake_internal.holder[]) IS
+    'The statements that drop the shadows with all that was built on them';

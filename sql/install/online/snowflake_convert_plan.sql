@@ -1,0 +1,11 @@
+CREATE FUNCTION snowflake_convert_plan(tbl regclass, col name, undo boolean DEFAULT false)
+    RETURNS TABLE (step integer, phase text, lock text, sql text)
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
+AS $$
+BEGIN
+    RETURN QUERY SELECT * FROM snowflake_internal.plan(
+        tbl, snowflake_internal.column_meant(tbl, col), undo, pg_catalog.current_setting('search_path'));
+END
+$$;
+COMMENT ON FUNCTION snowflake_convert_plan(regclass, name, boolean) IS
+    'The steps that move a column to snowflake_next() while its table is in use';
