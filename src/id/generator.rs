@@ -325,8 +325,13 @@ impl Generator {
         self.latest_time_ms().saturating_sub(clock.wall_ms()).max(0)
     }
 
-    /// No ID that the generator knows of has a later time.
-    pub fn latest_time_ms(&self) -> i64 {
+    /// How far a lease must reach, if that is beyond the clock. A call goes by the time at which it
+    /// began, which the pace has, even if the clock has stepped back since.
+    pub fn reach_ms(&self) -> i64 {
+        self.latest_time_ms().max(self.pace_us / 1000)
+    }
+
+    fn latest_time_ms(&self) -> i64 {
         self.last_id().map_or(NONE, |id| self.layout.time_ms_of(id)).max(self.floor_ms)
     }
 

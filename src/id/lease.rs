@@ -81,12 +81,12 @@ impl Holding {
         }
     }
 
-    /// `latest_ms` is how far the generator has come, which may be ahead of the clock.
+    /// `reach_ms` is how far the generator has come, which may be ahead of the clock.
     pub fn application(
         &self,
         layout: &Layout,
         longest_ms: i64,
-        latest_ms: i64,
+        reach_ms: i64,
         clock: Clock,
     ) -> Application {
         // After a failure the registry may have made a grant that we never heard of. Then this
@@ -95,7 +95,7 @@ impl Holding {
         let age_ms =
             if is_steady { (clock.monotonic_us - self.since_monotonic_us) / 1000 } else { 0 };
         let length_ms = (FIRST_LENGTH_MS + age_ms).min(longest_ms);
-        let now_ms = clock.wall_ms().max(latest_ms);
+        let now_ms = clock.wall_ms().max(reach_ms);
         Application {
             // An ID's time is the start of its tick, and the next ID may need the next tick.
             from_ms: layout.epoch_ms() + layout.tick_at(now_ms) * layout.tick_ms(),

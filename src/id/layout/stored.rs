@@ -71,7 +71,10 @@ impl Layout {
             // Shifted words can be a valid layout by chance, so a known one is looked for first.
             let is_shifted_evenly =
                 |layout: &Self| matches!(margins_from(layout), [a, b] if a == b);
-            let known = configured.into_iter().find(is_shifted_evenly);
+            let known = configured
+                .into_iter()
+                .chain(Self::presets().map(|(_, it)| it))
+                .find(is_shifted_evenly);
             known.or_else(|| Self::from_values(epoch.value, shape.value))
         };
         layout.map(Some).ok_or_else(damaged)

@@ -1,9 +1,11 @@
 //! What a holder asks for, and what it makes of the answers.
 
 use super::{NOW_MS, any_layout, for_seeds, layout};
+use crate::id::generator::{Generator, Request, Step};
 use crate::id::layout::Node;
 use crate::id::lease::{Holding, Lease};
 use crate::id::refusal::Refusal;
+use crate::id::rules::{Policy, Rules};
 use crate::id::time::Clock;
 
 const SIX_HOURS_MS: i64 = 6 * 3_600_000;
@@ -77,4 +79,24 @@ fn a_lease_serves_only_under_its_layout_and_datacenter() {
         holding("js53").lease_under(&layout("js53"), None),
         Err(Refusal::LeasedNodeTooWide { node: GRANT.node })
     );
+}
+
+#[test]
+fn a_call_that_began_before_the_clock_stepped_back_gets_its_lease() {
+    let rules = Rules {
+        layout: layout("twitter"),
+        max_drift_ms: 1000,
+        on_clock_rollback: Policy::Continue,
+        max_clock_rollback_ms: SIX_HOURS_MS,
+        spread: false,
+    };
+    let (mut generator, mut request) = (Generator::new(1), Request::new(1));
+    let mut attempt = |generator: &mut Generator, lease, clock| {
+        generator.next(&rules, lease, &mut request, clock, Default::default())
+    };
+    assert_eq!(attempt(&mut generator, Lease::NONE, after(0)), Ok(Step::Lease));
+    let stepped = Clock { monotonic_us: 1, ..after(-3600) };
+    let wanted = Holding::default().application(&rules.layout, 1000, generator.reach_ms(), stepped);
+    let grant = Lease { from_ms: wanted.from_ms, until_ms: wanted.until_ms, ..GRANT };
+    assert_eq!(attempt(&mut generator, grant, stepped), Ok(Step::Reserve));
 }

@@ -207,7 +207,7 @@ impl<'a> World<'a> {
         let (layout, clock) = (self.rules.layout, self.clock);
         let longest_ms = [1000, 60_000, 6 * 3_600_000][self.rng.usize(..3)];
         let application =
-            self.holding.application(&layout, longest_ms, self.generator.latest_time_ms(), clock);
+            self.holding.application(&layout, longest_ms, self.generator.reach_ms(), clock);
         let true_ms = NOW_MS + clock.monotonic_us / 1000;
         if has_rivals && self.rng.u32(..8) == 0 {
             // With our lease in hand, it is a copy of our memory.

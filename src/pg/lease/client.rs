@@ -78,8 +78,8 @@ fn exchange(
     refuse_own_server(&connection)?;
 
     // SAFETY: a plain global.
-    let holder =
-        format!("{}:{}", sys::hostname().escape_ascii(), unsafe { pg_sys::PostPortNumber });
+    let port = unsafe { pg_sys::PostPortNumber };
+    let holder = format!("{}:{port}", sys::hostname().escape_ascii());
     let Application { from_ms, until_ms, held, .. } = application;
     let numbers = [
         Some(from_ms),

@@ -105,12 +105,7 @@ impl Worker {
         longest_ms: i64,
     ) -> Result<i64, String> {
         let application = self.annex.with_leasing(self.shared, |generator, leasing| {
-            leasing.holding.application(
-                layout,
-                longest_ms,
-                generator.latest_time_ms(),
-                clock::now(),
-            )
+            leasing.holding.application(layout, longest_ms, generator.reach_ms(), clock::now())
         });
         match client::apply(&self.libpq, registry, application, datacenter, is_told_to_stop) {
             Answer::Granted { lease, layout } => {

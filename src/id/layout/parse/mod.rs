@@ -184,11 +184,16 @@ impl fmt::Display for Layout {
 }
 
 impl Layout {
+    pub(super) fn presets() -> impl Iterator<Item = (&'static str, Self)> {
+        let build = |(name, epoch, tick, widths): Preset| {
+            Some((name, Self::new(epoch, tick, widths).ok()?))
+        };
+        PRESETS.into_iter().filter_map(build)
+    }
+
     /// For messages: the canonical text, with the preset's name if it is one.
     pub fn describe(&self) -> String {
-        let is_self =
-            |&&(_, epoch, tick, widths): &&Preset| Layout::new(epoch, tick, widths) == Ok(*self);
-        match PRESETS.iter().find(is_self) {
+        match Self::presets().find(|(_, preset)| preset == self) {
             Some((name, ..)) => format!("\"{name}\" ({self})"),
             None => format!("\"{self}\""),
         }
