@@ -32,6 +32,8 @@ pub struct Server {
     directory: TempDir,
     owner: Option<u32>,
     postmaster: Option<Child>,
+    /// Variables for the next start.
+    pub environment: Vec<(&'static str, &'static str)>,
 }
 
 impl Server {
@@ -78,7 +80,7 @@ impl Server {
         let directory = TempDir::with_prefix_in("pg_snowflake.", "/tmp").unwrap();
         let owner = (directory.path().metadata().unwrap().uid() == 0).then_some(NOBODY);
         std::os::unix::fs::chown(&directory, owner, owner).unwrap();
-        Self { installation, directory, owner, postmaster: None }
+        Self { installation, directory, owner, postmaster: None, environment: Vec::new() }
     }
 
     pub(crate) fn installation(&self) -> Installation {
@@ -165,6 +167,7 @@ impl Server {
         let log = File::options().create(true).append(true).open(self.path("log")).unwrap();
         let mut command = self.command("postgres");
         command.args(["-h", "", "-k", self.host()]).args(arguments).envs(self.mock_environment());
+        command.envs(self.environment.iter().copied());
         let mut postmaster = command.stdout(Stdio::null()).stderr(log).spawn().unwrap();
         eventually("the server to start", || {
             assert!(postmaster.try_wait().unwrap().is_none(), "it stopped:\n{}", self.log());

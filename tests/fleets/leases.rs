@@ -1,0 +1,266 @@
+//! A server's side of leased nodes.
+
+use crate::{CREATE_ORDERS, INSERT_ORDERS, INVALID, NEXT, NOT_READY};
+use harness::{HOUR_MS, Load, Server, Session, eventually};
+
+const NODE: &str = "SELECT datacenter_id, worker_id FROM snowflake_decode(snowflake_next())";
+const SEVERITIES: &str = "SELECT string_agg(severity, ',') FROM snowflake_check()";
+const ONE_SECOND: &str = "pg_snowflake.lease_duration = 1s";
+
+fn leasing_from(registry: &Server, settings: &str) -> Server {
+    Server::with_clock(0, &(registry.lease_settings() + settings))
+}
+
+/// How far the registry has granted the node that made this ID, minus the ID's time.
+fn granted_beyond(registry: &Server, db: &mut Session, id: i64) -> i64 {
+    let key = db.text(&format!(
+        "SELECT format('%s FROM snowflake_registry._nodes WHERE (datacenter_id, worker_id) = (%s, %s)',
+                       (extract(epoch FROM created_at) * 1000)::bigint, datacenter_id, worker_id)
+         FROM snowflake_decode({id})"
+    ));
+    registry.connect().number(&format!("SELECT granted_until_ms - {key}"))
+}
+
+fn nodes_ever_granted(registry: &Server) -> i64 {
+    registry.connect().number("SELECT count(holder) FROM snowflake_registry.nodes")
+}
+
+fn worker_pid(server: &Server) -> Option<String> {
+    let postmaster = std::fs::read_to_string(server.path("data/postmaster.pid")).unwrap();
+    let pid = postmaster.lines().next().unwrap();
+    let children = std::fs::read_to_string(format!("/proc/{pid}/task/{pid}/children")).unwrap();
+    let title = |child: &&str| {
+        std::fs::read_to_string(format!("/proc/{child}/cmdline")).unwrap_or_default()
+    };
+    children
+        .split_whitespace()
+        .find(|child| title(child).contains("pg_snowflake lease"))
+        .map(String::from)
+}
+
+#[test]
+fn it_leases_at_its_first_call_and_starts_with_a_minute() {
+    let registry = Server::registry();
+    let server = leasing_from(&registry, "");
+    let mut db = server.connect();
+    db.gives("SELECT datacenter_id, worker_id, lease_until FROM snowflake_status", "||");
+    db.gives(SEVERITIES, "");
+    assert_eq!(nodes_ever_granted(&registry), 0);
+
+    let node = db.text(NODE);
+    db.gives("SELECT datacenter_id, worker_id FROM snowflake_status", &node);
+    db.holds("lease_until BETWEEN now() AND now() + '3min' FROM snowflake_status");
+    registry.connect().gives(
+        "SELECT datacenter_id, worker_id FROM snowflake_registry.nodes WHERE holder IS NOT NULL",
+        &node,
+    );
+}
+
+#[test]
+fn clones_with_one_configuration_and_one_clock_share_no_id() {
+    // With one node, the registry would have to refuse the clone. With two it can't be luck.
+    let registry = Server::registry_of("twitter", "[0,0]", "[0,1]");
+    let source = leasing_from(&registry, "");
+    let node = source.connect().text(NODE);
+    let mut clones = [source.base_backup(), source.base_backup()];
+    clones.iter_mut().for_each(Server::start);
+    assert_ne!(clones[0].connect().text(NODE), node);
+    clones[1].connect().refuses(NEXT, NOT_READY, &["has no lease", "no free node"]);
+    assert!(!clones[0].log().contains("is a copy"));
+}
+
+#[test]
+fn ids_rise_across_changes_of_node_and_stay_inside_their_leases() {
+    let registry = Server::registry();
+    let mut server = leasing_from(&registry, "");
+    let mut last = 0;
+    for minutes in [0, -5, 90, -20, 0] {
+        server.set_clock(minutes * 60_000);
+        for _ in 0..2 {
+            let mut db = server.connect();
+            let id = db.next_id();
+            assert!(id > last && granted_beyond(&registry, &mut db, id) >= 0);
+            last = id;
+            server.restart("immediate");
+        }
+    }
+    assert!(nodes_ever_granted(&registry) > 1);
+}
+
+#[test]
+fn an_advance_or_a_restored_mark_takes_the_lease_with_it() {
+    let registry = Server::registry();
+    let server = leasing_from(&registry, "");
+    let mut db = server.connect();
+    for jump in [
+        "SELECT snowflake_advance(snowflake_min(now() + '1h'))",
+        "SELECT setval('snowflake_mark', last_value + 3600000) FROM snowflake_mark",
+    ] {
+        db.run(jump);
+        let id = db.next_id();
+        assert!(granted_beyond(&registry, &mut db, id) >= 0);
+    }
+    db.holds("snowflake_time(snowflake_next()) > now() + '119min'");
+}
+
+#[test]
+fn a_slow_server_jumps_past_the_nodes_last_holder() {
+    let registry = Server::registry_of("twitter", "[0,0]", "[0,0]");
+    let mut first = leasing_from(&registry, ONE_SECOND);
+    let last = first.connect().next_id();
+    first.stop("fast");
+    let slow = Server::with_clock(-HOUR_MS / 6, &registry.lease_settings());
+    let mut db = slow.connect();
+    eventually("the node to be free", || {
+        db.attempt(NEXT).inspect(|id| assert!(id.parse::<i64>().unwrap() > last)).is_ok()
+    });
+}
+
+#[test]
+fn it_renews_while_idle_and_under_load_and_replaces_its_worker() {
+    let registry = Server::registry();
+    let server = leasing_from(&registry, ONE_SECOND);
+    let mut db = server.connect();
+    db.run(CREATE_ORDERS);
+    let mut await_renewal = || {
+        let until = db.text("SELECT lease_until FROM snowflake_status");
+        db.wait_until(&format!(
+            "lease_until > '{until}'::timestamptz + '1s' FROM snowflake_status"
+        ));
+    };
+    server.connect().next_id();
+    await_renewal();
+    let load = Load::start(&server, INSERT_ORDERS);
+    server.run("pg_ctl", &["kill", "TERM", &worker_pid(&server).unwrap()]);
+    await_renewal();
+    load.stop();
+}
+
+#[test]
+fn it_rides_out_an_outage_until_the_lease_ends_and_recovers_by_itself() {
+    let mut registry = Server::registry();
+    let server = leasing_from(&registry, "");
+    let mut db = server.connect();
+    db.next_id();
+    registry.stop("immediate");
+    // A reload makes the worker try at once.
+    server.reload("");
+    db.wait_until("count(*) = 1 FROM snowflake_check() WHERE severity = 'warning' AND problem ~ 'cannot be renewed'");
+    let last = db.next_id();
+
+    server.set_clock(HOUR_MS);
+    db.refuses(NEXT, NOT_READY, &["has no lease", "connection to server", "recovers by itself"]);
+    db.gives(SEVERITIES, "error");
+    db.refuses("SELECT pg_cancel_backend(pg_backend_pid()), snowflake_next()", "57014", &[]);
+
+    registry.start();
+    db.wait_until("count(*) = 0 FROM snowflake_check()");
+    assert!(db.next_id() > last);
+    assert_eq!(nodes_ever_granted(&registry), 1);
+}
+
+#[test]
+fn a_registry_that_hangs_does_not_hold_up_a_shutdown() {
+    let registry = Server::registry();
+    let mut blocker = registry.connect();
+    blocker.run("BEGIN; LOCK snowflake_registry._nodes");
+    let server = leasing_from(&registry, "");
+    server.connect().refuses(&format!("SET statement_timeout = '100ms'; {NEXT}"), "57014", &[]);
+    registry
+        .connect()
+        .wait_until("count(*) > 0 FROM pg_stat_activity WHERE wait_event_type = 'Lock'");
+    // Stopped, the process that talks to the registry can't even time out.
+    let worker = worker_pid(&server).unwrap();
+    let child = std::fs::read_to_string(format!("/proc/{worker}/task/{worker}/children")).unwrap();
+    server.run("sh", &["-c", &format!("kill -STOP {child}")]);
+    server.run("pg_ctl", &["stop", "--no-wait", "--mode=smart"]);
+    eventually("the shutdown", || server.log().contains("database system is shut down"));
+}
+
+#[test]
+fn a_grant_whose_wait_for_a_standby_was_cancelled_is_discarded() {
+    let registry = Server::registry();
+    registry.reload("synchronous_standby_names = nobody");
+    let server = leasing_from(&registry, "");
+    let (mut db, mut admin) = (server.connect(), registry.connect());
+    db.refuses(&format!("SET statement_timeout = '100ms'; {NEXT}"), "57014", &[]);
+    admin.wait_until(
+        "bool_or(pg_cancel_backend(pid)) FROM pg_stat_activity WHERE wait_event = 'SyncRep'",
+    );
+    db.wait_until("count(*) = 1 FROM snowflake_check() WHERE hint ~ 'came with a warning'");
+    db.gives("SELECT lease_until FROM snowflake_status", "");
+}
+
+#[test]
+fn a_lease_that_someone_else_extended_is_dropped_at_the_next_renewal() {
+    let registry = Server::registry_of("twitter", "[0,0]", "[0,0]");
+    let server = leasing_from(&registry, "");
+    let mut db = server.connect();
+    db.next_id();
+    // As a copy of the server's memory would.
+    registry
+        .connect()
+        .run("UPDATE snowflake_registry._nodes SET granted_until_ms = granted_until_ms + 600000");
+    server.reload("");
+    db.wait_until("lease_until IS NULL FROM snowflake_status");
+    registry.connect().run("SELECT snowflake_registry.add_nodes('twitter', '[0,0]', '[1,1]')");
+    db.gives(NODE, "0|1");
+}
+
+#[test]
+fn it_keeps_to_its_datacenter_and_to_the_registrys_layout() {
+    let registry = Server::registry();
+    let server =
+        leasing_from(&registry, "pg_snowflake.layout = discord\npg_snowflake.datacenter_id = 0");
+    let mut db = server.connect();
+    db.refuses(NEXT, NOT_READY, &["\"discord\"", "the registry's layout is \"twitter\""]);
+    db.gives(SEVERITIES, "error");
+    server.reload("pg_snowflake.layout = 'epoch=1288834974657'");
+    assert!(db.text(NODE).starts_with("0|"));
+    assert_eq!(nodes_ever_granted(&registry), 1);
+    server.reload("pg_snowflake.datacenter_id = 7");
+    assert!(db.text(NODE).starts_with("7|"));
+
+    server.reload("pg_snowflake.worker_id = 3");
+    db.gives(NODE, "7|3");
+    db.gives("SELECT lease_until FROM snowflake_status", "");
+    eventually("the worker to leave", || worker_pid(&server).is_none());
+}
+
+#[test]
+fn a_password_or_the_server_itself_is_refused_as_registry() {
+    let mut server = Server::registry();
+    server.configure(&server.lease_settings());
+    server.restart("fast");
+    let mut db = server.connect();
+    db.run("CREATE EXTENSION pg_snowflake");
+    db.refuses(NEXT, NOT_READY, &["this very server", "clone"]);
+    assert_eq!(nodes_ever_granted(&server), 0);
+
+    let with_password = "pg_snowflake.registry = 'host=a password=sesame'";
+    let error = db.refuses(&format!("ALTER SYSTEM SET {with_password}"), INVALID, &["passfile"]);
+    server.reload(with_password);
+    assert!(!(error + &server.connect().refuses(NEXT, INVALID, &["passfile"])).contains("sesame"));
+}
+
+#[test]
+fn a_lack_of_worker_slots_is_named() {
+    let registry = Server::registry();
+    let server = leasing_from(&registry, "max_worker_processes = 0");
+    server.connect().holds(
+        "hint ~ 'raise max_worker_processes' FROM snowflake_check() WHERE severity = 'error'",
+    );
+}
+
+#[test]
+fn a_host_name_gives_the_worker() {
+    for (hostname, outcome) in
+        [("orders-db-12.svc.local", "0|12"), ("ip-10-0-3-7", "is an address")]
+    {
+        let mut server = Server::with("pg_snowflake.worker_id = hostname");
+        server.environment =
+            vec![("LD_PRELOAD", "libnss_wrapper.so"), ("NSS_WRAPPER_HOSTNAME", hostname)];
+        server.restart("fast");
+        assert!(server.connect().attempt(NODE).unwrap_or_else(|error| error).contains(outcome));
+    }
+}
