@@ -29,14 +29,14 @@ fn at_noon(policy: &str) -> (Server, Session, i64) {
 /// A call to `snowflake_next()` that is asleep.
 struct Waiter {
     pid: i64,
-    call: JoinHandle<Result<String, String>>,
+    call: JoinHandle<(Result<String, String>, String)>,
 }
 
 impl Waiter {
     fn start(server: &Server) -> Self {
         let (mut db, mut observer) = (server.connect(), server.connect());
         let pid = db.pid();
-        let call = std::thread::spawn(move || db.attempt(NEXT));
+        let call = std::thread::spawn(move || (db.attempt(NEXT), db.notices()));
         let event = if observer.major_version() >= 17 { "SnowflakeClock" } else { "Extension" };
         observer
             .wait_until(&format!("wait_event = '{event}' FROM pg_stat_activity WHERE pid = {pid}"));
@@ -50,11 +50,15 @@ impl Waiter {
     }
 
     fn id(self) -> i64 {
-        self.call.join().unwrap().unwrap().parse().unwrap()
+        self.call.join().unwrap().0.unwrap().parse().unwrap()
     }
 
     fn error(self) -> String {
-        self.call.join().unwrap().unwrap_err()
+        self.call.join().unwrap().0.unwrap_err()
+    }
+
+    fn notices(self) -> String {
+        self.call.join().unwrap().1
     }
 }
 
@@ -190,4 +194,47 @@ fn the_documented_recovery_follows_a_clock_that_ran_a_year_ahead() {
     assert!(other.next_id() < premature);
     server.restart("immediate");
     assert!(server.connect().number(INSERT_ORDER) < premature);
+}
+
+#[test]
+fn a_step_within_max_drift_is_absorbed_in_a_burst() {
+    let server =
+        Server::with_clock(0, "pg_snowflake.layout = js53\npg_snowflake.on_clock_rollback = error");
+    server.freeze_clock(NOON);
+    let mut db = server.connect();
+    // Up to the last tick that max_drift allows, and all of it.
+    db.run("SELECT snowflake_advance(snowflake_max(now() + '1s'))");
+    server.freeze_clock("2040-01-03 11:59:59.9805");
+    let waiter = Waiter::start(&server);
+    server.freeze_clock(NEXT_TICK);
+    db.gives(&format!("SELECT snowflake_time({}) - now()", waiter.id()), "00:00:00.9995");
+}
+
+#[test]
+fn a_long_wait_says_why_and_its_remedy_works() {
+    let long_tick = "pg_snowflake.layout = 'tick=1h time=20 worker=5 sequence=20'";
+    type Cause = fn(&mut Server);
+    let causes: [(&str, Cause); 2] = [
+        (long_tick, |server| server.restart("fast")),
+        ("pg_snowflake.max_drift = 1h", |server| {
+            server.connect().run("SELECT snowflake_advance(snowflake_min(now() + '30min'))");
+            server.connect().next_id();
+            server.reload("pg_snowflake.max_drift = 1s");
+        }),
+    ];
+    for (settings, cause) in causes {
+        let mut server = Server::with_clock(0, settings);
+        server.freeze_clock(NOON);
+        let before = server.connect().next_id();
+        cause(&mut server);
+        let mut db = server.connect();
+        db.holds("count(*) = 1 FROM snowflake_check() WHERE severity = 'warning' AND problem ~ 'would wait'");
+        let waiter = Waiter::start(&server);
+        db.run(&format!("SELECT pg_cancel_backend({})", waiter.pid));
+        let warning = waiter.notices();
+        assert!(warning.contains("s for the clock"), "{warning}");
+        let enough = warning.split_once("max_drift to ").unwrap().1.split_once(',').unwrap().0;
+        server.reload(&format!("pg_snowflake.max_drift = {enough}"));
+        assert!(db.next_id() > before);
+    }
 }

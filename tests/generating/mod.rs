@@ -4,4 +4,5 @@ mod batches;
 mod clock_steps;
 mod everyday;
 mod layouts;
+mod sessions;
 mod settings;

@@ -4,6 +4,7 @@ use crate::{INVALID, NEXT, NOT_READY, OUT_OF_RANGE};
 use harness::Server;
 
 const NODE: &str = "SELECT datacenter_id, worker_id FROM snowflake_decode(snowflake_next())";
+const UNKNOWN: &str = "42704";
 const DATACENTER_9: &str = "pg_snowflake.datacenter_id = 9";
 
 #[test]
@@ -116,5 +117,82 @@ fn the_library_can_load_in_the_middle_of_a_parallel_query() {
         let mut db = server.connect();
         db.run(&format!("SET parallel_leader_participation = {participation}"));
         db.gives(query, "1970-01-01 00:00:01+00|1970-01-01 00:00:01+00");
+    }
+}
+
+#[test]
+fn a_server_with_an_unknown_name_does_not_begin_until_it_is_mended_and_reloaded() {
+    for preload in ["", "shared_preload_libraries = pg_snowflake"] {
+        let server = Server::with(&format!("{preload}\ninclude_if_exists = '../node.conf'"));
+        server.write("node.conf", "pg_snowflake.datacenter = 3");
+        server.reload("");
+        let mut db = server.connect();
+        let phrases = [
+            "\"pg_snowflake.datacenter\"",
+            "node.conf\", line 1",
+            "meant pg_snowflake.datacenter_id",
+        ];
+        for call in [NEXT, "SELECT snowflake_next_batch(1)", "SELECT snowflake_advance(1)"] {
+            db.refuses(call, UNKNOWN, &phrases);
+        }
+        server.write("node.conf", "pg_snowflake.datacenter_id = 3");
+        db.refuses(NEXT, NOT_READY, &["pg_snowflake.datacenter_id", "has not loaded"]);
+        server.reload("");
+        db.gives(NODE, "3|1");
+
+        // A server that has begun goes on, as PostgreSQL does.
+        server.reload("pg_snowflake.max_drfit = 0");
+        server.connect().gives(NODE, "3|1");
+    }
+}
+
+#[test]
+fn an_unknown_name_is_found_at_a_start_and_on_the_command_line() {
+    for preload in ["", "shared_preload_libraries = pg_snowflake"] {
+        let mut server = Server::with(preload);
+        server.stop("fast");
+        server.start_with(&["-c", "pg_snowflake.Datacenter=3"]);
+        server.connect().refuses(
+            NEXT,
+            UNKNOWN,
+            &["command line", "meant pg_snowflake.datacenter_id"],
+        );
+        server.configure("pg_snowflake.layuot = discord");
+        server.restart("fast");
+        server.connect().refuses(NEXT, UNKNOWN, &["meant pg_snowflake.layout"]);
+    }
+}
+
+#[test]
+fn an_awaited_reload_lets_no_default_stand_in_and_changes_nothing_else() {
+    for (line, phrase) in [("datacenter_id = '3x'", "\"3x\""), ("layout = discrod", "\"discrod\"")]
+    {
+        let server = Server::with("pg_snowflake.worker_id = ''");
+        let mut db = server.connect();
+        server.configure(&format!("pg_snowflake.worker_id = 1\npg_snowflake.{line}"));
+        db.refuses(&format!("SELECT pg_reload_conf(); {NODE}"), INVALID, &[phrase]);
+        db.refuses(NODE, INVALID, &[phrase]);
+        db.gives("SELECT is_called FROM snowflake_layout_shape", "f");
+    }
+    let server = Server::with("pg_snowflake.worker_id = ''");
+    let mut db = server.connect();
+    server.configure("pg_snowflake.worker_id = 1\nwork_mem = 7MB");
+    db.gives(
+        "SELECT pg_reload_conf(), snowflake_next() > 0, current_setting('work_mem')",
+        "t|t|4MB",
+    );
+}
+
+#[test]
+fn a_call_that_no_reload_would_mend_does_not_wait_for_one() {
+    for line in ["worker_id = ''", "worker_id = 99", "layout = discrod"] {
+        let server = Server::with(&format!("pg_snowflake.{line}"));
+        // At a second each, these would outlast the timeout many times over.
+        server.connect().run(
+            "SET statement_timeout = '2min';
+             DO $$ BEGIN FOR n IN 1..500 LOOP
+                 BEGIN PERFORM snowflake_next(); ASSERT false; EXCEPTION WHEN OTHERS THEN NULL; END;
+             END LOOP; END $$",
+        );
     }
 }

@@ -1,3 +1,4 @@
 //! What an operator can see.
 
+mod check;
 mod status;
