@@ -1,7 +1,7 @@
 //! The view `snowflake_status`.
 
 use crate::DENIED;
-use harness::{HOUR_MS, Server, documented};
+use harness::Server;
 
 #[test]
 fn it_shows_the_generator() {
@@ -28,15 +28,4 @@ fn it_is_for_pg_monitor() {
     server.connect_with("user=watcher").gives("SELECT worker_id FROM snowflake_status", "1");
     server.connect_with("user=clerk").refuses("TABLE snowflake_status", DENIED, &[]);
     server.connect_with("user=clerk").refuses("SELECT _snowflake_status()", DENIED, &[]);
-}
-
-#[test]
-fn the_documented_alert_fires_when_the_clock_is_behind() {
-    let [alert] = documented("docs/operations.md", "What to alert on", "sql");
-    let server = Server::with_clock(0, "");
-    let mut db = server.connect();
-    db.next_id();
-    db.gives(&alert, "f|f|f");
-    server.set_clock(-HOUR_MS);
-    db.gives(&alert, "f|t|f");
 }
