@@ -27,6 +27,8 @@ fn main() {
         ("decoding", reading::decoding),
         ("time queries", reading::time_queries),
         ("online conversion", online::beside_snowflake_convert),
+        ("rewritten queries", reading::rewritten_queries),
+        ("other queries' planning", reading::planning_of_other_queries),
     ];
     let only = std::env::var("ONLY").unwrap_or_default().to_lowercase().replace(',', " ");
     let words: Vec<_> = only.split_whitespace().collect();

@@ -53,3 +53,64 @@ pub fn time_queries() {
         );
     }
 }
+
+/// Each query on `snowflake_time(id)` beside the same on `id`. Both show the time, as users' would.
+pub fn rewritten_queries() {
+    let server = server("timezone = UTC");
+    let mut db = server.connect();
+    db.run(
+        "CREATE TABLE plain (id bigint PRIMARY KEY, n int);
+         CREATE TABLE sliced (LIKE plain INCLUDING ALL) PARTITION BY RANGE (id);
+         SELECT snowflake_create_partitions('sliced', '2030-01-01', '2030-01-31', '1 day');
+         INSERT INTO plain SELECT snowflake_min('2030-01-30 23:59:55'::timestamptz - n * interval '5s'), n
+         FROM generate_series(499999, 0, -1) n;
+         INSERT INTO sliced TABLE plain; SELECT snowflake_next()",
+    );
+    db.run("VACUUM ANALYZE");
+    let [recent, day] = ["2030-01-30 23:30", "2030-01-30"]
+        .map(|time| db.number(&format!("SELECT snowflake_min('{time}')")));
+    let filter = "SELECT sum(n) FROM # WHERE";
+    let queries = [
+        (
+            "the last half hour",
+            format!("{filter} id >= {recent}"),
+            format!("{filter} snowflake_time(id) >= '2030-01-30 23:30'"),
+        ),
+        (
+            "the last day, by ::date",
+            format!("{filter} id >= {day}"),
+            format!("{filter} snowflake_time(id)::date >= '2030-01-30'"),
+        ),
+        (
+            "the newest ten",
+            "SELECT n, snowflake_time(id) FROM # ORDER BY id DESC LIMIT 10".into(),
+            "SELECT n, snowflake_time(id) FROM # ORDER BY snowflake_time(id) DESC LIMIT 10".into(),
+        ),
+        (
+            "the latest time",
+            "SELECT snowflake_time(max(id)) FROM #".into(),
+            "SELECT max(snowflake_time(id)) FROM #".into(),
+        ),
+    ];
+    for (title, on_id, on_time) in queries {
+        for table in ["plain", "sliced"] {
+            let contenders = [("handwritten on id", &on_id), ("on snowflake_time(id)", &on_time)];
+            let contenders = contenders.map(|(name, sql)| (name, sql.replace('#', table)));
+            compare_latency(&server, &format!("{title}, {table}"), "simple", &contenders);
+        }
+    }
+}
+
+/// What the planner's hook costs a query that doesn't call `snowflake_time`.
+pub fn planning_of_other_queries() {
+    let server = server("");
+    let (mut without, mut with) = (server.connect(), server.connect());
+    with.run("CREATE TABLE t (id bigint PRIMARY KEY, n int); SELECT snowflake_time(id) FROM t");
+    let plan_often = "DO $$ BEGIN FOR i IN 1..2000 LOOP
+                          EXECUTE 'SELECT FROM t a JOIN t b ON a.n = b.id WHERE a.id = 1';
+                      END LOOP; END $$";
+    let contenders = ["library not loaded", "library loaded"].map(|name| (name, name.to_string()));
+    compare("ms for 2,000 joins, each planned anew", 31, &contenders, |name| {
+        milliseconds(if name == contenders[0].0 { &mut without } else { &mut with }, plan_often)
+    });
+}

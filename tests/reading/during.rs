@@ -101,7 +101,8 @@ fn constant_bounds_are_planned_as_ids_and_follow_a_change_of_layout() {
 #[test]
 fn the_documented_backfill_and_query_work() {
     let [backfill] = documented("docs/time.md", "Backfilling", "sql");
-    let [query] = documented("docs/time.md", "Querying", "sql");
+    let [query, newest] = documented("docs/time.md", "Querying", "sql");
+    let [during] = documented("docs/time.md", "Periods", "sql");
     let server = Server::new();
     let mut db = server.connect();
     db.run(&format!(
@@ -109,5 +110,5 @@ fn the_documented_backfill_and_query_work() {
          CREATE TABLE old_orders AS SELECT now() - n % 2 * interval '2h' created_at, 'tea' item
          FROM generate_series(1, 10) n; {backfill}"
     ));
-    assert_eq!(db.text(&query).lines().count(), 6);
+    assert_eq!([query, during, newest].map(|sql| db.text(&sql).lines().count()), [6, 6, 11]);
 }

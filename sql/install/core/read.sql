@@ -10,9 +10,11 @@ COMMENT ON FUNCTION snowflake_decode(bigint) IS 'The fields of an ID';
 COMMENT ON FUNCTION snowflake_decode(bigint, text) IS 'The fields of an ID, in the given layout';
 
 CREATE FUNCTION snowflake_time(id bigint) RETURNS timestamptz
-    LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_time';
+    LANGUAGE c STABLE STRICT PARALLEL SAFE SUPPORT _snowflake_plan_time
+    AS 'MODULE_PATHNAME', 'pg_snowflake_time';
 CREATE FUNCTION snowflake_time(id bigint, layout text) RETURNS timestamptz
-    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_time';
+    LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE SUPPORT _snowflake_plan_time
+    AS 'MODULE_PATHNAME', 'pg_snowflake_time';
 COMMENT ON FUNCTION snowflake_time(bigint) IS 'The time of an ID';
 COMMENT ON FUNCTION snowflake_time(bigint, text) IS 'The time of an ID, in the given layout';
 

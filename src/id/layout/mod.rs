@@ -1,5 +1,6 @@
 //! Which bits of an ID mean what, and the arithmetic that follows from it.
 
+pub mod bounds;
 mod parse;
 mod stored;
 

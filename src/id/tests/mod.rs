@@ -1,5 +1,6 @@
 //! Every random test is seeded, so a failure repeats.
 
+mod bounds;
 mod generator;
 mod layout;
 mod lease;

@@ -2,10 +2,11 @@
 //!
 //! It would not by itself, because the forms that take no layout are merely STABLE.
 
+use crate::id::layout::Layout;
 use crate::pg::api::Call;
 use crate::pg::marks::database;
 use crate::pg::sys::report::OrRaise;
-use pgrx::pg_sys::{self, Datum, NodeTag, SupportRequestSimplify};
+use pgrx::pg_sys::{self, Datum, NodeTag, Oid, PlannerGlobal, SupportRequestSimplify};
 use pgrx::{Internal, is_a, pg_extern};
 
 /// The support function of bigint functions that have one argument.
@@ -19,13 +20,11 @@ fn snowflake_fold(request: Internal, call: Call) -> Internal {
         if is_a(request.cast(), NodeTag::T_SupportRequestSimplify) {
             let SupportRequestSimplify { root, fcall, .. } = *request;
             let is_constant = is_a(pg_sys::list_nth((*fcall).args, 0).cast(), NodeTag::T_Const);
-            // Without a plan to invalidate, or with a layout that a reload can change, don't fold.
+            // Without a plan to invalidate, don't fold.
             if let Some(plan) = root.as_ref().and_then(|root| root.glob.as_mut())
                 && is_constant
-                && database::remembered_layout(call.schema()).or_raise().is_some()
+                && layout_to_plan_with(plan, call.schema()).is_some()
             {
-                let dependency = database::layout_relation(call.schema());
-                plan.relationOids = pg_sys::lappend_oid(plan.relationOids, dependency);
                 let (bigint, no_collation) = (pg_sys::INT8OID, pg_sys::InvalidOid);
                 folded = pg_sys::evaluate_expr(fcall.cast(), bigint, -1, no_collation).into();
             }
@@ -33,4 +32,11 @@ fn snowflake_fold(request: Internal, call: Call) -> Internal {
     }
     // A null pointer means "no change". SQL's NULL would be an error.
     Some(folded).into()
+}
+
+/// The remembered layout, on which the plan then depends. A reload can change any other.
+pub(super) unsafe fn layout_to_plan_with(plan: &mut PlannerGlobal, schema: Oid) -> Option<Layout> {
+    let layout = database::remembered_layout(schema).or_raise()?;
+    plan.relationOids = pg_sys::lappend_oid(plan.relationOids, database::layout_relation(schema));
+    Some(layout)
 }
