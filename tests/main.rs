@@ -1,5 +1,6 @@
 //! Tests on real servers, one folder a feature. `make test` runs them.
 
+mod administration;
 mod converting;
 mod extension;
 mod fleets;

@@ -1,4 +1,5 @@
 //! What an operator can see.
 
 mod check;
+mod exporter;
 mod status;

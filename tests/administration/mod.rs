@@ -1,0 +1,26 @@
+//! The recipes and claims of docs/administration.md and docs/backups.md.
+
+mod dumps;
+mod rewinds;
+mod rights;
+mod schema;
+mod sessions;
+
+use harness::{Server, Session};
+
+const ADMINISTRATION: &str = "docs/administration.md";
+const BACKUPS: &str = "docs/backups.md";
+
+/// Whether the database's mark covers its orders. The extension must be on the search path.
+const MARK_COVERS_ORDERS: &str = "
+    last_value >= (SELECT extract(epoch FROM snowflake_time(max(id))) * 1000 FROM orders) FROM snowflake_mark";
+
+#[track_caller]
+fn shell(server: &Server, script: &str) {
+    server.run("sh", &["-ec", script]);
+}
+
+fn new_database(server: &Server, name: &str, options: &str) -> Session {
+    server.connect().run(&format!("CREATE DATABASE {name} {options}"));
+    server.connect_with(&format!("dbname={name} options='-c search_path=public,ids'"))
+}
