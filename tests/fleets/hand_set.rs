@@ -51,6 +51,23 @@ fn a_node_file_is_not_copied() {
 }
 
 #[test]
+fn the_host_name_recipe_needs_a_datacenter_for_each_group() {
+    let [recipe] = documented(PAGE, "A node from the host name", "ini");
+    let mut server = Server::with(&recipe);
+    let mut node_of = |hostname, settings| {
+        server.configure(settings);
+        server.environment =
+            vec![("LD_PRELOAD", "libnss_wrapper.so"), ("NSS_WRAPPER_HOSTNAME", hostname)];
+        server.restart("fast");
+        server
+            .connect()
+            .text("SELECT datacenter_id, worker_id FROM snowflake_decode(snowflake_next())")
+    };
+    assert_eq!([node_of("a-1", ""), node_of("b-1", "")], ["0|1", "0|1"]);
+    assert_eq!(node_of("b-1", "pg_snowflake.datacenter_id = 2"), "2|1");
+}
+
+#[test]
 fn two_writers_replicate_to_each_other_from_version_16() {
     let [publish, subscribe] = documented(PAGE, "Two writers", "sql");
     let servers =

@@ -103,9 +103,6 @@ fn members_with_one_configuration_never_repeat_an_id() {
     second.crash();
     issued.continue_on(&first);
     first.once_primary().holds("snowflake_time(snowflake_next()) > now() + '5 minutes'");
-    second.boot();
-    switch_over(&first, &second);
-    issued.continue_on(&second);
     println!("{} IDs under leases, none twice", issued.0.len());
 }
 

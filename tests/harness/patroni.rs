@@ -62,6 +62,7 @@ impl Member {
     /// `local` is the end of this member's own file: empty, or YAML that begins `postgresql:`.
     pub fn start(etcd: &Etcd, name: &'static str, local: &str) -> Self {
         let home = Server::without_data(Installation::under_test());
+        // Patroni knows its server by the time of its start, so the clock may only be moved later.
         home.set_clock(0);
         let clock = home.mock_environment();
         let clock: String = clock.iter().map(|(key, value)| format!("{key}={value} ")).collect();
@@ -102,16 +103,9 @@ postgresql:
 {local}"
         );
         home.write("patroni.yml", configuration);
-        let mut member = Self { name, home, address, patroni: None };
-        member.boot();
-        member
-    }
-
-    /// Patroni recognises its server by the time of its start, so the clock is first put right.
-    pub fn boot(&mut self) {
-        self.home.set_clock(0);
-        let patroni = format!("{}/patroni", tool("SNOWFLAKE_PATRONI"));
-        self.patroni = Some(spawn(&self.home, &patroni, &["patroni.yml"]));
+        let patroni =
+            spawn(&home, &format!("{}/patroni", tool("SNOWFLAKE_PATRONI")), &["patroni.yml"]);
+        Self { name, home, address, patroni: Some(patroni) }
     }
 
     /// Ends Patroni and its server, and tells nobody.
