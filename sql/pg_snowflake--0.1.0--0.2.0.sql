@@ -3007,10 +3007,14 @@ CREATE OR REPLACE FUNCTION snowflake_internal.shadows(scope snowflake_internal.h
     RETURNS TABLE (rel regclass, attnum smallint, attname name, is_narrow boolean, is_required boolean,
                    shadow name, shadow_attnum smallint, copier name, copier_function regprocedure,
                    proof name, has_proof boolean, is_prepared boolean, is_proved boolean)
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
+    -- Each step asks many times, and planning takes longer than answering.
+    SET plan_cache_mode = force_generic_plan
 AS $$
+#variable_conflict use_column
+BEGIN RETURN QUERY
     SELECT s.rel, s.attnum, s.attname, s.is_narrow, a.attnotnull,
-           named.shadow, shadow.attnum, copier, t.tgfoid, proof, c.oid IS NOT NULL,
+           named.shadow, shadow.attnum, copier, t.tgfoid::regprocedure, proof, c.oid IS NOT NULL,
            c.oid IS NOT NULL AND t.tgenabled IS NOT DISTINCT FROM 'A', c.convalidated IS TRUE
     FROM unnest(scope) s
     JOIN pg_attribute a ON (a.attrelid, a.attnum) = (s.rel, s.attnum)
@@ -3023,7 +3027,8 @@ AS $$
     LEFT JOIN pg_trigger t ON (t.tgrelid, t.tgname) = (s.rel, copier)
     LEFT JOIN pg_constraint c
         ON (c.conrelid, c.conname) = (s.rel, proof) AND c.conkey @> ARRAY[s.attnum, shadow.attnum]
-    WHERE s.is_narrow OR shadow.attnum IS NOT NULL
+    WHERE s.is_narrow OR shadow.attnum IS NOT NULL;
+END
 $$;
 COMMENT ON FUNCTION snowflake_internal.shadows(snowflake_internal.holder[]) IS
     'The columns that have or need a shadow, and how far each has come';
@@ -3033,7 +3038,7 @@ COMMENT ON FUNCTION snowflake_internal.shadows(snowflake_internal.holder[]) IS
 -- changed by `remove`, followed by `hide` or `restore`.
 CREATE OR REPLACE FUNCTION snowflake_internal.publications(rel regclass)
     RETURNS TABLE (pubname name, has_list boolean, had_no_list boolean, remove text, hide text, restore text)
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
     SET extra_float_digits = 3 SET DateStyle = ISO SET IntervalStyle = postgres
 AS $$
     SELECT p.pubname, r.prattrs IS NOT NULL, had_no_list, format('ALTER PUBLICATION %I DROP TABLE ONLY %s', p.pubname, rel),
@@ -3110,21 +3115,26 @@ COMMENT ON FUNCTION snowflake_internal.on_shadows(text, jsonb, name) IS
 -- holder: that sequence, or the twin, which a failed build leaves invalid.
 CREATE OR REPLACE FUNCTION snowflake_internal.twin_indexes(scope snowflake_internal.holder[])
     RETURNS TABLE (rel regclass, original regclass, twin name, holder regclass, is_built boolean, build text)
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
     SET DateStyle = ISO SET IntervalStyle = postgres SET TimeZone = 'UTC' SET extra_float_digits = 3
     SET bytea_output = hex SET quote_all_identifiers = off SET standard_conforming_strings = on
+    -- Each step asks many times, and planning takes longer than answering.
+    SET plan_cache_mode = force_generic_plan
 AS $$
+#variable_conflict use_column
+BEGIN RETURN QUERY
     WITH narrow AS (
         SELECT rel, array_agg(attnum) AS attnums,
                jsonb_object_agg(quote_ident(attname), quote_ident(shadow)) AS shadow_of
         FROM snowflake_internal.shadows(scope) WHERE is_narrow GROUP BY rel
     )
-    SELECT n.rel, i.indexrelid, twin, holder.oid, built.indisvalid IS TRUE,
+    SELECT n.rel, i.indexrelid::regclass, twin, holder.oid::regclass, built.indisvalid IS TRUE,
            format('CREATE %sINDEX CONCURRENTLY %I ON %s%s', CASE WHEN i.indisunique THEN 'UNIQUE ' END, twin, n.rel,
                   snowflake_internal.on_shadows(definition, n.shadow_of, space.spcname))
     FROM narrow n
-    JOIN pg_index i ON i.indrelid = n.rel
-    JOIN pg_class c ON c.oid = i.indexrelid
+    -- OFFSET keeps the conditions below from being tried on every index in the database.
+    CROSS JOIN LATERAL (SELECT * FROM pg_index WHERE indrelid = n.rel OFFSET 0) i
+    CROSS JOIN LATERAL (SELECT * FROM pg_class WHERE oid = i.indexrelid OFFSET 0) c
     CROSS JOIN pg_get_indexdef(i.indexrelid) definition
     CROSS JOIN snowflake_internal.scaffold_name('index', definition) twin
     LEFT JOIN pg_tablespace space ON space.oid = CASE
@@ -3137,7 +3147,8 @@ AS $$
       AND (i.indkey::smallint[] && n.attnums OR EXISTS (
           SELECT FROM pg_depend
           WHERE (classid, objid, refclassid, refobjid) = ('pg_class'::regclass, c.oid, 'pg_class'::regclass, n.rel)
-            AND refobjsubid = ANY (n.attnums)))
+            AND refobjsubid = ANY (n.attnums)));
+END
 $$;
 COMMENT ON FUNCTION snowflake_internal.twin_indexes(snowflake_internal.holder[]) IS
     'The indexes that use a narrow column, and their twins on the shadows';
@@ -3166,7 +3177,7 @@ COMMENT ON FUNCTION snowflake_internal.validation_note() IS
     'How the comment of a constraint starts between the swap and its validation';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.remade_constraints(scope snowflake_internal.holder[]) RETURNS SETOF oid
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT c.oid
     FROM snowflake_internal.shadows(scope) s
@@ -3295,7 +3306,7 @@ COMMENT ON FUNCTION snowflake_internal.undo_statements(snowflake_internal.holder
 -- The triggers and rules that an UPDATE of a shadow could set off. Those enabled as 'O' are silent
 -- in the replica role, those as 'R' outside it, and those as 'A' never.
 CREATE OR REPLACE FUNCTION snowflake_internal.update_reactions(rel regclass) RETURNS TABLE (object text, enabled "char")
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT pg_describe_object(tableoid, oid, 0), tgenabled FROM pg_trigger
     WHERE tgrelid = rel AND tgtype & 16 <> 0 AND tgattr = '' AND tgenabled <> 'D'
@@ -3452,7 +3463,7 @@ COMMENT ON PROCEDURE snowflake_internal.backfill(snowflake_internal.holder[], re
 -- The key's own sequence, and those of identities. As with ALTER COLUMN TYPE, the serial of a
 -- referring column keeps its type.
 CREATE OR REPLACE FUNCTION snowflake_internal.widened_sequences(scope snowflake_internal.holder[]) RETURNS SETOF regclass
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT seqrelid::regclass FROM pg_sequence
     WHERE seqtypid <> 'bigint'::regtype AND seqrelid IN (
@@ -3465,7 +3476,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.widened_sequences(snowflake_internal.holder[]) IS 'The sequences that the swap widens';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.remade_statistics(scope snowflake_internal.holder[]) RETURNS SETOF oid
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT DISTINCT objid FROM unnest(scope) JOIN pg_depend
         ON (classid, refclassid, refobjid, refobjsubid) = ('pg_statistic_ext'::regclass, 'pg_class'::regclass, rel, attnum)

@@ -3,7 +3,7 @@
 -- The triggers and rules that an UPDATE of a shadow could set off. Those enabled as 'O' are silent
 -- in the replica role, those as 'R' outside it, and those as 'A' never.
 CREATE FUNCTION snowflake_internal.update_reactions(rel regclass) RETURNS TABLE (object text, enabled "char")
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT pg_describe_object(tableoid, oid, 0), tgenabled FROM pg_trigger
     WHERE tgrelid = rel AND tgtype & 16 <> 0 AND tgattr = '' AND tgenabled <> 'D'

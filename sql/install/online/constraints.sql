@@ -11,7 +11,7 @@ COMMENT ON FUNCTION snowflake_internal.validation_note() IS
     'How the comment of a constraint starts between the swap and its validation';
 
 CREATE FUNCTION snowflake_internal.remade_constraints(scope snowflake_internal.holder[]) RETURNS SETOF oid
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT c.oid
     FROM snowflake_internal.shadows(scope) s

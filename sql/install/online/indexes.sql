@@ -40,21 +40,26 @@ COMMENT ON FUNCTION snowflake_internal.on_shadows(text, jsonb, name) IS
 -- holder: that sequence, or the twin, which a failed build leaves invalid.
 CREATE FUNCTION snowflake_internal.twin_indexes(scope snowflake_internal.holder[])
     RETURNS TABLE (rel regclass, original regclass, twin name, holder regclass, is_built boolean, build text)
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
     SET DateStyle = ISO SET IntervalStyle = postgres SET TimeZone = 'UTC' SET extra_float_digits = 3
     SET bytea_output = hex SET quote_all_identifiers = off SET standard_conforming_strings = on
+    -- Each step asks many times, and planning takes longer than answering.
+    SET plan_cache_mode = force_generic_plan
 AS $$
+#variable_conflict use_column
+BEGIN RETURN QUERY
     WITH narrow AS (
         SELECT rel, array_agg(attnum) AS attnums,
                jsonb_object_agg(quote_ident(attname), quote_ident(shadow)) AS shadow_of
         FROM snowflake_internal.shadows(scope) WHERE is_narrow GROUP BY rel
     )
-    SELECT n.rel, i.indexrelid, twin, holder.oid, built.indisvalid IS TRUE,
+    SELECT n.rel, i.indexrelid::regclass, twin, holder.oid::regclass, built.indisvalid IS TRUE,
            format('CREATE %sINDEX CONCURRENTLY %I ON %s%s', CASE WHEN i.indisunique THEN 'UNIQUE ' END, twin, n.rel,
                   snowflake_internal.on_shadows(definition, n.shadow_of, space.spcname))
     FROM narrow n
-    JOIN pg_index i ON i.indrelid = n.rel
-    JOIN pg_class c ON c.oid = i.indexrelid
+    -- OFFSET keeps the conditions below from being tried on every index in the database.
+    CROSS JOIN LATERAL (SELECT * FROM pg_index WHERE indrelid = n.rel OFFSET 0) i
+    CROSS JOIN LATERAL (SELECT * FROM pg_class WHERE oid = i.indexrelid OFFSET 0) c
     CROSS JOIN pg_get_indexdef(i.indexrelid) definition
     CROSS JOIN snowflake_internal.scaffold_name('index', definition) twin
     LEFT JOIN pg_tablespace space ON space.oid = CASE
@@ -67,7 +72,8 @@ AS $$
       AND (i.indkey::smallint[] && n.attnums OR EXISTS (
           SELECT FROM pg_depend
           WHERE (classid, objid, refclassid, refobjid) = ('pg_class'::regclass, c.oid, 'pg_class'::regclass, n.rel)
-            AND refobjsubid = ANY (n.attnums)))
+            AND refobjsubid = ANY (n.attnums)));
+END
 $$;
 COMMENT ON FUNCTION snowflake_internal.twin_indexes(snowflake_internal.holder[]) IS
     'The indexes that use a narrow column, and their twins on the shadows';

@@ -24,10 +24,14 @@ CREATE FUNCTION snowflake_internal.shadows(scope snowflake_internal.holder[])
     RETURNS TABLE (rel regclass, attnum smallint, attname name, is_narrow boolean, is_required boolean,
                    shadow name, shadow_attnum smallint, copier name, copier_function regprocedure,
                    proof name, has_proof boolean, is_prepared boolean, is_proved boolean)
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
+    -- Each step asks many times, and planning takes longer than answering.
+    SET plan_cache_mode = force_generic_plan
 AS $$
+#variable_conflict use_column
+BEGIN RETURN QUERY
     SELECT s.rel, s.attnum, s.attname, s.is_narrow, a.attnotnull,
-           named.shadow, shadow.attnum, copier, t.tgfoid, proof, c.oid IS NOT NULL,
+           named.shadow, shadow.attnum, copier, t.tgfoid::regprocedure, proof, c.oid IS NOT NULL,
            c.oid IS NOT NULL AND t.tgenabled IS NOT DISTINCT FROM 'A', c.convalidated IS TRUE
     FROM unnest(scope) s
     JOIN pg_attribute a ON (a.attrelid, a.attnum) = (s.rel, s.attnum)
@@ -40,7 +44,8 @@ AS $$
     LEFT JOIN pg_trigger t ON (t.tgrelid, t.tgname) = (s.rel, copier)
     LEFT JOIN pg_constraint c
         ON (c.conrelid, c.conname) = (s.rel, proof) AND c.conkey @> ARRAY[s.attnum, shadow.attnum]
-    WHERE s.is_narrow OR shadow.attnum IS NOT NULL
+    WHERE s.is_narrow OR shadow.attnum IS NOT NULL;
+END
 $$;
 COMMENT ON FUNCTION snowflake_internal.shadows(snowflake_internal.holder[]) IS
     'The columns that have or need a shadow, and how far each has come';
@@ -50,7 +55,7 @@ COMMENT ON FUNCTION snowflake_internal.shadows(snowflake_internal.holder[]) IS
 -- changed by `remove`, followed by `hide` or `restore`.
 CREATE FUNCTION snowflake_internal.publications(rel regclass)
     RETURNS TABLE (pubname name, has_list boolean, had_no_list boolean, remove text, hide text, restore text)
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
     SET extra_float_digits = 3 SET DateStyle = ISO SET IntervalStyle = postgres
 AS $$
     SELECT p.pubname, r.prattrs IS NOT NULL, had_no_list, format('ALTER PUBLICATION %I DROP TABLE ONLY %s', p.pubname, rel),

@@ -3,7 +3,7 @@
 -- The key's own sequence, and those of identities. As with ALTER COLUMN TYPE, the serial of a
 -- referring column keeps its type.
 CREATE FUNCTION snowflake_internal.widened_sequences(scope snowflake_internal.holder[]) RETURNS SETOF regclass
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT seqrelid::regclass FROM pg_sequence
     WHERE seqtypid <> 'bigint'::regtype AND seqrelid IN (
@@ -16,7 +16,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.widened_sequences(snowflake_internal.holder[]) IS 'The sequences that the swap widens';
 
 CREATE FUNCTION snowflake_internal.remade_statistics(scope snowflake_internal.holder[]) RETURNS SETOF oid
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT DISTINCT objid FROM unnest(scope) JOIN pg_depend
         ON (classid, refclassid, refobjid, refobjsubid) = ('pg_statistic_ext'::regclass, 'pg_class'::regclass, rel, attnum)
