@@ -68,10 +68,11 @@ COMMENT ON FUNCTION _snowflake_time_stand_in(bigint) IS
 REVOKE ALL ON FUNCTION _snowflake_time_stand_in(bigint) FROM PUBLIC;
 
 -- One for each type, so that nobody's overload is a better match where a plan is sent on as text.
+-- The IMMUTABLE one lets postgres_fdw send on every condition that it could before the rewriting.
 CREATE OR REPLACE FUNCTION _snowflake_bound(at timestamptz, test text) RETURNS bigint
     LANGUAGE c STABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'snowflake_bound_wrapper';
 CREATE OR REPLACE FUNCTION _snowflake_bound(at timestamptz, test text, layout text) RETURNS bigint
-    LANGUAGE c STABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'snowflake_bound_in_wrapper';
+    LANGUAGE c IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'snowflake_bound_in_wrapper';
 CREATE OR REPLACE FUNCTION _snowflake_bound(at timestamp, test text) RETURNS bigint
     LANGUAGE c STABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'snowflake_bound_wrapper';
 CREATE OR REPLACE FUNCTION _snowflake_bound(at timestamp, test text, layout text) RETURNS bigint

@@ -168,3 +168,21 @@ fn plans_on_the_time_itself_stay() {
         explain(&mut db, "SELECT FROM bare a JOIN bare b ON snowflake_time(a.id) = b.at");
     assert!(!plan.contains("Nested Loop"), "{plan}");
 }
+
+#[test]
+fn a_foreign_server_still_gets_the_condition() {
+    let server = Server::new();
+    let mut db = server.connect();
+    db.run(CREATE_EVENTS);
+    db.run(&format!(
+        "CREATE EXTENSION postgres_fdw;
+         CREATE SERVER itself FOREIGN DATA WRAPPER postgres_fdw
+             OPTIONS (host '{}', dbname 'postgres', extensions 'pg_snowflake');
+         CREATE USER MAPPING FOR postgres SERVER itself;
+         CREATE FOREIGN TABLE far (id bigint) SERVER itself OPTIONS (table_name 'plain');
+         SET plan_cache_mode = force_generic_plan;
+         PREPARE since(timestamptz) AS SELECT * FROM far WHERE snowflake_time(id, 'twitter') > $1",
+        server.host()
+    ));
+    assert_reads_at_most(&mut db, 60, "EXECUTE since('2030-01-10 23:00Z')");
+}

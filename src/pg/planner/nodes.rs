@@ -80,7 +80,7 @@ pub unsafe fn constant_of_type(type_: Oid, datum: Option<pg_sys::Datum>) -> *mut
 
 /// The built-in operator that compares two `bigint`s in the way of a B-tree strategy.
 pub unsafe fn bigint_operator(strategy: u32) -> Oid {
-    let family = Oid::from(pg_sys::INTEGER_BTREE_FAM_OID);
+    let family = pg_sys::INTEGER_BTREE_FAM_OID;
     pg_sys::get_opfamily_member(family, pg_sys::INT8OID, pg_sys::INT8OID, strategy as i16)
 }
 

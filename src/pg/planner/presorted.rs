@@ -38,7 +38,7 @@ pub unsafe fn add_paths(planning: &Planning, rel: &mut RelOptInfo) -> Option<()>
         return None;
     }
     for index in items::<IndexOptInfo>(rel.indexlist).iter().map(|&it| &mut *it) {
-        if index.sortopfamily.as_ref() != Some(&pg_sys::INTEGER_BTREE_FAM_OID.into())
+        if index.sortopfamily.as_ref() != Some(&pg_sys::INTEGER_BTREE_FAM_OID)
             || *index.indexkeys != i32::from((*call.column).varattno)
             || !(index.indpred.is_null() || index.predOK)
         {
