@@ -45,14 +45,16 @@ COMMENT ON FUNCTION snowflake_internal.user_functions() IS 'The searchable funct
 
 -- As pg_describe_object, but a view goes by its own name and a default by its column's.
 CREATE FUNCTION snowflake_internal.describe(classid oid, objid oid) RETURNS text
-    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT coalesce(
+BEGIN
+    RETURN coalesce(
         (SELECT pg_describe_object('pg_class'::regclass, ev_class, 0) FROM pg_rewrite
          WHERE classid = 'pg_rewrite'::regclass AND oid = objid AND rulename = '_RETURN'),
         (SELECT 'generated ' || pg_describe_object('pg_class'::regclass, adrelid, adnum)
          FROM pg_attrdef d JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
          WHERE classid = 'pg_attrdef'::regclass AND d.oid = objid AND attgenerated <> ''),
-        pg_describe_object(classid, objid, 0))
+        pg_describe_object(classid, objid, 0));
+END
 $$;
 COMMENT ON FUNCTION snowflake_internal.describe(oid, oid) IS 'An object''s name, for messages';

@@ -51,8 +51,8 @@ CREATE FUNCTION snowflake_internal.dependants(scope snowflake_internal.holder[])
     RETURNS TABLE (place integer, kind text, object text, rel regclass, name name, objid oid)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT row_number() OVER (ORDER BY kind NOT LIKE '%view', depth, object COLLATE "C")::integer,
-           kind, object, rel, name, objid
+    SELECT row_number() OVER (ORDER BY kind NOT LIKE '%view', depth, rel::text COLLATE "C", kind, name)::integer,
+           kind, snowflake_internal.describe(classid, objid), rel, name, objid
     FROM (SELECT classid, objid, max(depth) AS depth FROM snowflake_internal.users_of_narrow(scope) GROUP BY 1, 2) u,
     LATERAL (
         SELECT CASE WHEN rulename <> '_RETURN' THEN 'rule' WHEN relkind = 'm' THEN 'materialized view' ELSE 'view' END,
@@ -65,7 +65,7 @@ AS $$
         SELECT 'trigger', tgrelid, tgname FROM pg_trigger
         WHERE (classid, objid) = ('pg_trigger'::regclass, oid) AND tgparentid = 0 AND NOT tgisinternal
         OFFSET 0
-    ) found (kind, rel, name), snowflake_internal.describe(classid, objid) object
+    ) found (kind, rel, name)
 $$;
 COMMENT ON FUNCTION snowflake_internal.dependants(snowflake_internal.holder[]) IS
     'The views, rules, policies and triggers that a conversion carries across, in order';
@@ -79,18 +79,20 @@ AS $$
         SELECT oid, reltype, snowflake_internal.word_of(relname) AS word FROM pg_class
         WHERE oid IN (SELECT rel FROM unnest(scope) WHERE is_narrow
                       UNION SELECT rel FROM snowflake_internal.dependants(scope) WHERE kind LIKE '%view')
+    ),
+    body AS MATERIALIZED (
+        SELECT * FROM snowflake_internal.user_functions() WHERE language = 'plpgsql' AND EXISTS (SELECT FROM changed)
     )
     SELECT tgfoid FROM pg_trigger JOIN changed c ON c.oid = tgrelid JOIN pg_proc p ON p.oid = tgfoid
     WHERE prolang = (SELECT oid FROM pg_language WHERE lanname = 'plpgsql')
     UNION
-    SELECT fn FROM snowflake_internal.user_functions() JOIN pg_proc p ON p.oid = fn
-    WHERE language = 'plpgsql' AND EXISTS (SELECT FROM changed) AND (
-        EXISTS (SELECT FROM unnest(snowflake_internal.words(code)) mention WHERE mention IN (SELECT word FROM changed))
-        -- A record can be filled by dynamic SQL, from a cursor or by another function.
-        OR code ~ '\mrecord\M'
-        OR EXISTS (SELECT FROM unnest(proargtypes::oid[] || prorettype) used JOIN pg_type t ON t.oid = used
-                   WHERE coalesce(nullif(typelem, 0), used) IN (SELECT reltype FROM changed)
-                      OR typname ~ '^(record$|any)' AND code ~ '[.]'))
+    SELECT fn FROM body, unnest(snowflake_internal.words(code)) mention WHERE mention IN (SELECT word FROM changed)
+    UNION
+    -- A record can be filled by dynamic SQL, from a cursor or by another function.
+    SELECT fn FROM body WHERE code ~ '\mrecord\M|\mcursor\M'
+    UNION
+    SELECT fn FROM body JOIN pg_proc p ON p.oid = fn, unnest(proargtypes::oid[] || prorettype) used JOIN pg_type t ON t.oid = used
+    WHERE coalesce(nullif(typelem, 0), used) IN (SELECT reltype FROM changed) OR typname ~ '^(record$|any)' AND code ~ '[.]'
 $$;
 COMMENT ON FUNCTION snowflake_internal.stale_functions(snowflake_internal.holder[]) IS
     'The PL/pgSQL functions that open sessions must compile again';

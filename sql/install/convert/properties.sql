@@ -74,6 +74,14 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.column_statements(regclass) IS
     'Restores the settings and grants of a view''s columns';
 
+CREATE FUNCTION snowflake_internal.index_targets(index regclass) RETURNS text[]
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT ARRAY(SELECT format('ALTER INDEX %s ALTER COLUMN %s SET STATISTICS %s', index, attnum, attstattarget)
+                 FROM pg_attribute WHERE attrelid = index AND attstattarget >= 0 ORDER BY attnum)
+$$;
+COMMENT ON FUNCTION snowflake_internal.index_targets(regclass) IS 'Restores the statistics targets of an index';
+
 -- All that pg_get_indexdef leaves out, apart from the tablespace.
 CREATE FUNCTION snowflake_internal.index_properties(index regclass) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -81,8 +89,7 @@ AS $$
     SELECT ARRAY[CASE WHEN indisclustered THEN format('ALTER TABLE %s CLUSTER ON %I', indrelid::regclass, relname) END,
                  CASE WHEN indisreplident
                       THEN format('ALTER TABLE %s REPLICA IDENTITY USING INDEX %I', indrelid::regclass, relname) END]
-        || ARRAY(SELECT format('ALTER INDEX %s ALTER COLUMN %s SET STATISTICS %s', index, attnum, attstattarget)
-                 FROM pg_attribute WHERE attrelid = index AND attstattarget >= 0 ORDER BY attnum)
+        || snowflake_internal.index_targets(index)
         || snowflake_internal.comment_statements('pg_class', index)
     FROM pg_index JOIN pg_class c ON c.oid = indexrelid WHERE indexrelid = index
 $$;

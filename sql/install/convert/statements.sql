@@ -19,7 +19,7 @@ COMMENT ON FUNCTION snowflake_internal.sequence_statements(snowflake_internal.ho
     'Drops the keys'' old serial sequences, or sets them free';
 
 -- What a conversion still needs, in the order of `step`. The phases are those of
--- dependant_statements(), and: identity, widen, default, sequence and analyze.
+-- dependant_statements(), and: identity, widen, restore, default, sequence and analyze.
 CREATE FUNCTION snowflake_internal.statements(scope snowflake_internal.holder[])
     RETURNS TABLE (step integer, phase text, sql text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -36,6 +36,9 @@ AS $$
                    format('ALTER COLUMN %I TYPE bigint', attname), ', ' ORDER BY attnum))
         FROM unnest(scope) WHERE is_narrow AND is_root GROUP BY rel
         UNION
+        SELECT 'restore', place::integer, sql
+        FROM unnest(snowflake_internal.restoring_statements(scope)) WITH ORDINALITY restoring (sql, place)
+        UNION
         SELECT 'default', 0, format('ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s',
                                     key_table, attname, '@extschema@.snowflake_next()'::regprocedure)
         FROM source WHERE kind <> 'snowflake'
@@ -47,7 +50,7 @@ AS $$
         FROM unnest(scope) JOIN pg_class c ON c.oid = rel WHERE is_narrow AND NOT relispartition
     )
     SELECT row_number() OVER (ORDER BY array_position(
-               '{drop,identity,widen,default,sequence,recreate,recompile,analyze,refresh}'::text[], phase),
+               '{drop,identity,widen,restore,default,sequence,recreate,recompile,analyze,refresh}'::text[], phase),
                place, sql COLLATE "C")::integer, phase, sql
     FROM statement ORDER BY 1
 $$;
