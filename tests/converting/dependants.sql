@@ -58,3 +58,22 @@ COMMENT ON TRIGGER cloned ON child IS 'A trigger';
 
 -- These must not reach the recreated views.
 ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO outsider;
+
+-- PostgreSQL rebuilds these itself, and forgets some of this.
+CREATE INDEX b_own ON child_b (t, lower(zone)) WITH (fillfactor = 30);
+CREATE INDEX child_a_t_idx1 ON child_a (t);
+CREATE INDEX child_a_t_idx ON child_a (t) WHERE t > 0;
+CREATE INDEX by_zone ON child (t, lower(zone)) WITH (deduplicate_items = off);
+CREATE INDEX plain ON child (t);
+CREATE INDEX positive ON child (t) WHERE t > 0;
+ALTER TABLE child ALTER t SET NOT NULL, ALTER zone SET NOT NULL, ADD UNIQUE (t, zone);
+ALTER TABLE child_a REPLICA IDENTITY USING INDEX child_a_t_zone_key;
+ALTER TABLE child_b CLUSTER ON b_own;
+ALTER INDEX b_own ALTER COLUMN 2 SET STATISTICS 5;
+COMMENT ON INDEX by_zone IS 'The parent''s';
+COMMENT ON INDEX b_own IS 'The partition''s';
+COMMENT ON CONSTRAINT child_a_t_zone_key ON child_a IS 'Its constraint';
+CREATE INDEX by_next ON t ((id + 1));
+ALTER INDEX by_next ALTER COLUMN 1 SET STATISTICS 8;
+CREATE STATISTICS t_pairs ON id, name FROM t;
+ALTER STATISTICS t_pairs SET STATISTICS 3;

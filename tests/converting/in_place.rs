@@ -1,12 +1,12 @@
 //! `snowflake_convert()`, where it succeeds.
 
-use harness::{HOUR_MS, Server, Session, documented};
+use super::{SEQUENCES, assert_takes_snowflakes, convert, dump};
+use harness::{HOUR_MS, Server, documented};
 
 const NARROW_COLUMNS: &str = "
     SELECT string_agg(table_name || '.' || column_name, ' ' ORDER BY table_name, column_name)
     FROM information_schema.columns WHERE table_schema = 'public' AND table_name <> 'snowflake_status'
     AND data_type IN ('smallint', 'integer')";
-const SEQUENCES: &str = "SELECT sequencename FROM pg_sequences WHERE sequencename !~ '^snowflake_'";
 
 const SHOP: &str = "
     CREATE TABLE customers (id serial PRIMARY KEY, referrer int REFERENCES customers, age int);
@@ -15,21 +15,6 @@ const SHOP: &str = "
     CREATE TABLE clicks (on_day int, by_profile int, FOREIGN KEY (by_profile, on_day) REFERENCES visits (profile, day));
     INSERT INTO customers (referrer) VALUES (NULL), (1);
     INSERT INTO profiles VALUES (2); INSERT INTO visits VALUES (2, 7); INSERT INTO clicks VALUES (7, 2)";
-
-fn convert(table: &str) -> String {
-    format!("SELECT snowflake_convert('{table}', 'id')")
-}
-
-#[track_caller]
-fn assert_takes_snowflakes(db: &mut Session, table: &str) {
-    let id = db.text(&format!("INSERT INTO {table} DEFAULT VALUES RETURNING id"));
-    db.gives("SELECT snowflake_current()", &id);
-}
-
-/// Without the lines that differ from dump to dump.
-fn dump(server: &Server) -> String {
-    server.run("pg_dump", &[]).lines().filter(|line| !line.contains("restrict ")).collect()
-}
 
 #[test]
 fn every_kind_of_integer_key_converts_once() {
@@ -73,6 +58,7 @@ fn foreign_keys_are_followed_and_the_result_restores() {
         "rewrites public.profiles",
         "rewrites public.visits",
         "exclusive lock",
+        "prepared statements",
         "AutoField",
         "logical subscribers",
         "currval or lastval",
@@ -80,6 +66,8 @@ fn foreign_keys_are_followed_and_the_result_restores() {
     ] {
         assert!(notices.contains(phrase), "{phrase}: {notices}");
     }
+
+    assert_eq!(notices.matches("WARNING").count(), 1, "{notices}");
 
     db.gives(&for_real, &planned);
     db.holds("count(DISTINCT tablename) = 4 FROM pg_stats WHERE schemaname = 'public'");
@@ -156,15 +144,6 @@ fn an_owner_can_convert_any_name() {
 }
 
 #[test]
-fn a_shared_sequence_is_kept() {
-    let server = Server::new();
-    let mut db = server.connect();
-    db.run("CREATE TABLE t (id serial); CREATE TABLE other (id int DEFAULT nextval('t_id_seq'))");
-    db.run(&format!("{}; DROP TABLE t", convert("t")));
-    db.gives("INSERT INTO other DEFAULT VALUES RETURNING id", "1");
-}
-
-#[test]
 fn a_failure_half_way_changes_nothing() {
     let server = Server::new();
     let mut db = server.connect();
@@ -194,4 +173,46 @@ fn the_documented_takeovers_start_above_the_other_generator() {
         server.psql(&takeover);
         assert!(db.number("INSERT INTO customers DEFAULT VALUES RETURNING id") > theirs);
     }
+}
+
+#[test]
+fn a_schema_converts_in_one_call_that_rewrites_each_table_once() {
+    let [whole] = documented("docs/converting.md", "A whole schema", "sql");
+    let server = Server::new();
+    let mut db = server.connect();
+    db.run(
+        "CREATE TABLE a (id serial PRIMARY KEY, counter serial);
+         CREATE TABLE b (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, a int REFERENCES a);
+         CREATE TABLE pair (a int REFERENCES a, b int REFERENCES b, id serial, PRIMARY KEY (a, id));
+         CREATE SEQUENCE shared; CREATE TABLE by_hand (code int PRIMARY KEY);
+         CREATE TABLE one (id int PRIMARY KEY DEFAULT nextval('shared'));
+         CREATE TABLE two (id int PRIMARY KEY DEFAULT nextval('shared'::text));
+         CREATE TABLE parted (id serial, zone text) PARTITION BY LIST (zone);
+         CREATE TABLE parted_rest PARTITION OF parted (PRIMARY KEY (id)) DEFAULT;
+         CREATE VIEW joined AS SELECT a.id, b.id AS b FROM a JOIN b ON b.a = a.id;
+         CREATE SCHEMA other; CREATE TABLE other.t (id serial PRIMARY KEY);
+         CREATE FUNCTION tell() RETURNS event_trigger LANGUAGE plpgsql AS
+             'BEGIN RAISE INFO ''rewrote %'', pg_event_trigger_table_rewrite_oid()::regclass; END';
+         CREATE EVENT TRIGGER tell ON table_rewrite EXECUTE FUNCTION tell();
+         ALTER TABLE one ADD CONSTRAINT small CHECK (id < 100)",
+    );
+    let before = dump(&server);
+    db.refuses(&whole, crate::NOT_READY, &["cannot convert schema public", "small on public.one"]);
+    assert_eq!(dump(&server), before);
+
+    db.run("ALTER TABLE one DROP CONSTRAINT small");
+    let planned = db.text("SELECT snowflake_convert_schema('public', dry_run => true)");
+    db.gives(&whole, &planned);
+    let notices = db.notices();
+    let mut rewritten: Vec<_> = notices.lines().filter_map(|it| it.strip_prefix("INFO: rewrote ")).collect();
+    rewritten.sort_unstable();
+    assert_eq!(rewritten.join(" ").replace(" (00000)", ""), "a b one pair parted_rest two");
+    db.gives(NARROW_COLUMNS, "a.counter by_hand.code");
+    db.gives(&format!("{SEQUENCES} ORDER BY 1"), "a_counter_seq\nt_id_seq");
+    for table in ["a", "b", "one", "two", "parted"] {
+        assert_takes_snowflakes(&mut db, table);
+    }
+    db.gives(&whole, "");
+    db.gives("CREATE SCHEMA bare; SELECT snowflake_convert_schema('bare')", "");
+    db.refuses("SELECT snowflake_convert_schema(1::oid)", "3F000", &[]);
 }

@@ -78,7 +78,7 @@ COMMENT ON FUNCTION snowflake_internal.late_bound_code() IS 'Code that may name 
 --   names: its code has the sequence's name;
 --   computes: its code works a sequence's name out, which may be this one.
 CREATE FUNCTION snowflake_internal.sequence_users(scope snowflake_internal.holder[])
-    RETURNS TABLE (seq regclass, object text, how text, code text)
+    RETURNS TABLE (seq regclass, object text, how text, is_column boolean)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH source AS MATERIALIZED (SELECT * FROM snowflake_internal.sources(scope)),
@@ -91,19 +91,19 @@ AS $$
         SELECT *, snowflake_internal.words(code) AS words FROM snowflake_internal.late_bound_code()
         WHERE classid <> 'pg_attrdef'::regclass OR objid NOT IN (SELECT default_id FROM source WHERE default_id > 0)
     )
-    SELECT seq, snowflake_internal.describe(classid, objid), 'depends', NULL
+    SELECT seq, snowflake_internal.describe(classid, objid), 'depends', classid = 'pg_attrdef'::regclass
     FROM old JOIN pg_depend ON (refclassid, refobjid, deptype) = ('pg_class'::regclass, seq, 'n')
     WHERE classid <> 'pg_attrdef'::regclass OR objid NOT IN (SELECT default_id FROM source WHERE default_id > 0)
     UNION
     -- The column or extension that the sequence belongs to, if it isn't ours.
-    SELECT seq, pg_describe_object(refclassid, refobjid, refobjsubid), 'depends', NULL
+    SELECT seq, pg_describe_object(refclassid, refobjid, refobjsubid), 'depends', deptype = 'a'
     FROM old JOIN pg_depend ON (classid, objid) = ('pg_class'::regclass, seq)
     WHERE deptype IN ('a', 'e') AND (refobjid, refobjsubid) NOT IN (SELECT rel::oid, attnum::integer FROM source)
     UNION
-    SELECT seq, snowflake_internal.describe(classid, objid), 'names', code
-    FROM (SELECT classid, objid, code, unnest(words) AS word FROM other) mention JOIN old ON word = seq_word
+    SELECT seq, snowflake_internal.describe(classid, objid), 'names', classid = 'pg_attrdef'::regclass
+    FROM (SELECT classid, objid, unnest(words) AS word FROM other) mention JOIN old ON word = seq_word
     UNION
-    SELECT seq, snowflake_internal.describe(classid, objid), 'computes', code
+    SELECT seq, snowflake_internal.describe(classid, objid), 'computes', classid = 'pg_attrdef'::regclass
     FROM other, old
     WHERE code ~ '\m(nextval|currval|setval)\s*[(](?![\s(]*''+[^'']+''+\s*(::[\w\s]+[)]?)*\s*[,)])'
       AND NOT seq_word = ANY (words)

@@ -48,6 +48,7 @@ AS $$
         -- Analyzing a partitioned table covers its partitions.
         SELECT 'analyze', 0, format('ANALYZE %s', rel)
         FROM unnest(scope) JOIN pg_class c ON c.oid = rel WHERE is_narrow AND NOT relispartition
+          AND rel NOT IN (SELECT rel FROM snowflake_internal.citus_tables())
     )
     SELECT row_number() OVER (ORDER BY array_position(
                '{drop,identity,widen,restore,default,sequence,recreate,recompile,analyze,refresh}'::text[], phase),

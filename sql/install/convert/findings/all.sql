@@ -24,6 +24,8 @@ AS $$
         UNION SELECT * FROM snowflake_internal.find_not_owner(scope)
         UNION SELECT * FROM snowflake_internal.find_missing_right(scope)
         UNION SELECT * FROM snowflake_internal.find_stale_function(scope)
+        UNION SELECT * FROM snowflake_internal.find_citus_column(scope)
+        UNION SELECT * FROM snowflake_internal.find_citus_statistics(scope)
         UNION SELECT * FROM snowflake_internal.find_narrow_code(scope)
         UNION SELECT * FROM snowflake_internal.find_broken_definition(scope, path)
         UNION SELECT * FROM snowflake_internal.find_no_partition(scope, next_id, path)

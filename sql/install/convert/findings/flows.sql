@@ -143,7 +143,7 @@ AS $$
             SELECT FROM pg_proc p JOIN pg_language l ON l.oid = prolang WHERE p.oid = fn AND lanname <> 'sql'))
     )
     SELECT CASE
-        WHEN code ~ format('%1$s[\s)]*::\s*%2$s|%1$s[\s)]*\sas\s+%2$s', id, narrow_type)
+        WHEN regexp_replace(code, '\mcount\s*[(][^()]*[)]', '', 'g') ~ format('%1$s[\s)]*::\s*%2$s|%1$s[\s)]*\sas\s+%2$s', id, narrow_type)
             THEN 'casts an ID to a narrow integer'
         WHEN EXISTS (SELECT FROM flow JOIN parameter ON NOT is_input AND target IN ('#' || place, name)
                      WHERE tbl IS NULL AND (is_id OR value ~ '(^|[.])[*]$' AND name ~ ids))

@@ -63,7 +63,7 @@ AS $$
         SELECT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, deptype) = ('pg_class'::regclass, seq, 'i'))
     ) identity (is_lost)
     -- Another column that draws from a kept sequence goes on as before.
-    WHERE is_lost OR object !~ '^(default value for )?column '
+    WHERE is_lost OR NOT is_column
 $$;
 COMMENT ON FUNCTION snowflake_internal.find_sequence_user(snowflake_internal.holder[]) IS
     'What else uses the old sequences';

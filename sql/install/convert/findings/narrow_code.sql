@@ -91,12 +91,13 @@ CREATE FUNCTION snowflake_internal.find_narrow_code(scope snowflake_internal.hol
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    WITH RECURSIVE reached (classid, objid, code, ids, caller, depth) AS (
-        SELECT classid, objid, code, snowflake_internal.with_copies(code, ids), NULL::text COLLATE "default", 0
+    WITH RECURSIVE reached (classid, objid, code, ids, caller, is_from_function, depth) AS (
+        SELECT classid, objid, code, snowflake_internal.with_copies(code, ids), NULL::text COLLATE "default", false, 0
         FROM snowflake_internal.code_with_ids(scope) WHERE code ~ ids OR code ~ '\m(new|old|insert)\M|[*]'
         UNION
         SELECT 'pg_proc', fn, body, snowflake_internal.with_copies(body, passed_ids),
-               CASE WHEN passed_ids IS NULL THEN snowflake_internal.describe(classid, objid) END, depth + 1
+               CASE WHEN passed_ids IS NULL THEN snowflake_internal.describe(classid, objid) END,
+               classid = 'pg_proc'::regclass, depth + 1
         FROM reached, snowflake_internal.callees(code, ids), snowflake_internal.body_of(fn) body WHERE depth < 8
     ),
     fault (object, rank, what) AS (
@@ -110,7 +111,7 @@ AS $$
         FROM reached WHERE caller IS NOT NULL
         UNION ALL
         SELECT caller, 3, format('passes an ID to %s, which takes a narrow integer', snowflake_internal.describe(classid, objid))
-        FROM reached WHERE caller LIKE 'function %'
+        FROM reached WHERE caller IS NOT NULL AND is_from_function
     )
     SELECT DISTINCT ON (object) 'narrow_code', 'warning', object, format('%s %s.', object, what),
            'Change it to bigint, in the same transaction. This comes from a search of the code, which can miss things.'

@@ -1,0 +1,34 @@
+//! How a conversion's time grows with the schema. The tables are empty, so this is all overhead.
+
+use crate::measure::{compare, milliseconds};
+use crate::server;
+
+const PARTITIONS: &str = "
+    CREATE TABLE t (id serial CHECK (id > 0), part int, PRIMARY KEY (id, part)) PARTITION BY LIST (part);
+    DO $$ BEGIN FOR n IN 1..SIZE LOOP
+        EXECUTE format('CREATE TABLE t%s PARTITION OF t FOR VALUES IN (%1$s)', n);
+    END LOOP; END $$";
+
+const TABLES: &str = "
+    DO $$ BEGIN FOR n IN 1..SIZE LOOP
+        EXECUTE format('CREATE TABLE t%s (id serial PRIMARY KEY, up int REFERENCES t%s);
+                        CREATE VIEW v%1$s AS TABLE t%1$s', n, greatest(1, n - 1));
+    END LOOP; END $$";
+
+pub fn tenfold_sizes() {
+    for (title, schema, sizes) in [
+        ("ms to convert a partitioned table", PARTITIONS, [("50 partitions", 50), ("500 partitions", 500)]),
+        ("ms to convert a schema, with a view a table", TABLES, [("50 tables", 50), ("500 tables", 500)]),
+    ] {
+        let server = server("max_locks_per_transaction = 1024");
+        let contenders = sizes.map(|(name, size)| (name, schema.replace("SIZE", &size.to_string())));
+        let mut databases = 0;
+        compare(title, 3, &contenders, |schema| {
+            // A database of its own, so that no run searches the catalogs of another.
+            databases += 1;
+            let mut db = server.add_database(&format!("run{databases}"));
+            db.run(&format!("CREATE EXTENSION IF NOT EXISTS pg_snowflake; {schema}"));
+            milliseconds(&mut db, "SELECT snowflake_convert_schema('public')")
+        });
+    }
+}

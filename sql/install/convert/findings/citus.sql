@@ -1,0 +1,44 @@
+-- What Citus won't let us change in its tables.
+
+CREATE FUNCTION snowflake_internal.citus_tables() RETURNS TABLE (rel regclass, distributed_by smallint)
+    LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    IF to_regclass('pg_catalog.pg_dist_partition') IS NOT NULL THEN
+        RETURN QUERY SELECT logicalrelid, substring(partkey FROM ':varattno (\d+)')::smallint FROM pg_dist_partition;
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.citus_tables() IS 'The tables that Citus manages, if it is installed';
+
+CREATE FUNCTION snowflake_internal.find_citus_column(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'citus_column', 'error', label, format('Citus cannot change %s: it is %s.', label, what),
+           CASE what WHEN 'a serial column'
+                THEN format('Run ALTER TABLE %s ALTER COLUMN %I DROP DEFAULT%s first, in the same transaction.', rel, attname,
+                            (SELECT format(' and ALTER SEQUENCE %s OWNED BY NONE', owned) WHERE owned IS NOT NULL))
+                ELSE format('Run undistribute_table(%L), convert, and distribute the table again.', rel) END
+    FROM unnest(scope) JOIN snowflake_internal.citus_tables() USING (rel), snowflake_internal.source_of(rel, attnum),
+         pg_get_serial_sequence(rel::text, attname) owned, LATERAL (
+        SELECT CASE WHEN attnum = distributed_by AND (is_narrow OR is_key AND kind <> 'snowflake') THEN 'the distribution column'
+                    WHEN kind = 'identity' AND (is_narrow OR is_key) THEN 'an identity column'
+                    WHEN is_narrow AND (kind = 'serial' OR owned IS NOT NULL) THEN 'a serial column' END
+    ) obstacle (what)
+    WHERE is_root AND what IS NOT NULL
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_citus_column(snowflake_internal.holder[]) IS
+    'Distribution, identity and serial columns that Citus cannot change';
+
+-- Citus refuses ANALYZE in a transaction that has changed a shard on the coordinator.
+CREATE FUNCTION snowflake_internal.find_citus_statistics(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'citus_statistics', 'warning', 'table ' || rel, format('%s is a Citus table, and will not be analyzed.', rel),
+           format('Run ANALYZE %s after the commit.', rel)
+    FROM unnest(scope) JOIN snowflake_internal.citus_tables() USING (rel) WHERE is_narrow AND is_root
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_citus_statistics(snowflake_internal.holder[]) IS
+    'Citus tables that are left to be analyzed';

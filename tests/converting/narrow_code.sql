@@ -1,0 +1,64 @@
+-- Each function named bad_* breaks when t.id becomes a 64-bit ID, and each named ok_* does not.
+CREATE TABLE t (id serial PRIMARY KEY, age int, name text);
+CREATE TABLE child ("Owner" int REFERENCES t, amount int);
+CREATE TABLE audit (row_id int, wide_id bigint, amount int);
+CREATE TABLE other (id int);
+CREATE VIEW people AS SELECT id AS person, age FROM t;
+CREATE DOMAIN small AS int;
+CREATE TYPE pair AS (name text, key int);
+
+CREATE FUNCTION bad_returns() RETURNS int LANGUAGE sql AS 'INSERT INTO t DEFAULT VALUES RETURNING id';
+CREATE FUNCTION bad_takes(int) RETURNS text LANGUAGE sql AS 'SELECT name FROM t WHERE id = $1';
+CREATE FUNCTION bad_array(wanted int[]) RETURNS SETOF text LANGUAGE sql AS 'SELECT name FROM T WHERE T.ID = ANY (wanted)';
+CREATE FUNCTION bad_domain(who small) RETURNS bigint LANGUAGE sql AS 'SELECT sum(amount) FROM child WHERE who = "Owner"';
+CREATE FUNCTION bad_inserts(who int) RETURNS void LANGUAGE sql AS 'INSERT INTO child VALUES (who, 1)';
+CREATE FUNCTION bad_star() RETURNS TABLE (id int, age int, name text) LANGUAGE sql AS 'SELECT * FROM t';
+CREATE FUNCTION bad_composite() RETURNS pair LANGUAGE sql AS 'SELECT name, id FROM t';
+CREATE FUNCTION bad_view() RETURNS int LANGUAGE sql AS 'SELECT max(person) FROM people';
+CREATE FUNCTION bad_cast() RETURNS text LANGUAGE sql AS 'SELECT to_hex(CAST(id AS integer)) FROM t';
+CREATE FUNCTION bad_row(it t) RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN it.id; END';
+CREATE FUNCTION bad_copy() RETURNS int LANGUAGE plpgsql AS
+    'DECLARE wide bigint; BEGIN SELECT id INTO wide FROM t; RETURN wide; END';
+CREATE PROCEDURE bad_holds() LANGUAGE plpgsql AS
+    'DECLARE made integer; BEGIN INSERT INTO t (age) VALUES (1) RETURNING id INTO made; END';
+CREATE PROCEDURE bad_loop() LANGUAGE plpgsql AS 'DECLARE n int; BEGIN FOR n IN SELECT id FROM t LOOP NULL; END LOOP; END';
+CREATE FUNCTION bad_callee(n int) RETURNS void LANGUAGE sql AS '';
+CREATE FUNCTION bad_between(wide bigint) RETURNS void LANGUAGE plpgsql AS 'BEGIN PERFORM bad_callee(n => wide); END';
+CREATE FUNCTION ok_passes() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM bad_between(NEW.id); RETURN NEW; END';
+CREATE FUNCTION bad_variable() RETURNS trigger LANGUAGE plpgsql AS 'DECLARE n int := NEW.id; BEGIN RETURN NEW; END';
+CREATE FUNCTION bad_audit() RETURNS trigger LANGUAGE plpgsql AS
+    'BEGIN INSERT INTO audit (amount, row_id) VALUES (coalesce(NEW.age, 0), NEW.id); RETURN NEW; END';
+CREATE FUNCTION bad_update() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN UPDATE audit SET row_id = NEW.id; RETURN NEW; END';
+CREATE VIEW bad_casting AS SELECT id::smallint FROM t;
+
+CREATE FUNCTION ok_count() RETURNS int LANGUAGE sql AS 'SELECT count(id)::int FROM t';
+CREATE FUNCTION ok_age(who bigint) RETURNS int LANGUAGE sql AS 'SELECT age FROM t WHERE id = who';
+CREATE FUNCTION ok_page(n int) RETURNS TABLE (key bigint, years int) LANGUAGE sql AS
+    'SELECT id, age FROM t WHERE age > n ORDER BY id LIMIT n';
+CREATE FUNCTION ok_adds(years int) RETURNS bigint LANGUAGE sql AS 'INSERT INTO t (age) VALUES (years) RETURNING id';
+CREATE FUNCTION ok_other(n int) RETURNS int LANGUAGE sql AS 'SELECT id FROM other WHERE id = n -- unlike t';
+CREATE FUNCTION ok_subquery() RETURNS int LANGUAGE sql AS 'SELECT amount FROM child WHERE "Owner" IN (SELECT id FROM t)';
+CREATE FUNCTION ok_rows() RETURNS SETOF t LANGUAGE sql AS 'SELECT * FROM t';
+CREATE FUNCTION ok_double(n int) RETURNS int LANGUAGE sql AS 'SELECT n * 2';
+CREATE FUNCTION ok_overloaded(n int) RETURNS void LANGUAGE sql AS '';
+CREATE FUNCTION ok_overloaded(n bigint) RETURNS void LANGUAGE sql AS '';
+CREATE FUNCTION ok_audit() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+    n int := ok_double(NEW.age);
+BEGIN
+    SELECT id INTO n FROM other;
+    INSERT INTO audit (wide_id, amount) VALUES (NEW.id, n);
+    PERFORM ok_overloaded(NEW.id);
+    RETURN NEW;
+END
+$$;
+
+DO $$
+DECLARE
+    name text;
+BEGIN
+    FOR name IN SELECT proname FROM pg_proc WHERE proname ~ '^(ok|bad)_' AND prorettype = 'trigger'::regtype LOOP
+        EXECUTE format('CREATE TRIGGER %I AFTER INSERT ON t FOR EACH ROW EXECUTE FUNCTION %1$I()', name);
+    END LOOP;
+END
+$$;
