@@ -27,7 +27,7 @@ pub fn tenfold_sizes() {
             // A database of its own, so that no run searches the catalogs of another.
             databases += 1;
             let mut db = server.add_database(&format!("run{databases}"));
-            db.run(&format!("CREATE EXTENSION IF NOT EXISTS pg_snowflake; {schema}"));
+            db.run(schema);
             milliseconds(&mut db, "SELECT snowflake_convert_schema('public')")
         });
     }

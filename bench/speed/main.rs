@@ -1,6 +1,7 @@
 //! The benchmark. docs/benchmark.md has its method and its results.
 
 mod chart;
+mod converting;
 mod generating;
 mod generators;
 mod inserting;
@@ -26,6 +27,7 @@ fn main() {
         ("idle spells and syncs", inserting::after_idle_spells),
         ("decoding", reading::decoding),
         ("time queries", reading::time_queries),
+        ("conversion at tenfold sizes", converting::tenfold_sizes),
         ("online conversion", online::beside_snowflake_convert),
         ("rewritten queries", reading::rewritten_queries),
         ("other queries' planning", reading::planning_of_other_queries),

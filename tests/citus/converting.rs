@@ -19,7 +19,8 @@ fn what_citus_cannot_change_is_an_obstacle_with_a_way_round() {
     let by_tenant = "SELECT create_distributed_table('t', 'tenant')";
     let by_id = "SELECT create_distributed_table('t', 'id')";
     let copied = "SELECT create_reference_table('t')";
-    let release = "ALTER TABLE public.t ALTER COLUMN id DROP DEFAULT and ALTER SEQUENCE public.t_id_seq OWNED BY NONE";
+    let release = "SET LOCAL citus.multi_shard_modify_mode = sequential; \
+        ALTER TABLE public.t ALTER COLUMN id DROP DEFAULT; ALTER SEQUENCE public.t_id_seq OWNED BY NONE";
     let undistribute = "undistribute_table('public.t')";
     for (column, distribute, problem, way_round) in [
         ("serial", by_tenant, "a serial column", release),
@@ -29,11 +30,11 @@ fn what_citus_cannot_change_is_an_obstacle_with_a_way_round() {
     ] {
         db.run(&format!("CREATE TABLE t (id {column}, tenant int); {distribute}"));
         db.refuses("SELECT snowflake_convert('t', 'id', true)", "55000", &[problem, way_round]);
-        if way_round == release {
-            db.run(&format!("{}; {CONVERT}", release.replace(" and ", "; ")));
+        cluster.coordinator.psql(&if way_round == release {
+            format!("CREATE VIEW v AS TABLE t; BEGIN; {release}; {CONVERT}; COMMIT;")
         } else {
-            db.run(&format!("SELECT {undistribute}; {CONVERT}; {distribute}"));
-        }
+            format!("SELECT {undistribute}; {CONVERT}; {distribute};")
+        });
         assert_takes_snowflakes(&mut db);
     }
 }

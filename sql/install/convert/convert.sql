@@ -59,6 +59,10 @@ DECLARE
     path text;
     statement record;
 BEGIN
+    -- Citus changes a view only in a transaction that has kept to one connection a node.
+    IF NOT dry_run AND EXISTS (SELECT FROM unnest(scope) JOIN snowflake_internal.citus_tables() USING (rel)) THEN
+        SET LOCAL citus.multi_shard_modify_mode = sequential;
+    END IF;
     -- Locks come before the checks, so that those still hold when the statements run. The schema may
     -- change while we wait, so look again.
     WHILE NOT dry_run AND NOT snowflake_internal.is_converted(scope) LOOP

@@ -17,8 +17,9 @@ CREATE FUNCTION snowflake_internal.find_citus_column(scope snowflake_internal.ho
 AS $$
     SELECT 'citus_column', 'error', label, format('Citus cannot change %s: it is %s.', label, what),
            CASE what WHEN 'a serial column'
-                THEN format('Run ALTER TABLE %s ALTER COLUMN %I DROP DEFAULT%s first, in the same transaction.', rel, attname,
-                            (SELECT format(' and ALTER SEQUENCE %s OWNED BY NONE', owned) WHERE owned IS NOT NULL))
+                THEN format('In the same transaction, first run: SET LOCAL citus.multi_shard_modify_mode = sequential; '
+                            'ALTER TABLE %s ALTER COLUMN %I DROP DEFAULT%s',
+                            rel, attname, '; ALTER SEQUENCE ' || owned || ' OWNED BY NONE')
                 ELSE format('Run undistribute_table(%L), convert, and distribute the table again.', rel) END
     FROM unnest(scope) JOIN snowflake_internal.citus_tables() USING (rel), snowflake_internal.source_of(rel, attnum),
          pg_get_serial_sequence(rel::text, attname) owned, LATERAL (
