@@ -20,7 +20,7 @@ fn what_citus_cannot_change_is_an_obstacle_with_a_way_round() {
     let by_id = "SELECT create_distributed_table('t', 'id')";
     let copied = "SELECT create_reference_table('t')";
     let release = "SET LOCAL citus.multi_shard_modify_mode = sequential; \
-        ALTER TABLE public.t ALTER COLUMN id DROP DEFAULT; ALTER SEQUENCE public.t_id_seq OWNED BY NONE";
+        ALTER TABLE public.t ALTER COLUMN id DROP DEFAULT; DROP SEQUENCE public.t_id_seq";
     let undistribute = "undistribute_table('public.t')";
     for (column, distribute, problem, way_round) in [
         ("serial", by_tenant, "a serial column", release),

@@ -156,6 +156,22 @@ fn dependants_that_cannot_come_back_are_named() {
 }
 
 #[test]
+fn a_childs_own_not_null_converts_or_is_named_with_a_way_round() {
+    let server = Server::new();
+    let mut db = server.connect();
+    db.run("CREATE TABLE t (id serial); CREATE TABLE c (PRIMARY KEY (id)) INHERITS (t)");
+    if db.major_version() >= 18 {
+        assert_blocked(&server, "", &["its own constraint c_id_not_null is named unlike"]);
+        db.run(
+            "ALTER TABLE c NO INHERIT t; ALTER TABLE c RENAME CONSTRAINT c_id_not_null TO t_id_not_null;
+             ALTER TABLE c INHERIT t",
+        );
+    }
+    db.run(&super::convert("t"));
+    super::assert_takes_snowflakes(&mut db, "c");
+}
+
+#[test]
 fn a_wrong_name_is_explained() {
     let server = Server::new();
     let mut db = server.connect();

@@ -188,7 +188,7 @@ fn a_schema_converts_in_one_call_that_rewrites_each_table_once() {
          CREATE TABLE one (id int PRIMARY KEY DEFAULT nextval('shared'));
          CREATE TABLE two (id int PRIMARY KEY DEFAULT nextval('shared'::text));
          CREATE TABLE parted (id serial, zone text) PARTITION BY LIST (zone);
-         CREATE TABLE parted_rest PARTITION OF parted (PRIMARY KEY (id)) DEFAULT;
+         CREATE TABLE parted_rest PARTITION OF parted DEFAULT; ALTER TABLE parted_rest ADD PRIMARY KEY (id);
          CREATE VIEW joined AS SELECT a.id, b.id AS b FROM a JOIN b ON b.a = a.id;
          CREATE SCHEMA other; CREATE TABLE other.t (id serial PRIMARY KEY);
          CREATE FUNCTION tell() RETURNS event_trigger LANGUAGE plpgsql AS

@@ -15,6 +15,7 @@ AS $$
         UNION SELECT * FROM snowflake_internal.find_partition_key(scope)
         UNION SELECT * FROM snowflake_internal.find_table_kind(scope)
         UNION SELECT * FROM snowflake_internal.find_two_parents(scope)
+        UNION SELECT * FROM snowflake_internal.find_own_not_null(scope)
         UNION SELECT * FROM snowflake_internal.find_stored_row_type(scope)
         UNION SELECT * FROM snowflake_internal.find_operator_class(scope)
         UNION SELECT * FROM snowflake_internal.find_fixed_dependant(scope)

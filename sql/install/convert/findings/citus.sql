@@ -19,7 +19,7 @@ AS $$
            CASE what WHEN 'a serial column'
                 THEN format('In the same transaction, first run: SET LOCAL citus.multi_shard_modify_mode = sequential; '
                             'ALTER TABLE %s ALTER COLUMN %I DROP DEFAULT%s',
-                            rel, attname, '; ALTER SEQUENCE ' || owned || ' OWNED BY NONE')
+                            rel, attname, '; DROP SEQUENCE ' || owned)
                 ELSE format('Run undistribute_table(%L), convert, and distribute the table again.', rel) END
     FROM unnest(scope) JOIN snowflake_internal.citus_tables() USING (rel), snowflake_internal.source_of(rel, attnum),
          pg_get_serial_sequence(rel::text, attname) owned, LATERAL (

@@ -88,3 +88,21 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.find_operator_class(snowflake_internal.holder[]) IS
     'Indexes whose operator class takes no bigint';
+
+-- From 18, NOT NULL has a name. Widening hands the parent's down, and then fails to add the child's.
+CREATE FUNCTION snowflake_internal.find_own_not_null(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'own_not_null', 'error', label,
+           format('%s cannot be widened: its own constraint %I is named unlike its parent''s.', label, own.conname),
+           format('Detach %s from %s, rename the constraint to %I, and attach it again.',
+                  rel, inhparent::regclass, parents.conname)
+    FROM unnest(scope) s JOIN pg_inherits ON inhrelid = rel
+    JOIN pg_constraint own ON (own.conrelid, own.contype, own.conkey[1]) = (rel, 'n', s.attnum)
+    JOIN pg_attribute a ON (attrelid, a.attname) = (inhparent, s.attname)
+    JOIN pg_constraint parents ON (parents.conrelid, parents.contype, parents.conkey[1]) = (inhparent, 'n', a.attnum)
+    WHERE is_narrow AND own.conislocal AND own.coninhcount > 0 AND own.conname <> parents.conname
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_own_not_null(snowflake_internal.holder[]) IS
+    'Inherited columns whose own NOT NULL has another name than the parent''s';
