@@ -1195,15 +1195,17 @@ COMMENT ON FUNCTION snowflake_internal.user_functions() IS 'The searchable funct
 
 -- As pg_describe_object, but a view goes by its own name and a default by its column's.
 CREATE OR REPLACE FUNCTION snowflake_internal.describe(classid oid, objid oid) RETURNS text
-    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT coalesce(
+BEGIN
+    RETURN coalesce(
         (SELECT pg_describe_object('pg_class'::regclass, ev_class, 0) FROM pg_rewrite
          WHERE classid = 'pg_rewrite'::regclass AND oid = objid AND rulename = '_RETURN'),
         (SELECT 'generated ' || pg_describe_object('pg_class'::regclass, adrelid, adnum)
          FROM pg_attrdef d JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
          WHERE classid = 'pg_attrdef'::regclass AND d.oid = objid AND attgenerated <> ''),
-        pg_describe_object(classid, objid, 0))
+        pg_describe_object(classid, objid, 0));
+END
 $$;
 COMMENT ON FUNCTION snowflake_internal.describe(oid, oid) IS 'An object''s name, for messages';
 
@@ -1289,7 +1291,7 @@ COMMENT ON FUNCTION snowflake_internal.late_bound_code() IS 'Code that may name 
 --   names: its code has the sequence's name;
 --   computes: its code works a sequence's name out, which may be this one.
 CREATE OR REPLACE FUNCTION snowflake_internal.sequence_users(scope snowflake_internal.holder[])
-    RETURNS TABLE (seq regclass, object text, how text, code text)
+    RETURNS TABLE (seq regclass, object text, how text, is_column boolean)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH source AS MATERIALIZED (SELECT * FROM snowflake_internal.sources(scope)),
@@ -1302,19 +1304,19 @@ AS $$
         SELECT *, snowflake_internal.words(code) AS words FROM snowflake_internal.late_bound_code()
         WHERE classid <> 'pg_attrdef'::regclass OR objid NOT IN (SELECT default_id FROM source WHERE default_id > 0)
     )
-    SELECT seq, snowflake_internal.describe(classid, objid), 'depends', NULL
+    SELECT seq, snowflake_internal.describe(classid, objid), 'depends', classid = 'pg_attrdef'::regclass
     FROM old JOIN pg_depend ON (refclassid, refobjid, deptype) = ('pg_class'::regclass, seq, 'n')
     WHERE classid <> 'pg_attrdef'::regclass OR objid NOT IN (SELECT default_id FROM source WHERE default_id > 0)
     UNION
     -- The column or extension that the sequence belongs to, if it isn't ours.
-    SELECT seq, pg_describe_object(refclassid, refobjid, refobjsubid), 'depends', NULL
+    SELECT seq, pg_describe_object(refclassid, refobjid, refobjsubid), 'depends', deptype = 'a'
     FROM old JOIN pg_depend ON (classid, objid) = ('pg_class'::regclass, seq)
     WHERE deptype IN ('a', 'e') AND (refobjid, refobjsubid) NOT IN (SELECT rel::oid, attnum::integer FROM source)
     UNION
-    SELECT seq, snowflake_internal.describe(classid, objid), 'names', code
-    FROM (SELECT classid, objid, code, unnest(words) AS word FROM other) mention JOIN old ON word = seq_word
+    SELECT seq, snowflake_internal.describe(classid, objid), 'names', classid = 'pg_attrdef'::regclass
+    FROM (SELECT classid, objid, unnest(words) AS word FROM other) mention JOIN old ON word = seq_word
     UNION
-    SELECT seq, snowflake_internal.describe(classid, objid), 'computes', code
+    SELECT seq, snowflake_internal.describe(classid, objid), 'computes', classid = 'pg_attrdef'::regclass
     FROM other, old
     WHERE code ~ '\m(nextval|currval|setval)\s*[(](?![\s(]*''+[^'']+''+\s*(::[\w\s]+[)]?)*\s*[,)])'
       AND NOT seq_word = ANY (words)
@@ -1401,6 +1403,14 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.column_statements(regclass) IS
     'Restores the settings and grants of a view''s columns';
 
+CREATE OR REPLACE FUNCTION snowflake_internal.index_targets(index regclass) RETURNS text[]
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT ARRAY(SELECT format('ALTER INDEX %s ALTER COLUMN %s SET STATISTICS %s', index, attnum, attstattarget)
+                 FROM pg_attribute WHERE attrelid = index AND attstattarget >= 0 ORDER BY attnum)
+$$;
+COMMENT ON FUNCTION snowflake_internal.index_targets(regclass) IS 'Restores the statistics targets of an index';
+
 -- All that pg_get_indexdef leaves out, apart from the tablespace.
 CREATE OR REPLACE FUNCTION snowflake_internal.index_properties(index regclass) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -1408,8 +1418,7 @@ AS $$
     SELECT ARRAY[CASE WHEN indisclustered THEN format('ALTER TABLE %s CLUSTER ON %I', indrelid::regclass, relname) END,
                  CASE WHEN indisreplident
                       THEN format('ALTER TABLE %s REPLICA IDENTITY USING INDEX %I', indrelid::regclass, relname) END]
-        || ARRAY(SELECT format('ALTER INDEX %s ALTER COLUMN %s SET STATISTICS %s', index, attnum, attstattarget)
-                 FROM pg_attribute WHERE attrelid = index AND attstattarget >= 0 ORDER BY attnum)
+        || snowflake_internal.index_targets(index)
         || snowflake_internal.comment_statements('pg_class', index)
     FROM pg_index JOIN pg_class c ON c.oid = indexrelid WHERE indexrelid = index
 $$;
@@ -1576,8 +1585,8 @@ CREATE OR REPLACE FUNCTION snowflake_internal.dependants(scope snowflake_interna
     RETURNS TABLE (place integer, kind text, object text, rel regclass, name name, objid oid)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT row_number() OVER (ORDER BY kind NOT LIKE '%view', depth, object COLLATE "C")::integer,
-           kind, object, rel, name, objid
+    SELECT row_number() OVER (ORDER BY kind NOT LIKE '%view', depth, rel::text COLLATE "C", kind, name)::integer,
+           kind, snowflake_internal.describe(classid, objid), rel, name, objid
     FROM (SELECT classid, objid, max(depth) AS depth FROM snowflake_internal.users_of_narrow(scope) GROUP BY 1, 2) u,
     LATERAL (
         SELECT CASE WHEN rulename <> '_RETURN' THEN 'rule' WHEN relkind = 'm' THEN 'materialized view' ELSE 'view' END,
@@ -1590,7 +1599,7 @@ AS $$
         SELECT 'trigger', tgrelid, tgname FROM pg_trigger
         WHERE (classid, objid) = ('pg_trigger'::regclass, oid) AND tgparentid = 0 AND NOT tgisinternal
         OFFSET 0
-    ) found (kind, rel, name), snowflake_internal.describe(classid, objid) object
+    ) found (kind, rel, name)
 $$;
 COMMENT ON FUNCTION snowflake_internal.dependants(snowflake_internal.holder[]) IS
     'The views, rules, policies and triggers that a conversion carries across, in order';
@@ -1604,18 +1613,20 @@ AS $$
         SELECT oid, reltype, snowflake_internal.word_of(relname) AS word FROM pg_class
         WHERE oid IN (SELECT rel FROM unnest(scope) WHERE is_narrow
                       UNION SELECT rel FROM snowflake_internal.dependants(scope) WHERE kind LIKE '%view')
+    ),
+    body AS MATERIALIZED (
+        SELECT * FROM snowflake_internal.user_functions() WHERE language = 'plpgsql' AND EXISTS (SELECT FROM changed)
     )
     SELECT tgfoid FROM pg_trigger JOIN changed c ON c.oid = tgrelid JOIN pg_proc p ON p.oid = tgfoid
     WHERE prolang = (SELECT oid FROM pg_language WHERE lanname = 'plpgsql')
     UNION
-    SELECT fn FROM snowflake_internal.user_functions() JOIN pg_proc p ON p.oid = fn
-    WHERE language = 'plpgsql' AND EXISTS (SELECT FROM changed) AND (
-        EXISTS (SELECT FROM unnest(snowflake_internal.words(code)) mention WHERE mention IN (SELECT word FROM changed))
-        -- A record can be filled by dynamic SQL, from a cursor or by another function.
-        OR code ~ '\mrecord\M'
-        OR EXISTS (SELECT FROM unnest(proargtypes::oid[] || prorettype) used JOIN pg_type t ON t.oid = used
-                   WHERE coalesce(nullif(typelem, 0), used) IN (SELECT reltype FROM changed)
-                      OR typname ~ '^(record$|any)' AND code ~ '[.]'))
+    SELECT fn FROM body, unnest(snowflake_internal.words(code)) mention WHERE mention IN (SELECT word FROM changed)
+    UNION
+    -- A record can be filled by dynamic SQL, from a cursor or by another function.
+    SELECT fn FROM body WHERE code ~ '\mrecord\M|\mcursor\M'
+    UNION
+    SELECT fn FROM body JOIN pg_proc p ON p.oid = fn, unnest(proargtypes::oid[] || prorettype) used JOIN pg_type t ON t.oid = used
+    WHERE coalesce(nullif(typelem, 0), used) IN (SELECT reltype FROM changed) OR typname ~ '^(record$|any)' AND code ~ '[.]'
 $$;
 COMMENT ON FUNCTION snowflake_internal.stale_functions(snowflake_internal.holder[]) IS
     'The PL/pgSQL functions that open sessions must compile again';
@@ -1662,6 +1673,86 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.dependant_statements(snowflake_internal.holder[]) IS
     'The statements that carry the dependants across a change of type';
 
+-- sql/install/convert/rebuilt.sql
+
+-- Widening rebuilds a column's indexes and statistics, and PostgreSQL forgets some of their settings.
+-- A partition's index is made anew from its parent's, so it loses even its name and its role as the
+-- replica identity, without which a published table can't be updated.
+
+CREATE OR REPLACE FUNCTION snowflake_internal.rename_partition_index(root regclass, partition regclass, wanted name, path text)
+    RETURNS void
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    rebuilt CONSTANT regclass := (SELECT indexrelid FROM pg_index WHERE indrelid = partition
+                                  AND root IN (SELECT pg_partition_ancestors(indexrelid)));
+    namesake CONSTANT regclass := (SELECT oid FROM pg_class WHERE relname = wanted
+                                   AND relnamespace = (SELECT relnamespace FROM pg_class WHERE oid = partition));
+BEGIN
+    IF namesake = rebuilt THEN
+        RETURN;
+    ELSIF namesake IS NOT NULL THEN
+        -- Another rebuilt index got the name, and will get its own back in its turn.
+        PERFORM snowflake_internal.run(format('ALTER INDEX %s RENAME TO snowflake_%s', namesake, namesake::oid), path);
+    END IF;
+    PERFORM snowflake_internal.run(format('ALTER INDEX %s RENAME TO %I', rebuilt, wanted), path);
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.rename_partition_index(regclass, regclass, name, text) IS
+    'Gives the rebuilt index of a partition its old name';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.partition_index_statements(index regclass) RETURNS text[]
+    LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    RETURN ARRAY[
+        CASE WHEN i.relname <> t.relname || '_pkey' THEN format(
+            'SELECT snowflake_internal.rename_partition_index(%L, %L, %L, pg_catalog.current_setting(''search_path''))',
+            root.oid::regclass, t.oid::regclass, i.relname) END,
+        CASE WHEN i.relkind = 'i' AND i.reloptions IS DISTINCT FROM root.reloptions THEN 'ALTER INDEX ' || index || ' '
+            || concat_ws(', ', 'RESET (' || (SELECT string_agg(quote_ident(option_name), ', ')
+                                             FROM pg_options_to_table(root.reloptions)) || ')',
+                         'SET (' || snowflake_internal.option_list(i.reloptions) || ')') END,
+        CASE WHEN i.reltablespace <> root.reltablespace THEN format('ALTER INDEX %s SET TABLESPACE %I', index, (
+            SELECT spcname FROM pg_tablespace s, pg_database
+            WHERE datname = current_database() AND s.oid = coalesce(nullif(i.reltablespace, 0), dattablespace))) END,
+        CASE WHEN obj_description(root.oid, 'pg_class') IS NOT NULL THEN format('COMMENT ON INDEX %s IS NULL', index) END]
+        || snowflake_internal.index_properties(index)
+        || (SELECT snowflake_internal.comment_statements('pg_constraint', refobjid) FROM pg_depend
+            WHERE (classid, objid, refclassid, deptype) = ('pg_class'::regclass, index, 'pg_constraint'::regclass, 'i'))
+    FROM pg_index JOIN pg_class i ON i.oid = indexrelid JOIN pg_class t ON t.oid = indrelid
+    JOIN pg_class root ON root.oid = pg_partition_root(index)
+    WHERE indexrelid = index;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.partition_index_statements(regclass) IS
+    'Restores the name and settings of a partition''s index';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.restoring_statements(scope snowflake_internal.holder[]) RETURNS text[]
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH rebuilt AS MATERIALIZED (
+        SELECT DISTINCT classid, objid FROM snowflake_internal.users_of_narrow(scope) WHERE used_view IS NULL
+    )
+    SELECT array_remove(ARRAY(
+        SELECT statement FROM pg_class, unnest(
+            CASE WHEN relispartition THEN snowflake_internal.partition_index_statements(oid)
+                 ELSE snowflake_internal.index_targets(oid) END) WITH ORDINALITY statements (statement, part)
+        WHERE relkind IN ('i', 'I') AND oid IN (
+            SELECT objid FROM rebuilt WHERE classid = 'pg_class'::regclass
+            UNION
+            SELECT conindid FROM rebuilt JOIN pg_constraint k ON k.oid = objid
+            WHERE classid = 'pg_constraint'::regclass AND contype <> 'f')
+        ORDER BY oid, part
+    ) || ARRAY(
+        SELECT unnest(snowflake_internal.statistics_properties(objid)) FROM rebuilt JOIN pg_statistic_ext s ON s.oid = objid
+        WHERE classid = 'pg_statistic_ext'::regclass AND pg_has_role(stxowner, 'USAGE')
+          AND (stxstattarget >= 0 OR pg_get_userbyid(stxowner) <> current_user)
+    ), NULL)
+$$;
+COMMENT ON FUNCTION snowflake_internal.restoring_statements(snowflake_internal.holder[]) IS
+    'Restores what widening makes indexes and statistics forget';
+
 -- sql/install/convert/statements.sql
 
 -- Moving existing columns to snowflake_next().
@@ -1685,7 +1776,7 @@ COMMENT ON FUNCTION snowflake_internal.sequence_statements(snowflake_internal.ho
     'Drops the keys'' old serial sequences, or sets them free';
 
 -- What a conversion still needs, in the order of `step`. The phases are those of
--- dependant_statements(), and: identity, widen, default, sequence and analyze.
+-- dependant_statements(), and: identity, widen, restore, default, sequence and analyze.
 CREATE OR REPLACE FUNCTION snowflake_internal.statements(scope snowflake_internal.holder[])
     RETURNS TABLE (step integer, phase text, sql text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -1702,6 +1793,9 @@ AS $$
                    format('ALTER COLUMN %I TYPE bigint', attname), ', ' ORDER BY attnum))
         FROM unnest(scope) WHERE is_narrow AND is_root GROUP BY rel
         UNION
+        SELECT 'restore', place::integer, sql
+        FROM unnest(snowflake_internal.restoring_statements(scope)) WITH ORDINALITY restoring (sql, place)
+        UNION
         SELECT 'default', 0, format('ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s',
                                     key_table, attname, '@extschema@.snowflake_next()'::regprocedure)
         FROM source WHERE kind <> 'snowflake'
@@ -1711,9 +1805,10 @@ AS $$
         -- Analyzing a partitioned table covers its partitions.
         SELECT 'analyze', 0, format('ANALYZE %s', rel)
         FROM unnest(scope) JOIN pg_class c ON c.oid = rel WHERE is_narrow AND NOT relispartition
+          AND rel NOT IN (SELECT rel FROM snowflake_internal.citus_tables())
     )
     SELECT row_number() OVER (ORDER BY array_position(
-               '{drop,identity,widen,default,sequence,recreate,recompile,analyze,refresh}'::text[], phase),
+               '{drop,identity,widen,restore,default,sequence,recreate,recompile,analyze,refresh}'::text[], phase),
                place, sql COLLATE "C")::integer, phase, sql
     FROM statement ORDER BY 1
 $$;
@@ -1847,7 +1942,7 @@ AS $$
         SELECT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, deptype) = ('pg_class'::regclass, seq, 'i'))
     ) identity (is_lost)
     -- Another column that draws from a kept sequence goes on as before.
-    WHERE is_lost OR object !~ '^(default value for )?column '
+    WHERE is_lost OR NOT is_column
 $$;
 COMMENT ON FUNCTION snowflake_internal.find_sequence_user(snowflake_internal.holder[]) IS
     'What else uses the old sequences';
@@ -1957,6 +2052,24 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.find_operator_class(snowflake_internal.holder[]) IS
     'Indexes whose operator class takes no bigint';
+
+-- From 18, NOT NULL has a name. Widening hands the parent's down, and then fails to add the child's.
+CREATE OR REPLACE FUNCTION snowflake_internal.find_own_not_null(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'own_not_null', 'error', label,
+           format('%s cannot be widened: its own constraint %I is named unlike its parent''s.', label, own.conname),
+           format('Detach %s from %s, rename the constraint to %I, and attach it again.',
+                  rel, inhparent::regclass, parents.conname)
+    FROM unnest(scope) s JOIN pg_inherits ON inhrelid = rel
+    JOIN pg_constraint own ON (own.conrelid, own.contype, own.conkey[1]) = (rel, 'n', s.attnum)
+    JOIN pg_attribute a ON (attrelid, a.attname) = (inhparent, s.attname)
+    JOIN pg_constraint parents ON (parents.conrelid, parents.contype, parents.conkey[1]) = (inhparent, 'n', a.attnum)
+    WHERE is_narrow AND own.conislocal AND own.coninhcount > 0 AND own.conname <> parents.conname
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_own_not_null(snowflake_internal.holder[]) IS
+    'Inherited columns whose own NOT NULL has another name than the parent''s';
 
 -- sql/install/convert/findings/dependants.sql
 
@@ -2083,6 +2196,58 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.find_stale_function(snowflake_internal.holder[]) IS
     'Functions that the caller cannot make open sessions compile again';
+
+-- sql/install/convert/findings/citus.sql
+
+-- What Citus won't let us change in its tables.
+
+CREATE OR REPLACE FUNCTION snowflake_internal.citus_tables() RETURNS TABLE (rel regclass, distributed_by smallint)
+    LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    IF to_regclass('pg_catalog.pg_dist_partition') IS NOT NULL THEN
+        RETURN QUERY SELECT logicalrelid, substring(partkey FROM ':varattno (\d+)')::smallint FROM pg_dist_partition;
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.citus_tables() IS 'The tables that Citus manages, if it is installed';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.find_citus_column(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'citus_column', 'error', label, format('Citus cannot change %s: it is %s.', label, what),
+           CASE WHEN what = 'a serial column'
+                THEN format('In the same transaction, first run: SET LOCAL citus.multi_shard_modify_mode = sequential; '
+                            'ALTER TABLE %s ALTER COLUMN %I DROP DEFAULT%s',
+                            rel, attname, '; DROP SEQUENCE ' || owned)
+                -- Citus can't undistribute such a table.
+                WHEN EXISTS (SELECT FROM pg_attribute WHERE attrelid = rel AND attidentity <> '')
+                THEN format('Copy the rows to a table made with (LIKE %s INCLUDING ALL EXCLUDING IDENTITY), '
+                            'convert that, and distribute it.', rel)
+                ELSE format('Run undistribute_table(%L), convert, and distribute the table again.', rel) END
+    FROM unnest(scope) JOIN snowflake_internal.citus_tables() USING (rel), snowflake_internal.source_of(rel, attnum),
+         pg_get_serial_sequence(rel::text, attname) owned, LATERAL (
+        SELECT CASE WHEN attnum = distributed_by AND (is_narrow OR is_key AND kind <> 'snowflake') THEN 'the distribution column'
+                    WHEN kind = 'identity' AND (is_narrow OR is_key) THEN 'an identity column'
+                    WHEN is_narrow AND (kind = 'serial' OR owned IS NOT NULL) THEN 'a serial column' END
+    ) obstacle (what)
+    WHERE is_root AND what IS NOT NULL
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_citus_column(snowflake_internal.holder[]) IS
+    'Distribution, identity and serial columns that Citus cannot change';
+
+-- Citus refuses ANALYZE in a transaction that has changed a shard on the coordinator.
+CREATE OR REPLACE FUNCTION snowflake_internal.find_citus_statistics(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'citus_statistics', 'warning', 'table ' || rel, format('%s is a Citus table, and will not be analyzed.', rel),
+           format('Run ANALYZE %s after the commit.', rel)
+    FROM unnest(scope) JOIN snowflake_internal.citus_tables() USING (rel) WHERE is_narrow AND is_root
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_citus_statistics(snowflake_internal.holder[]) IS
+    'Citus tables that are left to be analyzed';
 
 -- sql/install/convert/findings/probes.sql
 
@@ -2597,7 +2762,7 @@ AS $$
             SELECT FROM pg_proc p JOIN pg_language l ON l.oid = prolang WHERE p.oid = fn AND lanname <> 'sql'))
     )
     SELECT CASE
-        WHEN code ~ format('%1$s[\s)]*::\s*%2$s|%1$s[\s)]*\sas\s+%2$s', id, narrow_type)
+        WHEN regexp_replace(code, '\mcount\s*[(][^()]*[)]', '', 'g') ~ format('%1$s[\s)]*::\s*%2$s|%1$s[\s)]*\sas\s+%2$s', id, narrow_type)
             THEN 'casts an ID to a narrow integer'
         WHEN EXISTS (SELECT FROM flow JOIN parameter ON NOT is_input AND target IN ('#' || place, name)
                      WHERE tbl IS NULL AND (is_id OR value ~ '(^|[.])[*]$' AND name ~ ids))
@@ -2710,12 +2875,13 @@ CREATE OR REPLACE FUNCTION snowflake_internal.find_narrow_code(scope snowflake_i
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    WITH RECURSIVE reached (classid, objid, code, ids, caller, depth) AS (
-        SELECT classid, objid, code, snowflake_internal.with_copies(code, ids), NULL::text COLLATE "default", 0
+    WITH RECURSIVE reached (classid, objid, code, ids, caller, is_from_function, depth) AS (
+        SELECT classid, objid, code, snowflake_internal.with_copies(code, ids), NULL::text COLLATE "default", false, 0
         FROM snowflake_internal.code_with_ids(scope) WHERE code ~ ids OR code ~ '\m(new|old|insert)\M|[*]'
         UNION
         SELECT 'pg_proc', fn, body, snowflake_internal.with_copies(body, passed_ids),
-               CASE WHEN passed_ids IS NULL THEN snowflake_internal.describe(classid, objid) END, depth + 1
+               CASE WHEN passed_ids IS NULL THEN snowflake_internal.describe(classid, objid) END,
+               classid = 'pg_proc'::regclass, depth + 1
         FROM reached, snowflake_internal.callees(code, ids), snowflake_internal.body_of(fn) body WHERE depth < 8
     ),
     fault (object, rank, what) AS (
@@ -2729,7 +2895,7 @@ AS $$
         FROM reached WHERE caller IS NOT NULL
         UNION ALL
         SELECT caller, 3, format('passes an ID to %s, which takes a narrow integer', snowflake_internal.describe(classid, objid))
-        FROM reached WHERE caller LIKE 'function %'
+        FROM reached WHERE caller IS NOT NULL AND is_from_function
     )
     SELECT DISTINCT ON (object) 'narrow_code', 'warning', object, format('%s %s.', object, what),
            'Change it to bigint, in the same transaction. This comes from a search of the code, which can miss things.'
@@ -2757,6 +2923,7 @@ AS $$
         UNION SELECT * FROM snowflake_internal.find_partition_key(scope)
         UNION SELECT * FROM snowflake_internal.find_table_kind(scope)
         UNION SELECT * FROM snowflake_internal.find_two_parents(scope)
+        UNION SELECT * FROM snowflake_internal.find_own_not_null(scope)
         UNION SELECT * FROM snowflake_internal.find_stored_row_type(scope)
         UNION SELECT * FROM snowflake_internal.find_operator_class(scope)
         UNION SELECT * FROM snowflake_internal.find_fixed_dependant(scope)
@@ -2766,6 +2933,8 @@ AS $$
         UNION SELECT * FROM snowflake_internal.find_not_owner(scope)
         UNION SELECT * FROM snowflake_internal.find_missing_right(scope)
         UNION SELECT * FROM snowflake_internal.find_stale_function(scope)
+        UNION SELECT * FROM snowflake_internal.find_citus_column(scope)
+        UNION SELECT * FROM snowflake_internal.find_citus_statistics(scope)
         UNION SELECT * FROM snowflake_internal.find_narrow_code(scope)
         UNION SELECT * FROM snowflake_internal.find_broken_definition(scope, path)
         UNION SELECT * FROM snowflake_internal.find_no_partition(scope, next_id, path)
@@ -2840,6 +3009,10 @@ DECLARE
     path text;
     statement record;
 BEGIN
+    -- Citus changes a view only in a transaction that has kept to one connection a node.
+    IF NOT dry_run AND EXISTS (SELECT FROM unnest(scope) JOIN snowflake_internal.citus_tables() USING (rel)) THEN
+        SET LOCAL citus.multi_shard_modify_mode = sequential;
+    END IF;
     -- Locks come before the checks, so that those still hold when the statements run. The schema may
     -- change while we wait, so look again.
     WHILE NOT dry_run AND NOT snowflake_internal.is_converted(scope) LOOP

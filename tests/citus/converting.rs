@@ -22,16 +22,22 @@ fn what_citus_cannot_change_is_an_obstacle_with_a_way_round() {
     let release = "SET LOCAL citus.multi_shard_modify_mode = sequential; \
         ALTER TABLE public.t ALTER COLUMN id DROP DEFAULT; DROP SEQUENCE public.t_id_seq";
     let undistribute = "undistribute_table('public.t')";
+    let like = "(LIKE public.t INCLUDING ALL EXCLUDING IDENTITY)";
     for (column, distribute, problem, way_round) in [
         ("serial", by_tenant, "a serial column", release),
         ("serial", copied, "a serial column", release),
-        ("bigint GENERATED ALWAYS AS IDENTITY", by_tenant, "an identity column", undistribute),
+        ("bigint GENERATED ALWAYS AS IDENTITY", by_tenant, "an identity column", like),
         ("bigserial", by_id, "the distribution column", undistribute),
     ] {
         db.run(&format!("CREATE TABLE t (id {column}, tenant int); {distribute}"));
         db.refuses("SELECT snowflake_convert('t', 'id', true)", "55000", &[problem, way_round]);
         cluster.coordinator.psql(&if way_round == release {
             format!("CREATE VIEW v AS TABLE t; BEGIN; {release}; {CONVERT}; COMMIT;")
+        } else if way_round == like {
+            format!(
+                "CREATE TABLE copy {like}; INSERT INTO copy TABLE t; DROP TABLE t;
+                 ALTER TABLE copy RENAME TO t; {CONVERT}; {distribute};"
+            )
         } else {
             format!("SELECT {undistribute}; {CONVERT}; {distribute};")
         });

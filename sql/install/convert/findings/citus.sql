@@ -16,10 +16,14 @@ CREATE FUNCTION snowflake_internal.find_citus_column(scope snowflake_internal.ho
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT 'citus_column', 'error', label, format('Citus cannot change %s: it is %s.', label, what),
-           CASE what WHEN 'a serial column'
+           CASE WHEN what = 'a serial column'
                 THEN format('In the same transaction, first run: SET LOCAL citus.multi_shard_modify_mode = sequential; '
                             'ALTER TABLE %s ALTER COLUMN %I DROP DEFAULT%s',
                             rel, attname, '; DROP SEQUENCE ' || owned)
+                -- Citus can't undistribute such a table.
+                WHEN EXISTS (SELECT FROM pg_attribute WHERE attrelid = rel AND attidentity <> '')
+                THEN format('Copy the rows to a table made with (LIKE %s INCLUDING ALL EXCLUDING IDENTITY), '
+                            'convert that, and distribute it.', rel)
                 ELSE format('Run undistribute_table(%L), convert, and distribute the table again.', rel) END
     FROM unnest(scope) JOIN snowflake_internal.citus_tables() USING (rel), snowflake_internal.source_of(rel, attnum),
          pg_get_serial_sequence(rel::text, attname) owned, LATERAL (
