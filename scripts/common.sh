@@ -36,7 +36,7 @@ APT_PATIENCE_SECONDS=${APT_PATIENCE_SECONDS:-900}
 when_apt_is_free() {
     local output deadline=$((SECONDS + APT_PATIENCE_SECONDS)) has_said=
     until output=$(as_root env LC_ALL=C "$@" 2>&1); do
-        [[ $output == *"Could not get lock"* ]] && ((SECONDS < deadline)) || die "apt failed: $output"
+        [[ $output == *"Could not get lock"* && $SECONDS -lt $deadline ]] || die "apt failed: $output"
         [[ -n $has_said ]] || say "waiting for apt: $(grep -m1 -o 'Could not get lock.*' <<<"$output")"
         has_said=1
         sleep 2

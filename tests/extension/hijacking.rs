@@ -24,9 +24,7 @@ fn no_function_runs_what_a_role_has_planted() {
 
     server.plant_traps();
     // Some names are bound when a function runs, and others when it is created.
-    db.run(
-        "DROP SCHEMA sample CASCADE; DROP EXTENSION pg_snowflake; CREATE EXTENSION pg_snowflake",
-    );
+    db.run("DROP EXTENSION pg_snowflake; CREATE EXTENSION pg_snowflake");
     for path in ["public", "public, pg_catalog"] {
         let mut db = server.connect();
         db.run(&format!("SET search_path = {path}; SELECT public.snowflake_next()"));

@@ -34,8 +34,9 @@ const SAMPLE_TABLES: &str = "
 
 impl Session {
     /// Statements for each function that SQL can call. A type without a sample is passed as NULL,
-    /// and a function may well refuse its samples.
+    /// and a function may well refuse its samples. This creates the tables that they name.
     pub fn sample_calls(&mut self) -> Vec<String> {
+        self.run(SAMPLE_TABLES);
         let calls = self.text(CALLS);
         let on_both_tables =
             |call: &str| [call.into(), call.replace("sample.orders", "sample.events")];
@@ -44,11 +45,14 @@ impl Session {
         calls
     }
 
-    /// Runs one of [`Session::sample_calls`], on new tables if it takes one.
+    /// Runs one of [`Session::sample_calls`], and undoes what it did to the tables.
     pub fn attempt_sample(&mut self, call: &str) -> Result<String, String> {
-        if call.contains("'sample") {
-            self.run(SAMPLE_TABLES);
-        }
-        self.attempt(call)
+        // A procedure may commit, which it can't in a transaction block.
+        let (begin, undo) =
+            if call.starts_with("CALL") { ("", SAMPLE_TABLES) } else { ("BEGIN", "ROLLBACK") };
+        self.run(begin);
+        let outcome = self.attempt(call);
+        self.run(undo);
+        outcome
     }
 }
