@@ -121,13 +121,14 @@ use_postgres() {
     use_postgres_from "$(apt_offers "$major" && echo apt || echo conda)" "$major"
 }
 
-# use_postgres_from apt|conda MAJOR
+# use_postgres_from apt|conda MAJOR [SUFFIX]
+# A suffix gives a further copy. conda-forge's build finds its files by a fixed path, so cp won't do.
 use_postgres_from() {
     need_build_tools
     SOURCE=$1 MAJOR=$2
     [[ " ${SUPPORTED_MAJORS[*]} " == *" $MAJOR "* ]] ||
         die "PostgreSQL $MAJOR is not supported; PG must be one of ${SUPPORTED_MAJORS[*]}"
-    local home=$WORK/$SOURCE-$MAJOR
+    local home=$WORK/$SOURCE-$MAJOR${3:-}
     BINDIR=$home/bin
     [[ $SOURCE == conda ]] || BINDIR=$home/usr/lib/postgresql/$MAJOR/bin
     export PG_CONFIG=$BINDIR/pg_config

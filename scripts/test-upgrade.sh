@@ -9,19 +9,16 @@ RELEASED_COMMIT=e63cf0f5c447bddcaee212d278b2045912ccb1a2
 git cat-file -e "$RELEASED_COMMIT^{commit}" 2>/dev/null ||
     die "this needs $RELEASED_VERSION, which is commit ${RELEASED_COMMIT:0:7}; use a full clone, or run git fetch --unshallow"
 
-# Copies the PostgreSQL that use_postgres chose, with the released extension in place of ours.
-# Sets RELEASED_BINDIR. The copy is kept, because what it is built from never changes.
-install_released() {
-    local home=$WORK/$SOURCE-$MAJOR
-    local copy=$home-with-$RELEASED_VERSION
-    RELEASED_BINDIR=$copy${BINDIR#"$home"}
-    [[ ! -e $copy/released ]] || return 0
+# Sets RELEASED_BINDIR to a second copy of the PostgreSQL that use_postgres chose, for the tests to
+# replace files in. The released files are beside that directory, and are built only once.
+prepare_released() {
+    RELEASED_BINDIR=$(use_postgres_from "$SOURCE" "$MAJOR" -upgrading && echo "$BINDIR")
+    local files=${RELEASED_BINDIR%/*}/released
+    [[ ! -e $files ]] || return 0
 
     say "building pg_snowflake $RELEASED_VERSION for PostgreSQL $MAJOR"
-    rm -rf "$copy"
-    cp -a "$home" "$copy"
-    make --no-print-directory --silent uninstall PG_CONFIG="$RELEASED_BINDIR/pg_config" DESTDIR=
-    local tree=$copy/source
+    local tree=$files-source
+    rm -rf "$tree"
     mkdir -p "$tree/target"
     git archive "$RELEASED_COMMIT" | tar --extract -C "$tree"
     # This saves compiling the dependencies again. In one shared directory, each version's library
@@ -29,17 +26,16 @@ install_released() {
     cp -a target/release "$tree/target"
     rm -rf "$tree"/target/release/.fingerprint/pg_snowflake-*
     make --no-print-directory --silent -C "$tree" install PG_CONFIG="$PG_CONFIG" \
-        LIBRARY_DIR="$("$RELEASED_BINDIR/pg_config" --pkglibdir)" \
-        EXTENSION_DIR="$("$RELEASED_BINDIR/pg_config" --sharedir)/extension" >&2
+        LIBRARY_DIR="$tree/files" EXTENSION_DIR="$tree/files/extension" >&2
+    mv "$tree/files" "$files"
     rm -r "$tree"
-    touch "$copy/released"
 }
 
 use_postgres_to_upgrade_to
 need_packages libfaketime
 need_cargo_pgrx
 install_extension
-install_released
+prepare_released
 export SNOWFLAKE_BINDIR=$BINDIR SNOWFLAKE_RELEASED=$RELEASED_BINDIR SNOWFLAKE_PGRX_PACKAGE=$PWD/target/pgrx-package
 
 say "packaging with cargo-pgrx"
@@ -48,8 +44,8 @@ rm -rf "$SNOWFLAKE_PGRX_PACKAGE"
 PGRX_PG_CONFIG_PATH=$PG_CONFIG cargo pgrx package --debug --pg-config "$PG_CONFIG" --out-dir "$SNOWFLAKE_PGRX_PACKAGE"
 
 use_postgres_from "$SOURCE" "$UPGRADE_FROM"
-install_released
+prepare_released
 export SNOWFLAKE_RELEASED_UPGRADE_FROM=$RELEASED_BINDIR
 
 say "upgrade tests"
-cargo test --locked --package cluster-tests --test upgrade -- --test-threads 4
+cargo test --locked --package cluster-tests --test upgrade

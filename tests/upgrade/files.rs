@@ -4,8 +4,7 @@ use harness::{Installation, Server};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
-use tempfile::TempDir;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// Where the extension's files are.
 pub struct Files {
@@ -35,30 +34,29 @@ impl Files {
     }
 }
 
+/// Tests take turns at it, so it must outlive their servers.
 pub struct Machine {
     pub installation: Installation,
-    _directory: TempDir,
+    _turn: MutexGuard<'static, ()>,
 }
 
 impl Machine {
     /// With 0.1.0 installed.
     pub fn released() -> Self {
-        static RELEASED: LazyLock<Installation> = LazyLock::new(|| {
-            let installation = Installation::named_by("SNOWFLAKE_RELEASED");
-            // This leaves a template of a data directory there, which saves each copy an initdb.
-            Server::initialized(installation.clone());
-            installation
+        Self::named_by("SNOWFLAKE_RELEASED")
+    }
+
+    /// The same, in the copy of PostgreSQL that the variable names.
+    pub fn named_by(variable: &str) -> Self {
+        static TURN: Mutex<()> = Mutex::new(());
+        let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        let machine = Self { installation: Installation::named_by(variable), _turn: turn };
+        let released = machine.installation.0.with_file_name("released");
+        machine.install(&Files {
+            library: released.join("pg_snowflake.so"),
+            scripts: released.join("extension"),
         });
-        let files = Files::of(&RELEASED);
-        let holds_all =
-            |root: &&Path| files.library.starts_with(root) && files.scripts.starts_with(root);
-        let root = RELEASED.0.ancestors().find(holds_all).unwrap();
-        let directory = TempDir::with_prefix_in("machine.", root.parent().unwrap()).unwrap();
-        // Hard links will do, because files are only ever replaced.
-        let copying = Command::new("cp").arg("-alT").arg(root).arg(directory.path()).status();
-        assert!(copying.unwrap().success());
-        let bindir = directory.path().join(RELEASED.0.strip_prefix(root).unwrap());
-        Self { installation: Installation(bindir), _directory: directory }
+        machine
     }
 
     /// Running with the extension created, and with a clock that can be moved.

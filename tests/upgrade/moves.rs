@@ -48,8 +48,8 @@ fn its_dump_keeps_its_layout() {
 
 #[test]
 fn pg_upgrade_takes_it_to_a_server_that_has_only_the_new_version() {
-    let old =
-        Server::initialized(Installation::named_by("SNOWFLAKE_RELEASED_UPGRADE_FROM")).ready("");
+    let machine = Machine::named_by("SNOWFLAKE_RELEASED_UPGRADE_FROM");
+    let old = Server::initialized(machine.installation.clone()).ready("");
     old.connect().run(USERS_OBJECTS);
     let mut new = old.upgrade(Installation::under_test());
     new.configure("pg_snowflake.worker_id = 1");
