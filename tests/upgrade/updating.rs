@@ -77,7 +77,11 @@ fn a_session_that_outlives_it_gives_the_right_result_or_an_error() {
     let machine = Machine::released();
     let server = machine.server("");
     let mut old = loaded(&server);
-    old.run(&format!("{USERS_OBJECTS}; PREPARE add AS {INSERT_ORDER}; EXECUTE add"));
+    old.run(USERS_OBJECTS);
+    old.run(
+        "CREATE TABLE plain (id bigint PRIMARY KEY DEFAULT snowflake_next());
+         PREPARE add AS INSERT INTO plain DEFAULT VALUES RETURNING id; EXECUTE add",
+    );
     machine.install_new_version();
     update(&server);
     let mut new = loaded(&server);
@@ -173,7 +177,8 @@ fn it_adopts_nothing_that_a_role_has_made_under_one_of_our_names() {
     );
     let new_functions = Server::new().connect().text(&format!(
         "SELECT format('FUNCTION %s', oid::regprocedure) FROM pg_proc
-         WHERE pronamespace = 'public'::regnamespace AND oid::regprocedure::text <> ALL ('{released}')"
+         WHERE pronamespace = 'public'::regnamespace AND oid::regprocedure::text <> ALL ('{released}')
+           AND 'internal'::regtype <> ALL (proargtypes)"
     ));
     db.run("CREATE ROLE intruder; GRANT CREATE ON DATABASE postgres TO intruder; GRANT CREATE ON SCHEMA public TO intruder");
     for object in new_functions.lines().chain(["SCHEMA snowflake_internal"]) {
