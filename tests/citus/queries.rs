@@ -55,16 +55,49 @@ fn a_moved_shard_leaves_its_mark_behind_until_the_workers_advance() {
 }
 
 #[test]
-fn a_key_is_converted_before_it_becomes_the_distribution_column() {
+fn time_queries_read_each_shards_index_and_give_the_rows_of_a_plain_table() {
     let cluster = Cluster::hand_set();
     let mut db = cluster.connect();
-    db.run("CREATE TABLE early (id bigserial PRIMARY KEY); CREATE TABLE late (id bigserial PRIMARY KEY)");
-    db.run("SELECT snowflake_convert('early', 'id')");
     db.run(
-        "SELECT create_distributed_table(name, 'id') FROM unnest('{early,late}'::regclass[]) name",
+        "INSERT INTO orders
+         SELECT n % 50, snowflake_min(date_trunc('hour', now()) - n * interval '1 hour')
+         FROM generate_series(1, 2000) n",
     );
-    db.run("INSERT INTO early DEFAULT VALUES");
-    db.gives("SELECT (snowflake_decode(id)).worker_id FROM early", "1");
-    let error = db.attempt("SELECT snowflake_convert('late', 'id')").unwrap_err();
-    assert!(error.contains("involving partition column"), "{error}");
+    db.run("CREATE INDEX ON orders (id)");
+    db.run("CREATE TABLE plain AS SELECT *, snowflake_time(id) AS at FROM orders");
+    // A new connection, which has not loaded the library.
+    let mut db = cluster.connect();
+    db.run("BEGIN; SET citus.propagate_set_commands = local; SET LOCAL enable_seqscan = off");
+    let day = db.text("SELECT current_date - 9");
+    for query in [
+        &format!("SELECT count(*) FROM plain WHERE at < '{day}'"),
+        &format!("SELECT count(*) FROM plain WHERE at::date = '{day}'"),
+        &format!("SELECT count(*) FROM plain WHERE at > '{day}'::date - interval '1 day'"),
+        "SELECT id FROM plain ORDER BY at DESC LIMIT 3",
+        "SELECT min(at), max(at) FROM plain",
+    ] {
+        let distributed = query
+            .replace("plain", "orders")
+            .replace(" at", " snowflake_time(id)")
+            .replace("(at)", "(snowflake_time(id))");
+        let rows = db.text(query);
+        db.gives(&distributed, &rows);
+        let plan = db.text(&format!("EXPLAIN {distributed}"));
+        let is_on_id = plan.contains("Index Cond") || plan.contains("Scan Backward");
+        assert!(is_on_id, "{distributed}\n{plan}");
+    }
+}
+
+#[test]
+fn partitions_are_created_and_dropped_on_the_workers_too() {
+    let cluster = Cluster::hand_set();
+    let mut db = cluster.connect();
+    db.run("CREATE TABLE events (customer_id int, id bigint DEFAULT snowflake_next()) PARTITION BY RANGE (id)");
+    db.run("SELECT create_distributed_table('events', 'customer_id')");
+    db.run("SELECT snowflake_create_partitions('events', '2025-02-01', '2025-02-03', '1 day')");
+    db.run("INSERT INTO events VALUES (1, snowflake_min('2025-02-02'))");
+    db.run("SELECT snowflake_maintain_partitions('events', '1 day', '1 day', keep => '1 day')");
+    let mut worker = cluster.workers[0].connect();
+    worker.run("INSERT INTO events (customer_id) VALUES (2)");
+    worker.gives("SELECT customer_id FROM events", "2");
 }
