@@ -52,7 +52,10 @@ pub fn client(shared: &Shared, place: usize, rng: &mut Rng) {
         };
         // A rewound server is at the same address, with another history.
         let is_current = || Arc::ptr_eq(&history, &shared.history(place));
-        while !shared.is_over.load(SeqCst) && is_current() && take(shared, &history, &mut db, rng) {
+        while !shared.is_over.load(SeqCst) && is_current() {
+            if !take(shared, &history, &mut db, rng) {
+                break;
+            }
         }
     }
 }

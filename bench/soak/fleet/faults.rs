@@ -18,10 +18,12 @@ pub struct Fleet {
     splits: Vec<(usize, usize)>,
 }
 
+/// Most often near the true time: servers can collide only while their IDs' times are close.
 fn clock_offset_ms(rng: &mut Rng) -> i64 {
-    match rng.u32(..4) {
+    match rng.u32(..10) {
         0 => -rng.i64(0..HOUR_MS) >> rng.u32(..10),
-        _ => rng.i64(-MAX_AHEAD_MS..MAX_AHEAD_MS) >> rng.u32(..6),
+        1..3 => rng.i64(-MAX_AHEAD_MS..MAX_AHEAD_MS) >> rng.u32(..3),
+        _ => rng.i64(-300..300),
     }
 }
 
