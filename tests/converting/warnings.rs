@@ -11,7 +11,9 @@ fn code_that_makes_an_id_narrow_is_named_and_no_other() {
     let bad = db.text(
         "SELECT proname FROM pg_proc WHERE proname ~ '^bad_' UNION SELECT relname FROM pg_class WHERE relname ~ '^bad_' ORDER BY 1",
     );
-    db.gives(r"SELECT substring(object FROM '[.](\w+)')::name FROM snowflake_convert_check('t', 'id') ORDER BY 1", &bad);
+    let problems = db.text("SELECT problem FROM snowflake_convert_check('t', 'id') ORDER BY split_part(object, '.', 2)");
+    let named: Vec<_> = problems.lines().filter_map(|line| line.split(['.', '(', ' ']).nth(2)).collect();
+    assert_eq!(named.join("\n"), bad, "{problems}");
     db.run(&convert("t"));
     let notices = db.notices();
     assert!(bad.lines().all(|name| notices.contains(name)), "{notices}");
