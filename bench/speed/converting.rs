@@ -17,11 +17,20 @@ const TABLES: &str = "
 
 pub fn tenfold_sizes() {
     for (title, schema, sizes) in [
-        ("ms to convert a partitioned table", PARTITIONS, [("50 partitions", 50), ("500 partitions", 500)]),
-        ("ms to convert a schema, with a view a table", TABLES, [("50 tables", 50), ("500 tables", 500)]),
+        (
+            "ms to convert a partitioned table",
+            PARTITIONS,
+            [("50 partitions", 50), ("500 partitions", 500)],
+        ),
+        (
+            "ms to convert a schema, with a view a table",
+            TABLES,
+            [("50 tables", 50), ("500 tables", 500)],
+        ),
     ] {
         let server = server("max_locks_per_transaction = 1024");
-        let contenders = sizes.map(|(name, size)| (name, schema.replace("SIZE", &size.to_string())));
+        let contenders =
+            sizes.map(|(name, size)| (name, schema.replace("SIZE", &size.to_string())));
         let mut databases = 0;
         compare(title, 3, &contenders, |schema| {
             // A database of its own, so that no run searches the catalogs of another.

@@ -49,7 +49,9 @@ fn what_citus_cannot_change_is_an_obstacle_with_a_way_round() {
 fn the_rest_converts_with_its_views_and_referrers() {
     let cluster = Cluster::hand_set();
     let mut db = cluster.connect();
-    db.run("CREATE TABLE t (id bigserial, tenant int); SELECT create_distributed_table('t', 'tenant')");
+    db.run(
+        "CREATE TABLE t (id bigserial, tenant int); SELECT create_distributed_table('t', 'tenant')",
+    );
     db.run(CONVERT);
     assert_takes_snowflakes(&mut db);
 

@@ -102,22 +102,61 @@ fn every_expression_that_rejects_the_next_id_is_named() {
          CREATE DOMAIN short AS text CHECK (length(VALUE) < 10)",
     );
     for (columns, blocker) in [
-        ("id bigserial, code varchar(12) GENERATED ALWAYS AS ('INV-' || id::text) STORED", "column public.t.code rejects the next ID: value too long"),
-        ("id bigserial, code short GENERATED ALWAYS AS (id::text) STORED", "column public.t.code rejects"),
-        ("id bigserial, n int GENERATED ALWAYS AS (id) STORED", "column public.t.n rejects the next ID: integer out of range"),
-        ("id bigserial, n numeric(12, 2) GENERATED ALWAYS AS (id / 100) STORED", "column public.t.n rejects"),
-        ("id bigserial, n bigint GENERATED ALWAYS AS (id / 2) STORED CHECK (n < 1000)", "t_n_check on public.t rejects"),
-        ("id bigserial); CREATE INDEX i ON t ((id::int)", "Index public.i rejects the next ID: integer out of range"),
-        ("id bigserial, k int); CREATE INDEX i ON t (k) WHERE (id::int > 0", "Index public.i rejects"),
-        ("id serial); CREATE INDEX i ON t (narrow(id)", "Index public.i does not work on bigint: function public.narrow(bigint)"),
-        ("id bigserial, CONSTRAINT i EXCLUDE USING gist (int4range(id::int, id::int) WITH &&)", "Index public.i rejects"),
-        ("id bigserial) PARTITION BY HASH ((id::int)); CREATE TABLE t0 PARTITION OF t FOR VALUES WITH (MODULUS 1, REMAINDER 0", "The partition key of public.t rejects"),
-        ("id serial, k int NOT NULL DEFAULT 1, CHECK (id + k < 1000000)", "t_check on public.t rejects the next ID."),
-        ("id serial, k int NOT NULL, CHECK (id + k < 1000000)", "t_check on public.t rejects the next ID."),
+        (
+            "id bigserial, code varchar(12) GENERATED ALWAYS AS ('INV-' || id::text) STORED",
+            "column public.t.code rejects the next ID: value too long",
+        ),
+        (
+            "id bigserial, code short GENERATED ALWAYS AS (id::text) STORED",
+            "column public.t.code rejects",
+        ),
+        (
+            "id bigserial, n int GENERATED ALWAYS AS (id) STORED",
+            "column public.t.n rejects the next ID: integer out of range",
+        ),
+        (
+            "id bigserial, n numeric(12, 2) GENERATED ALWAYS AS (id / 100) STORED",
+            "column public.t.n rejects",
+        ),
+        (
+            "id bigserial, n bigint GENERATED ALWAYS AS (id / 2) STORED CHECK (n < 1000)",
+            "t_n_check on public.t rejects",
+        ),
+        (
+            "id bigserial); CREATE INDEX i ON t ((id::int)",
+            "Index public.i rejects the next ID: integer out of range",
+        ),
+        (
+            "id bigserial, k int); CREATE INDEX i ON t (k) WHERE (id::int > 0",
+            "Index public.i rejects",
+        ),
+        (
+            "id serial); CREATE INDEX i ON t (narrow(id)",
+            "Index public.i does not work on bigint: function public.narrow(bigint)",
+        ),
+        (
+            "id bigserial, CONSTRAINT i EXCLUDE USING gist (int4range(id::int, id::int) WITH &&)",
+            "Index public.i rejects",
+        ),
+        (
+            "id bigserial) PARTITION BY HASH ((id::int)); CREATE TABLE t0 PARTITION OF t FOR VALUES WITH (MODULUS 1, REMAINDER 0",
+            "The partition key of public.t rejects",
+        ),
+        (
+            "id serial, k int NOT NULL DEFAULT 1, CHECK (id + k < 1000000)",
+            "t_check on public.t rejects the next ID.",
+        ),
+        (
+            "id serial, k int NOT NULL, CHECK (id + k < 1000000)",
+            "t_check on public.t rejects the next ID.",
+        ),
         ("id serial CHECK (id * 1000 > 0)", "rejects the next ID: bigint out of range"),
         ("id serial CHECK (id BETWEEN 1000 AND 9999)", "rejects the next ID."),
         ("id serial CHECK (is_low(id))", "rejects the next ID."),
-        ("id serial, day date, CHECK (day + id > day)", "does not work on bigint: operator does not exist: date + bigint"),
+        (
+            "id serial, day date, CHECK (day + id > day)",
+            "does not work on bigint: operator does not exist: date + bigint",
+        ),
     ] {
         assert_blocked(&server, &format!("CREATE TABLE t ({columns})"), &[blocker]);
     }
@@ -133,20 +172,56 @@ fn dependants_that_cannot_come_back_are_named() {
          CREATE FUNCTION pass() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END'",
     );
     for (schema, blocker) in [
-        ("CREATE VIEW w AS SELECT narrow(id) FROM t GROUP BY id", "view public.w does not work on bigint: function public.narrow(bigint)"),
-        ("CREATE VIEW w AS SELECT id + 1 AS next FROM v; CREATE VIEW x AS SELECT repeat('x', next) FROM w", "view public.x does not work on bigint"),
-        ("CREATE VIEW w AS SELECT ARRAY[id] && '{1}'::int[] FROM t", "view public.w does not work on bigint"),
-        ("CREATE POLICY p ON t USING (narrow(id) > 0)", "policy p on table public.t does not work on bigint"),
-        ("CREATE RULE r AS ON DELETE TO t DO ALSO SELECT narrow(old.id)", "rule r on table public.t does not work"),
-        ("CREATE RULE r AS ON DELETE TO t WHERE narrow(old.id) = 1 DO INSTEAD NOTHING", "rule r on table public.t does not work"),
-        ("CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW WHEN (narrow(new.id) > 0) EXECUTE FUNCTION pass()", "trigger g on table public.t does not work"),
-        ("CREATE FUNCTION f() RETURNS SETOF v LANGUAGE sql AS 'TABLE v'", "View public.v cannot be recreated: it is used by function public.f()"),
+        (
+            "CREATE VIEW w AS SELECT narrow(id) FROM t GROUP BY id",
+            "view public.w does not work on bigint: function public.narrow(bigint)",
+        ),
+        (
+            "CREATE VIEW w AS SELECT id + 1 AS next FROM v; CREATE VIEW x AS SELECT repeat('x', next) FROM w",
+            "view public.x does not work on bigint",
+        ),
+        (
+            "CREATE VIEW w AS SELECT ARRAY[id] && '{1}'::int[] FROM t",
+            "view public.w does not work on bigint",
+        ),
+        (
+            "CREATE POLICY p ON t USING (narrow(id) > 0)",
+            "policy p on table public.t does not work on bigint",
+        ),
+        (
+            "CREATE RULE r AS ON DELETE TO t DO ALSO SELECT narrow(old.id)",
+            "rule r on table public.t does not work",
+        ),
+        (
+            "CREATE RULE r AS ON DELETE TO t WHERE narrow(old.id) = 1 DO INSTEAD NOTHING",
+            "rule r on table public.t does not work",
+        ),
+        (
+            "CREATE TRIGGER g BEFORE INSERT ON t FOR EACH ROW WHEN (narrow(new.id) > 0) EXECUTE FUNCTION pass()",
+            "trigger g on table public.t does not work",
+        ),
+        (
+            "CREATE FUNCTION f() RETURNS SETOF v LANGUAGE sql AS 'TABLE v'",
+            "View public.v cannot be recreated: it is used by function public.f()",
+        ),
         ("ALTER EXTENSION plpgsql ADD VIEW v", "it belongs to extension plpgsql"),
         ("CREATE VIEW w AS TABLE v; SET ROLE clerk", "public.w belongs to role postgres"),
-        ("REVOKE CREATE ON SCHEMA public FROM clerk; SET ROLE clerk", "role clerk may not create in schema public"),
-        ("GRANT SELECT ON v TO deputy WITH GRANT OPTION; SET ROLE deputy; GRANT SELECT ON v TO PUBLIC; SET SESSION AUTHORIZATION clerk", "role deputy granted rights on it"),
-        ("CREATE TRIGGER g BEFORE UPDATE OF id ON t EXECUTE FUNCTION pass(); REVOKE ALL ON FUNCTION pass FROM PUBLIC; SET ROLE clerk", "you may not execute public.pass()"),
-        ("DROP VIEW v; ALTER TABLE t ALTER id TYPE bigint, ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY; SET ROLE clerk", "greatest value of public.t.id cannot be read"),
+        (
+            "REVOKE CREATE ON SCHEMA public FROM clerk; SET ROLE clerk",
+            "role clerk may not create in schema public",
+        ),
+        (
+            "GRANT SELECT ON v TO deputy WITH GRANT OPTION; SET ROLE deputy; GRANT SELECT ON v TO PUBLIC; SET SESSION AUTHORIZATION clerk",
+            "role deputy granted rights on it",
+        ),
+        (
+            "CREATE TRIGGER g BEFORE UPDATE OF id ON t EXECUTE FUNCTION pass(); REVOKE ALL ON FUNCTION pass FROM PUBLIC; SET ROLE clerk",
+            "you may not execute public.pass()",
+        ),
+        (
+            "DROP VIEW v; ALTER TABLE t ALTER id TYPE bigint, ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY; SET ROLE clerk",
+            "greatest value of public.t.id cannot be read",
+        ),
     ] {
         assert_blocked(&server, schema, &[blocker]);
     }

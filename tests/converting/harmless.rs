@@ -30,7 +30,8 @@ fn sessions_that_have_run_a_function_can_still_run_it() {
 fn the_sequence_is_kept_for_whatever_may_use_it() {
     let server = Server::new();
     let mut db = server.connect();
-    let function = |body: &str| format!("CREATE FUNCTION f() RETURNS bigint LANGUAGE sql AS $${body}$$");
+    let function =
+        |body: &str| format!("CREATE FUNCTION f() RETURNS bigint LANGUAGE sql AS $${body}$$");
     let (insert, call) = ("INSERT INTO other DEFAULT VALUES RETURNING n", "SELECT f()");
     for (user, statement) in [
         ("CREATE TABLE other (n int DEFAULT nextval('t_id_seq'))".into(), insert),
@@ -49,8 +50,12 @@ fn the_sequence_is_kept_for_whatever_may_use_it() {
         db.gives(statement, "1");
         db.run("ROLLBACK");
     }
-    let unrelated = function("SELECT nextval('s') + nextval(pg_get_serial_sequence('u', 'id')) -- t_id_seq");
-    db.run(&format!("CREATE TABLE t (id serial); CREATE SEQUENCE s; {unrelated}; {}", convert("t")));
+    let unrelated =
+        function("SELECT nextval('s') + nextval(pg_get_serial_sequence('u', 'id')) -- t_id_seq");
+    db.run(&format!(
+        "CREATE TABLE t (id serial); CREATE SEQUENCE s; {unrelated}; {}",
+        convert("t")
+    ));
     db.gives(SEQUENCES, "s");
 }
 

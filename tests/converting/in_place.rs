@@ -204,7 +204,8 @@ fn a_schema_converts_in_one_call_that_rewrites_each_table_once() {
     let planned = db.text("SELECT snowflake_convert_schema('public', dry_run => true)");
     db.gives(&whole, &planned);
     let notices = db.notices();
-    let mut rewritten: Vec<_> = notices.lines().filter_map(|it| it.strip_prefix("INFO: rewrote ")).collect();
+    let mut rewritten: Vec<_> =
+        notices.lines().filter_map(|it| it.strip_prefix("INFO: rewrote ")).collect();
     rewritten.sort_unstable();
     assert_eq!(rewritten.join(" ").replace(" (00000)", ""), "a b one pair parted_rest two");
     db.gives(NARROW_COLUMNS, "a.counter by_hand.code");

@@ -12,7 +12,8 @@ fn code_that_makes_an_id_narrow_is_named_and_no_other() {
         "SELECT proname FROM pg_proc WHERE proname ~ '^bad_' UNION SELECT relname FROM pg_class WHERE relname ~ '^bad_' ORDER BY 1",
     );
     let problems = db.text("SELECT problem FROM snowflake_convert_check('t', 'id') ORDER BY split_part(object, '.', 2)");
-    let named: Vec<_> = problems.lines().filter_map(|line| line.split(['.', '(', ' ']).nth(2)).collect();
+    let named: Vec<_> =
+        problems.lines().filter_map(|line| line.split(['.', '(', ' ']).nth(2)).collect();
     assert_eq!(named.join("\n"), bad, "{problems}");
     db.run(&convert("t"));
     let notices = db.notices();
@@ -25,18 +26,42 @@ fn each_other_kind_of_warning_is_given() {
     let server = Server::new();
     let mut db = server.connect();
     let function = |body: &str| {
-        format!("CREATE TABLE t (id serial); CREATE FUNCTION f() RETURNS void LANGUAGE plpgsql AS $$BEGIN {body}; END$$")
+        format!(
+            "CREATE TABLE t (id serial); CREATE FUNCTION f() RETURNS void LANGUAGE plpgsql AS $$BEGIN {body}; END$$"
+        )
     };
     for (schema, warning) in [
-        ("CREATE TABLE t (id serial); ALTER SEQUENCE t_id_seq INCREMENT 50".into(), "has an increment of 50"),
-        ("CREATE TABLE t (id bigint GENERATED ALWAYS AS IDENTITY (INCREMENT 2))".into(), "has an increment of 2"),
-        ("CREATE TABLE t (id serial, k int, CHECK (id + k < 1000))".into(), "rejects the next ID in some rows"),
-        ("CREATE TABLE t (id serial, top bigint NOT NULL, CHECK (id <= top))".into(), "rejects the next ID in some rows"),
-        ("CREATE TABLE t (id serial); CREATE TABLE old (CHECK (id < 1000)) INHERITS (t)".into(), "on public.old rejects"),
-        ("CREATE TABLE t (id serial); CREATE POLICY p ON t WITH CHECK (id < 1000)".into(), "Policy p on public.t rejects"),
+        (
+            "CREATE TABLE t (id serial); ALTER SEQUENCE t_id_seq INCREMENT 50".into(),
+            "has an increment of 50",
+        ),
+        (
+            "CREATE TABLE t (id bigint GENERATED ALWAYS AS IDENTITY (INCREMENT 2))".into(),
+            "has an increment of 2",
+        ),
+        (
+            "CREATE TABLE t (id serial, k int, CHECK (id + k < 1000))".into(),
+            "rejects the next ID in some rows",
+        ),
+        (
+            "CREATE TABLE t (id serial, top bigint NOT NULL, CHECK (id <= top))".into(),
+            "rejects the next ID in some rows",
+        ),
+        (
+            "CREATE TABLE t (id serial); CREATE TABLE old (CHECK (id < 1000)) INHERITS (t)".into(),
+            "on public.old rejects",
+        ),
+        (
+            "CREATE TABLE t (id serial); CREATE POLICY p ON t WITH CHECK (id < 1000)".into(),
+            "Policy p on public.t rejects",
+        ),
         (function("PERFORM currval('t_id_seq')"), "is also used by function public.f()"),
         (function("INSERT INTO t DEFAULT VALUES; PERFORM lastval()"), "public.f() calls lastval"),
-        (function("PERFORM FROM t") + "; CREATE ROLE clerk; ALTER TABLE t OWNER TO clerk; SET ROLE clerk", "public.f() belongs to role postgres"),
+        (
+            function("PERFORM FROM t")
+                + "; CREATE ROLE clerk; ALTER TABLE t OWNER TO clerk; SET ROLE clerk",
+            "public.f() belongs to role postgres",
+        ),
     ] {
         db.run(&format!("BEGIN; {schema}"));
         assert_found(&mut db, "warning", &[warning]);
@@ -54,6 +79,9 @@ fn the_documented_check_is_read_only_and_gives_what_the_manual_shows() {
     let mut db = server.connect();
     db.run(&schema);
     let found = db.text(&format!("BEGIN READ ONLY; {check}"));
-    let rows = shown.lines().skip(2).map(|row| row.split('|').map(str::trim).collect::<Vec<_>>().join("|"));
+    let rows = shown
+        .lines()
+        .skip(2)
+        .map(|row| row.split('|').map(str::trim).collect::<Vec<_>>().join("|"));
     assert_eq!(found, rows.collect::<Vec<_>>().join("\n"));
 }
