@@ -8,4 +8,4 @@ extension_dir=$("$PG_CONFIG" --sharedir)/extension
 [[ -e $extension_dir/pg_cron.control && -e $extension_dir/pg_partman.control ]] ||
     unpack_packages "$WORK/apt-$MAJOR" "postgresql-$MAJOR-cron" "postgresql-$MAJOR-partman"
 install_extension
-SNOWFLAKE_BINDIR=$BINDIR cargo test --locked --package cluster-tests --test cluster -- --ignored partitions::companions
+SNOWFLAKE_BINDIR=$BINDIR cargo test --locked --package cluster-tests --test cron

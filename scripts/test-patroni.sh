@@ -6,10 +6,10 @@ source scripts/examples.sh
 use_postgres
 need_packages libfaketime
 install_extension
-need_venv "$WORK/patroni" tests/fleets/patroni-requirements.txt
+need_venv "$WORK/patroni" tests/patroni/requirements.txt
 etcd=$WORK/etcd/usr/bin/etcd
 [[ -x $etcd ]] || unpack_packages "$WORK/etcd" etcd-server
 
 say "Patroni tests on PostgreSQL $MAJOR"
 SNOWFLAKE_BINDIR=$BINDIR SNOWFLAKE_PATRONI=$WORK/patroni/bin SNOWFLAKE_ETCD=$etcd \
-    cargo test --locked --package cluster-tests --test cluster -- --ignored --nocapture fleets::patroni
+    cargo test --locked --package cluster-tests --test patroni -- --nocapture

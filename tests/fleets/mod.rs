@@ -2,6 +2,5 @@
 
 mod hand_set;
 mod leases;
-mod patroni;
 mod recipes;
 mod registry;

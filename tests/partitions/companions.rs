@@ -1,10 +1,11 @@
 //! With pg_cron and pg_partman. Not every version has packages of them, so `make test-cron` runs these.
 
-use super::{CREATE_EVENTS, CREATE_OLD, PAGE, on_boxing_day};
+mod events;
+
+use events::{CREATE_EVENTS, CREATE_OLD, PAGE, on_boxing_day};
 use harness::{Server, documented};
 
 #[test]
-#[ignore = "needs pg_cron: make test-cron"]
 fn pg_cron_creates_and_drops() {
     let [schedule] = documented(PAGE, "Scheduling", "sql");
     let mut server =
@@ -25,7 +26,6 @@ fn pg_cron_creates_and_drops() {
 }
 
 #[test]
-#[ignore = "needs pg_partman: make test-cron"]
 fn pg_partman_does_what_the_manual_says() {
     const INSERT: &str = "INSERT INTO events DEFAULT VALUES RETURNING tableoid::regclass";
     let [by_numbers] = documented(PAGE, "pg_partman", "sql");

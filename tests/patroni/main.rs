@@ -1,10 +1,13 @@
-//! The recipes of docs/patroni.md, under Patroni.
+//! The recipes of docs/patroni.md, under Patroni. `make test-patroni` runs them.
 
-use crate::{CREATE_ORDERS, NEXT, NOT_READY};
 use harness::{Etcd, Member, Server, Session, documented, eventually};
 use std::collections::BTreeSet;
 
 const PAGE: &str = "docs/patroni.md";
+const CREATE_ORDERS: &str =
+    "CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT snowflake_next(), item text)";
+const NEXT: &str = "SELECT snowflake_next()";
+const NOT_READY: &str = "55000";
 
 /// Every ID that a client was given, including those of rows that a rewind discards.
 #[derive(Default)]
@@ -66,7 +69,6 @@ fn reinitialize(member: &Member, leader: &Member) {
 }
 
 #[test]
-#[ignore = "make test-patroni runs it"]
 fn members_with_one_configuration_never_repeat_an_id() {
     let [configure] = documented(PAGE, "With leases", "sh");
     let (registry, etcd, mut issued) = (Server::registry(), Etcd::start(), Issued::default());
@@ -107,7 +109,6 @@ fn members_with_one_configuration_never_repeat_an_id() {
 }
 
 #[test]
-#[ignore = "make test-patroni runs it"]
 fn each_member_keeps_its_hand_set_node() {
     let [local] = documented(PAGE, "With hand-set nodes", "yaml");
     let (etcd, mut issued) = (Etcd::start(), Issued::default());
