@@ -426,8 +426,8 @@ COMMENT ON FUNCTION snowflake_internal.partition_problems() IS
 -- Bound n is origin + n * step. Adding `shift` first and taking it off afterwards keeps bounds on
 -- the last day of their months. The slices that end by `start` are skipped.
 CREATE OR REPLACE FUNCTION snowflake_internal.slices(
-    base_name text, origin timestamptz, shift interval, step interval, start timestamptz, stop timestamptz)
-    RETURNS TABLE (slice_name text, slice_stop timestamptz, low bigint, high bigint)
+    origin timestamptz, shift interval, step interval, start timestamptz, stop timestamptz)
+    RETURNS TABLE (suffix text, slice_stop timestamptz, low bigint, high bigint)
     LANGUAGE plpgsql STABLE PARALLEL SAFE
     SET search_path = pg_catalog, pg_temp SET timezone = 'UTC'
 AS $$
@@ -436,7 +436,7 @@ DECLARE
     layout CONSTANT record := @extschema@.snowflake_layout_info();
     tick CONSTANT interval :=
         @extschema@.snowflake_time(@extschema@.snowflake_max(layout.epoch) + 1) - layout.epoch;
-    suffix CONSTANT text := CASE WHEN step < '1 day' THEN 'YYYYMMDD_HH24MISS' ELSE 'YYYYMMDD' END;
+    name_format CONSTANT text := CASE WHEN step < '1 day' THEN 'YYYYMMDD_HH24MISS' ELSE 'YYYYMMDD' END;
     skipped bigint := 0;
     slice_start timestamptz := origin;
 BEGIN
@@ -459,7 +459,7 @@ BEGIN
                 MESSAGE = format('step %s is shorter than one tick', step),
                 HINT = format('Use a step of at least %s.', tick);
         END IF;
-        slice_name := base_name || '_p' || to_char(slice_start, suffix);
+        suffix := '_p' || to_char(slice_start, name_format);
         low := @extschema@.snowflake_min(slice_start);
         high := @extschema@.snowflake_min(slice_stop);
         IF low = high THEN
@@ -478,8 +478,8 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.slices(text, timestamptz, interval, interval, timestamptz, timestamptz) IS
-    'The names and ID ranges of time slices';
+COMMENT ON FUNCTION snowflake_internal.slices(timestamptz, interval, interval, timestamptz, timestamptz) IS
+    'The name suffixes and ID ranges of time slices';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.is_whole_months(step interval) RETURNS boolean
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -498,7 +498,7 @@ DECLARE
 BEGIN
     IF extract(day FROM start) = 1 AND snowflake_internal.is_whole_months(step) THEN
         -- An hour's miss is only daylight saving time.
-        SELECT min(slice_stop) INTO missed FROM snowflake_internal.slices('', start, '0', step, start, stop)
+        SELECT min(slice_stop) INTO missed FROM snowflake_internal.slices(start, '0', step, start, stop)
         WHERE 1 NOT IN (extract(day FROM slice_stop - interval '1 hour'),
                         extract(day FROM slice_stop + interval '1 hour'), extract(day FROM slice_stop));
     END IF;
@@ -564,6 +564,29 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.is_name_free(regnamespace, text) IS
     'Whether a slice can have this name; refuses one that is too long';
 
+-- Nobody watches a scheduled call, so a name that is taken or too long must not stop it.
+CREATE OR REPLACE FUNCTION snowflake_internal.free_name(schema regnamespace, base_name text, suffix text) RETURNS text
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    namesakes integer := 0;
+    slice_name text;
+BEGIN
+    LOOP
+        slice_name := base_name || suffix || coalesce('_' || nullif(namesakes + 1, 1), '');
+        IF slice_name::name::text <> slice_name THEN
+            base_name := left(base_name, -1);
+        ELSIF snowflake_internal.is_name_free(schema, slice_name) THEN
+            RETURN format('%s.%I', schema, slice_name);
+        ELSE
+            namesakes := namesakes + 1;
+        END IF;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.free_name(regnamespace, text, text) IS
+    'A qualified name for a new slice, shortened and numbered as needed';
+
 -- ATTACH would find such rows too, but only after it has locked everyone out of the partition.
 CREATE OR REPLACE FUNCTION snowflake_internal.default_holding(tbl regclass, low bigint, high bigint, callers_path text)
     RETURNS regclass
@@ -583,10 +606,13 @@ BEGIN
         EXECUTE query INTO has_rows USING low, high;
     END IF;
     RETURN CASE WHEN has_rows THEN default_partition END;
+EXCEPTION WHEN insufficient_privilege THEN
+    -- The caller may not read it, or row-level security applies. Neither stops ATTACH.
+    RETURN NULL;
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.default_holding(regclass, bigint, bigint, text) IS
-    'The table''s default partition, if it has rows in this range of IDs';
+    'The table''s default partition, if the caller sees that it has rows in this range of IDs';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.attach_slice(
     tbl regclass, qualified text, low bigint, high bigint, callers_path text) RETURNS void
@@ -596,18 +622,32 @@ AS $$
 DECLARE
     parent CONSTANT text := snowflake_internal.full_name(tbl);
     owner regrole;
-    tablespace_clause text;
+    storage_clauses text;
+    replica_identity text;
 BEGIN
-    SELECT relowner, ' TABLESPACE ' || quote_ident(spcname) INTO owner, tablespace_clause
-    FROM pg_class c LEFT JOIN pg_tablespace t ON t.oid = c.reltablespace WHERE c.oid = tbl;
+    SELECT relowner, concat(' USING ' || quote_ident(amname), ' TABLESPACE ' || quote_ident(spcname))
+    INTO owner, storage_clauses
+    FROM pg_class c LEFT JOIN pg_am am ON am.oid = c.relam LEFT JOIN pg_tablespace t ON t.oid = c.reltablespace
+    WHERE c.oid = tbl;
     -- CREATE TABLE ... PARTITION OF would queue behind every reader of the parent.
     PERFORM snowflake_internal.run(format(
         'CREATE TABLE %s (LIKE %s INCLUDING DEFAULTS INCLUDING CONSTRAINTS '
         'INCLUDING GENERATED INCLUDING STORAGE INCLUDING COMPRESSION)%s',
-        qualified, parent, tablespace_clause), callers_path);
+        qualified, parent, storage_clauses), callers_path);
     PERFORM snowflake_internal.run(format('ALTER TABLE %s OWNER TO %s', qualified, owner), callers_path);
     PERFORM snowflake_internal.run(format(
         'ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s)', parent, qualified, low, high), callers_path);
+    -- PostgreSQL does not pass this on, and refuses updates of a published partition that lacks it.
+    SELECT 'FULL' INTO replica_identity FROM pg_class WHERE oid = tbl AND relreplident = 'f'
+    UNION ALL
+    SELECT format('USING INDEX %I', c.relname)
+    FROM pg_index own JOIN pg_class c ON c.oid = own.indexrelid JOIN pg_inherits i ON i.inhrelid = c.oid
+         JOIN pg_index parents ON parents.indexrelid = i.inhparent
+    WHERE own.indrelid = qualified::regclass AND parents.indisreplident;
+    IF FOUND THEN
+        PERFORM snowflake_internal.run(
+            format('ALTER TABLE %s REPLICA IDENTITY %s', qualified, replica_identity), callers_path);
+    END IF;
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.attach_slice(regclass, text, bigint, bigint, text) IS
@@ -628,9 +668,10 @@ BEGIN
     PERFORM snowflake_internal.refuse_drifting_months(start, stop, step);
     FOR slice IN
         WITH existing AS MATERIALIZED (SELECT * FROM snowflake_internal.partition_ranges(tbl))
-        SELECT s.*, (SELECT string_agg(part::text, ', ' ORDER BY ids) FROM existing
-                     WHERE ids && numrange(low, high)) AS overlapping
-        FROM snowflake_internal.slices(parent.base_name, start, '0', step, start, stop) s
+        SELECT parent.base_name || suffix AS slice_name, low, high,
+               (SELECT string_agg(part::text, ', ' ORDER BY ids) FROM existing
+                WHERE ids && numrange(low, high)) AS overlapping
+        FROM snowflake_internal.slices(start, '0', step, start, stop)
         WHERE numrange(low, high) NOT IN (SELECT ids FROM existing)
         ORDER BY low
     LOOP
@@ -686,9 +727,8 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.is_legacy_bound(numeric) IS
     'Whether a lower bound is MINVALUE or within a day of the epoch';
 
-CREATE OR REPLACE FUNCTION snowflake_internal.missing_slices(
-    tbl regclass, base_name text, step interval, ahead interval, keep interval)
-    RETURNS TABLE (slice_name text, ids numrange)
+CREATE OR REPLACE FUNCTION snowflake_internal.missing_slices(tbl regclass, step interval, ahead interval, keep interval)
+    RETURNS TABLE (suffix text, ids numrange)
     LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET timezone = 'UTC'
 AS $$
 DECLARE
@@ -722,13 +762,13 @@ BEGIN
         shift := CASE WHEN snowflake_internal.is_whole_months(step) AND extract(day FROM origin + interval '1 day') = 1
                       THEN '1 day' ELSE '0' END;
         RETURN QUERY
-            SELECT s.slice_name, numrange(low, high) * gap
-            FROM snowflake_internal.slices(base_name, origin, shift, step, start, stop) s
+            SELECT s.suffix, numrange(low, high) * gap
+            FROM snowflake_internal.slices(origin, shift, step, start, stop) s
             WHERE numrange(low, high) && gap AND high > @extschema@.snowflake_min(start) AND low <= last_id;
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.missing_slices(regclass, text, interval, interval, interval) IS
+COMMENT ON FUNCTION snowflake_internal.missing_slices(regclass, interval, interval, interval) IS
     'The slices that a table lacks, oldest first';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.expired_partitions(tbl regclass, keep interval)
@@ -756,44 +796,9 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.is_layout_remembered() IS
     'Whether the layout is the one of this database''s IDs, and not merely the configured one';
 
--- sql/install/partitions/maintaining.sql
+-- sql/install/partitions/retiring.sql
 
--- One attempt at maintenance, and its two halves.
-
-CREATE OR REPLACE FUNCTION snowflake_internal.extend_partitions(
-    tbl regclass, schema regnamespace, base_name text, step interval, ahead interval, keep interval,
-    dry_run boolean, callers_path text)
-    RETURNS TABLE (action text, partition text, ids numrange, detail text)
-    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
-AS $$
-DECLARE
-    usual_name text;
-    slice_name text;
-    namesakes integer;
-BEGIN
-    FOR usual_name, ids IN SELECT * FROM snowflake_internal.missing_slices(tbl, base_name, step, ahead, keep) LOOP
-        -- Nobody watches a scheduled call, so a name that is taken must not stop it.
-        slice_name := usual_name;
-        namesakes := 1;
-        WHILE NOT snowflake_internal.is_name_free(schema, slice_name) LOOP
-            namesakes := namesakes + 1;
-            slice_name := usual_name || '_' || namesakes;
-        END LOOP;
-        partition := format('%s.%I', schema, slice_name);
-        detail := 'default partition '
-            || snowflake_internal.default_holding(tbl, lower(ids)::bigint, upper(ids)::bigint, callers_path)::text
-            || ' has rows that belong in it';
-        action := CASE WHEN detail IS NOT NULL THEN 'not created' WHEN dry_run THEN 'would create' ELSE 'created' END;
-        IF action = 'created' THEN
-            PERFORM snowflake_internal.attach_slice(tbl, partition, lower(ids)::bigint, upper(ids)::bigint, callers_path);
-        END IF;
-        RETURN NEXT;
-    END LOOP;
-END
-$$;
-COMMENT ON FUNCTION snowflake_internal.extend_partitions(
-    regclass, regnamespace, text, interval, interval, interval, boolean, text) IS
-    'Creates the slices that a table lacks';
+-- Dropping or detaching the partitions that have expired.
 
 CREATE OR REPLACE FUNCTION snowflake_internal.retire_partition(tbl regclass, part regclass, detach boolean, callers_path text)
     RETURNS void
@@ -811,10 +816,24 @@ BEGIN
         PERFORM snowflake_internal.run(format(
             'DROP %s %s', (pg_identify_object('pg_class'::regclass, part, 0)).type, qualified), callers_path);
     END IF;
+    -- DDL goes by name, and renaming does not wait for our lock. Under REPEATABLE READ this also
+    -- finds a partition that was attached anew, with bounds that we can't see.
+    IF EXISTS (SELECT FROM pg_inherits WHERE inhrelid = part) THEN
+        RAISE serialization_failure USING MESSAGE = 'it was renamed or attached anew in the meantime';
+    END IF;
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.retire_partition(regclass, regclass, boolean, text) IS
     'Drops or detaches one partition';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.timeout_used() RETURNS numeric
+    LANGUAGE sql VOLATILE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT coalesce(extract(epoch FROM clock_timestamp() - statement_timestamp())
+                    / nullif(extract(epoch FROM current_setting('statement_timeout')::interval), 0), 0)
+$$;
+COMMENT ON FUNCTION snowflake_internal.timeout_used() IS
+    'The share of statement_timeout that has passed, or 0 if there is none';
 
 -- A failure becomes a row, except that a busy lock is raised if the caller will try again.
 CREATE OR REPLACE FUNCTION snowflake_internal.retire_partitions(
@@ -824,6 +843,9 @@ CREATE OR REPLACE FUNCTION snowflake_internal.retire_partitions(
 AS $$
 DECLARE
     done CONSTANT text := CASE WHEN detach THEN 'detached' ELSE 'dropped' END;
+    -- Each keeps its locks until the commit, and a full lock table fails every session's queries.
+    max_retired CONSTANT integer := 400;
+    retired integer := 0;
     -- What stops this partition and all that follow.
     obstacle text;
     part regclass;
@@ -845,6 +867,13 @@ BEGIN
                     -- Waiting as long again for each of the others would hold up the application.
                     obstacle := 'another transaction holds a lock that is needed; the next run will try again';
                     detail := obstacle;
+                WHEN query_canceled THEN
+                    -- A cancel request undoes everything, but a slow drop must not undo the creating.
+                    IF snowflake_internal.timeout_used() < 1 THEN
+                        RAISE;
+                    END IF;
+                    obstacle := 'statement_timeout ran out';
+                    detail := obstacle;
                 WHEN OTHERS OR assert_failure THEN
                     detail := SQLERRM;
             END;
@@ -852,11 +881,51 @@ BEGIN
         action := CASE WHEN detail IS NOT NULL THEN 'not ' || done WHEN NOT dry_run THEN done
                        WHEN detach THEN 'would detach' ELSE 'would drop' END;
         RETURN NEXT;
+        retired := retired + (detail IS NULL)::integer;
+        IF retired = max_retired THEN
+            obstacle := format('one run removes at most %s partitions; the next run will go on', max_retired);
+        END IF;
     END LOOP;
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.retire_partitions(regclass, interval, boolean, boolean, boolean, text) IS
     'Drops or detaches the partitions that have expired';
+
+-- sql/install/partitions/maintaining.sql
+
+-- One attempt at maintenance, and the half of it that creates.
+
+CREATE OR REPLACE FUNCTION snowflake_internal.extend_partitions(
+    tbl regclass, schema regnamespace, base_name text, step interval, ahead interval, keep interval,
+    dry_run boolean, callers_path text)
+    RETURNS TABLE (action text, partition text, ids numrange, detail text)
+    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    suffix text;
+BEGIN
+    FOR suffix, ids IN SELECT * FROM snowflake_internal.missing_slices(tbl, step, ahead, keep) LOOP
+        partition := snowflake_internal.free_name(schema, base_name, suffix);
+        detail := 'default partition '
+            || snowflake_internal.default_holding(tbl, lower(ids)::bigint, upper(ids)::bigint, callers_path)::text
+            || ' has rows that belong in it';
+        IF detail IS NULL AND NOT dry_run THEN
+            BEGIN
+                PERFORM snowflake_internal.attach_slice(
+                    tbl, partition, lower(ids)::bigint, upper(ids)::bigint, callers_path);
+            EXCEPTION WHEN check_violation THEN
+                -- The default partition has a row that we could not see, or that came after we had looked.
+                detail := SQLERRM;
+            END;
+        END IF;
+        action := CASE WHEN detail IS NOT NULL THEN 'not created' WHEN dry_run THEN 'would create' ELSE 'created' END;
+        RETURN NEXT;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.extend_partitions(
+    regclass, regnamespace, text, interval, interval, interval, boolean, text) IS
+    'Creates the slices that a table lacks';
 
 -- One function, so that its caller gets no row until both halves have finished. The
 -- lock_timeout is the longest that the application can queue behind one of their requests.
@@ -928,9 +997,6 @@ AS $$
 DECLARE
     attempts_to_retire CONSTANT integer := 10;
     attempts_to_create CONSTANT integer := 30;
-    -- Retrying a drop until the statement is cancelled would undo the creating.
-    retire_by CONSTANT timestamptz :=
-        statement_timestamp() + nullif(current_setting('statement_timeout')::interval, '0') / 3;
     parent record;
     will_retry boolean;
 BEGIN
@@ -942,13 +1008,17 @@ BEGIN
     IF step = '0' THEN
         RAISE invalid_parameter_value USING MESSAGE = 'step must be longer than zero';
     END IF;
+    -- Someone who means "for ever" may give a keep that reaches before PostgreSQL's first date.
+    IF keep > '5000 years' THEN
+        keep := '5000 years';
+    END IF;
     parent := snowflake_internal.begin_slicing(tbl, dry_run);
     PERFORM snowflake_internal.refuse_stale_partitions(tbl);
 
     -- Creating can take locks that hold up the application, and only a rollback gives them back.
     -- So a failed attempt is undone whole before the pause, and the next one creates again.
     FOR attempt IN 1..attempts_to_create LOOP
-        will_retry := attempt < attempts_to_retire AND (clock_timestamp() < retire_by) IS NOT FALSE;
+        will_retry := attempt < attempts_to_retire AND snowflake_internal.timeout_used() < 1 / 3.0;
         BEGIN
             FOR action, partition, start, stop, detail IN
                 SELECT done.action, done.partition, snowflake_internal.bound_time(lower(ids)),
@@ -963,14 +1033,8 @@ BEGIN
                 RETURN NEXT;
             END LOOP;
             RETURN;
-        EXCEPTION
-            WHEN lock_not_available OR deadlock_detected THEN
-                PERFORM pg_sleep(0.1 + random() / 5);
-            WHEN check_violation THEN
-                -- A row reached the default partition after we had looked. The next attempt sees it.
-                IF attempt = attempts_to_create THEN
-                    RAISE;
-                END IF;
+        EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+            PERFORM pg_sleep(0.1 + random() / 5);
         END;
     END LOOP;
     RAISE lock_not_available USING

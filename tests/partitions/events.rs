@@ -3,7 +3,8 @@
 use harness::{Server, Session};
 
 pub const PAGE: &str = "docs/partitions.md";
-pub const CREATE_EVENTS: &str = "CREATE TABLE events (id bigint PRIMARY KEY DEFAULT snowflake_next(),
+pub const CREATE_EVENTS: &str =
+    "CREATE TABLE events (id bigint PRIMARY KEY DEFAULT snowflake_next(),
                                                   n int CHECK (n > 0)) PARTITION BY RANGE (id)";
 /// Makes `events_old`, which has expired under any `keep` that the tests use.
 pub const CREATE_OLD: &str = "CREATE TABLE events_old PARTITION OF events

@@ -143,3 +143,66 @@ fn bad_arguments_are_refused() {
     db.run(&format!("DROP TABLE events; {}", CREATE_EVENTS.replace("RANGE", "HASH")));
     db.refuses(&maintain("'1d', '1d'"), "42809", &["not range-partitioned"]);
 }
+
+#[test]
+fn a_default_partition_that_the_owner_cannot_read_stops_nothing_else() {
+    for closing in [
+        "ALTER TABLE rest ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY, OWNER TO clerk",
+        "ALTER TABLE rest OWNER TO postgres",
+    ] {
+        let (_server, mut db) = on_boxing_day("");
+        db.run(&format!(
+            "CREATE ROLE clerk; GRANT CREATE ON SCHEMA public TO clerk; ALTER TABLE events OWNER TO clerk;
+             CREATE TABLE rest PARTITION OF events DEFAULT; INSERT INTO events DEFAULT VALUES;
+             {closing}; SET ROLE clerk"
+        ));
+        db.gives(&maintain("'1 day', '1 day'"), "not created p20301226\ncreated p20301227");
+    }
+}
+
+#[test]
+fn long_names_are_shortened_between_characters() {
+    let (_server, mut db) = on_boxing_day("");
+    let (long, short) = ("é".repeat(31), "é".repeat(25));
+    for (table, slice) in [("a", "é_p20301226"), ("b", "_p20301226_2")] {
+        db.run(&format!("CREATE TABLE {long}{table} (id bigint) PARTITION BY RANGE (id)"));
+        db.gives(
+            &format!(
+                "SELECT partition FROM snowflake_maintain_partitions('{long}{table}', '1d', '0')"
+            ),
+            &format!("public.\"{short}{slice}\""),
+        );
+    }
+}
+
+#[test]
+fn slices_of_a_published_table_can_be_updated() {
+    let (_server, mut db) = on_boxing_day("");
+    db.run(
+        "ALTER TABLE events DROP CONSTRAINT events_pkey; CREATE INDEX ON events (n);
+         CREATE UNIQUE INDEX by_id ON events (id); CREATE PUBLICATION changes FOR TABLE events",
+    );
+    for identity in ["FULL", "USING INDEX by_id"] {
+        db.run(&format!("BEGIN; ALTER TABLE events REPLICA IDENTITY {identity}"));
+        db.run(&maintain("'1 day', '0'"));
+        db.gives("INSERT INTO events DEFAULT VALUES; UPDATE events SET n = 1 RETURNING n", "1");
+        db.run("ROLLBACK");
+    }
+}
+
+#[test]
+fn slices_get_the_access_method_that_postgresql_would_give() {
+    let (_server, mut db) = on_boxing_day("");
+    db.run("CREATE ACCESS METHOD other TYPE TABLE HANDLER heap_tableam_handler");
+    // Earlier versions give a partitioned table none.
+    if db.major_version() >= 17 {
+        db.run("ALTER TABLE events SET ACCESS METHOD other");
+    } else {
+        db.run("SET default_table_access_method = other");
+    }
+    db.run(&maintain("'1 day', '0'"));
+    db.gives(
+        "SELECT amname FROM pg_class JOIN pg_am am ON am.oid = relam WHERE relname = 'events_p20301226'",
+        "other",
+    );
+}

@@ -79,6 +79,30 @@ fn a_drop_that_never_gets_its_lock_leaves_the_creating_done() {
 }
 
 #[test]
+fn a_timeout_in_mid_drop_leaves_the_creating_done_but_a_cancel_does_not() {
+    let (server, mut db) = with_work_to_do();
+    db.run(
+        "CREATE FUNCTION stall() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_sleep(600); END $$;
+         CREATE EVENT TRIGGER stall ON sql_drop EXECUTE FUNCTION stall()",
+    );
+    let mut worker = server.connect();
+    let pid = worker.pid();
+    let work = spawn(move || worker.refuses(WORK, "57014", &["user request"]));
+    db.wait_until(&format!("wait_event = 'PgSleep' FROM pg_stat_activity WHERE pid = {pid}"));
+    db.run(&format!("SELECT pg_cancel_backend({pid})"));
+    work.join().unwrap();
+
+    // On a busy machine, a short timeout can run out before the drop begins.
+    let mut timeouts = [1, 4, 16, 64].into_iter();
+    let done = timeouts.find_map(|seconds| {
+        db.run(&format!("SET statement_timeout = '{seconds}s'"));
+        db.attempt(WORK).ok()
+    });
+    assert_eq!(done.as_deref(), Some("created\nnot dropped"));
+    db.run("RESET statement_timeout; INSERT INTO events DEFAULT VALUES; TABLE events_old");
+}
+
+#[test]
 fn a_row_that_reaches_the_default_partition_in_mid_call_is_no_error() {
     let (server, mut db) = with_work_to_do();
     db.run(

@@ -44,3 +44,17 @@ fn an_existing_table_is_partitioned_without_copying_or_scanning_it_under_lock() 
     );
     db.gives("SELECT (SELECT count(*) FROM tea_orders), count(*) FROM forgotten", "3|2");
 }
+
+#[test]
+fn an_identity_column_of_the_existing_table_keeps_counting() {
+    let [recipe] = documented(PAGE, "Partitioning an existing table", "sql");
+    let (server, mut db) = on_boxing_day("");
+    let insert = "INSERT INTO orders DEFAULT VALUES RETURNING number";
+    db.run(&format!(
+        "{CREATE_ORDERS}; ALTER TABLE orders ADD number int GENERATED ALWAYS AS IDENTITY; {insert}"
+    ));
+    server.psql(&recipe);
+    db.gives(insert, "2");
+    server.freeze_clock("2030-12-29 12:00:00");
+    db.gives(insert, "3");
+}

@@ -107,3 +107,49 @@ fn an_old_snapshot_does_not_drop_what_was_detached_since() {
     db.run("ROLLBACK; BEGIN ISOLATION LEVEL REPEATABLE READ");
     db.gives(&maintain(MONTHLY), "created p20301201");
 }
+
+#[test]
+fn an_old_snapshot_does_not_drop_what_has_new_bounds() {
+    let (server, mut db) = on_boxing_day("");
+    db.run(&format!("{CREATE_OLD}; SELECT snowflake_next(); {}", maintain("'1 month', '0'")));
+    db.run("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
+    server.connect().run(
+        "ALTER TABLE events DETACH PARTITION events_old;
+         ALTER TABLE events ATTACH PARTITION events_old FOR VALUES FROM (0) TO (snowflake_min('2030-12-01'))",
+    );
+    db.gives(&maintain(MONTHLY), "not dropped old");
+    db.run("COMMIT; TABLE events_old");
+}
+
+#[test]
+fn a_table_that_takes_an_expired_partitions_name_in_mid_call_is_not_dropped() {
+    let (_server, mut db) = on_boxing_day("");
+    db.run(&format!(
+        "{CREATE_OLD}; SELECT snowflake_next(); CREATE TABLE precious ();
+         CREATE FUNCTION swap() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
+             ALTER TABLE events_old RENAME TO archive; ALTER TABLE precious RENAME TO events_old;
+         END $$;
+         CREATE EVENT TRIGGER swap ON ddl_command_start WHEN TAG IN ('DROP TABLE') EXECUTE FUNCTION swap()"
+    ));
+    db.gives(&maintain(MONTHLY), "created p20301101\ncreated p20301201\nnot dropped old");
+    db.run("TABLE precious");
+}
+
+#[test]
+fn a_backlog_is_spread_over_runs() {
+    let (_server, mut db) = on_boxing_day("");
+    db.run("ALTER TABLE events DROP CONSTRAINT events_pkey; SELECT snowflake_next()");
+    db.run(&slices("events", "2029-01-01", "2030-02-07", "1 day"));
+    let call =
+        "SELECT action, count(*) FROM snowflake_maintain_partitions('events', '1 year', '0', '0')
+                GROUP BY 1 ORDER BY 1";
+    db.gives(call, "created|1\ndropped|400\nnot dropped|2");
+    db.gives(call, "dropped|2");
+}
+
+#[test]
+fn a_keep_that_reaches_before_the_calendar_keeps_everything() {
+    let (_server, mut db) = on_boxing_day("");
+    db.run(&format!("{CREATE_OLD}; SELECT snowflake_next()"));
+    db.gives(&maintain("'20 years', '0', '9999 years'"), "created p20200201");
+}

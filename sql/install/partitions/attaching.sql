@@ -46,6 +46,29 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.is_name_free(regnamespace, text) IS
     'Whether a slice can have this name; refuses one that is too long';
 
+-- Nobody watches a scheduled call, so a name that is taken or too long must not stop it.
+CREATE FUNCTION snowflake_internal.free_name(schema regnamespace, base_name text, suffix text) RETURNS text
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    namesakes integer := 0;
+    slice_name text;
+BEGIN
+    LOOP
+        slice_name := base_name || suffix || coalesce('_' || nullif(namesakes + 1, 1), '');
+        IF slice_name::name::text <> slice_name THEN
+            base_name := left(base_name, -1);
+        ELSIF snowflake_internal.is_name_free(schema, slice_name) THEN
+            RETURN format('%s.%I', schema, slice_name);
+        ELSE
+            namesakes := namesakes + 1;
+        END IF;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.free_name(regnamespace, text, text) IS
+    'A qualified name for a new slice, shortened and numbered as needed';
+
 -- ATTACH would find such rows too, but only after it has locked everyone out of the partition.
 CREATE FUNCTION snowflake_internal.default_holding(tbl regclass, low bigint, high bigint, callers_path text)
     RETURNS regclass
@@ -65,10 +88,13 @@ BEGIN
         EXECUTE query INTO has_rows USING low, high;
     END IF;
     RETURN CASE WHEN has_rows THEN default_partition END;
+EXCEPTION WHEN insufficient_privilege THEN
+    -- The caller may not read it, or row-level security applies. Neither stops ATTACH.
+    RETURN NULL;
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.default_holding(regclass, bigint, bigint, text) IS
-    'The table''s default partition, if it has rows in this range of IDs';
+    'The table''s default partition, if the caller sees that it has rows in this range of IDs';
 
 CREATE FUNCTION snowflake_internal.attach_slice(
     tbl regclass, qualified text, low bigint, high bigint, callers_path text) RETURNS void
@@ -78,18 +104,32 @@ AS $$
 DECLARE
     parent CONSTANT text := snowflake_internal.full_name(tbl);
     owner regrole;
-    tablespace_clause text;
+    storage_clauses text;
+    replica_identity text;
 BEGIN
-    SELECT relowner, ' TABLESPACE ' || quote_ident(spcname) INTO owner, tablespace_clause
-    FROM pg_class c LEFT JOIN pg_tablespace t ON t.oid = c.reltablespace WHERE c.oid = tbl;
+    SELECT relowner, concat(' USING ' || quote_ident(amname), ' TABLESPACE ' || quote_ident(spcname))
+    INTO owner, storage_clauses
+    FROM pg_class c LEFT JOIN pg_am am ON am.oid = c.relam LEFT JOIN pg_tablespace t ON t.oid = c.reltablespace
+    WHERE c.oid = tbl;
     -- CREATE TABLE ... PARTITION OF would queue behind every reader of the parent.
     PERFORM snowflake_internal.run(format(
         'CREATE TABLE %s (LIKE %s INCLUDING DEFAULTS INCLUDING CONSTRAINTS '
         'INCLUDING GENERATED INCLUDING STORAGE INCLUDING COMPRESSION)%s',
-        qualified, parent, tablespace_clause), callers_path);
+        qualified, parent, storage_clauses), callers_path);
     PERFORM snowflake_internal.run(format('ALTER TABLE %s OWNER TO %s', qualified, owner), callers_path);
     PERFORM snowflake_internal.run(format(
         'ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s)', parent, qualified, low, high), callers_path);
+    -- PostgreSQL does not pass this on, and refuses updates of a published partition that lacks it.
+    SELECT 'FULL' INTO replica_identity FROM pg_class WHERE oid = tbl AND relreplident = 'f'
+    UNION ALL
+    SELECT format('USING INDEX %I', c.relname)
+    FROM pg_index own JOIN pg_class c ON c.oid = own.indexrelid JOIN pg_inherits i ON i.inhrelid = c.oid
+         JOIN pg_index parents ON parents.indexrelid = i.inhparent
+    WHERE own.indrelid = qualified::regclass AND parents.indisreplident;
+    IF FOUND THEN
+        PERFORM snowflake_internal.run(
+            format('ALTER TABLE %s REPLICA IDENTITY %s', qualified, replica_identity), callers_path);
+    END IF;
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.attach_slice(regclass, text, bigint, bigint, text) IS

@@ -10,9 +10,8 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.is_legacy_bound(numeric) IS
     'Whether a lower bound is MINVALUE or within a day of the epoch';
 
-CREATE FUNCTION snowflake_internal.missing_slices(
-    tbl regclass, base_name text, step interval, ahead interval, keep interval)
-    RETURNS TABLE (slice_name text, ids numrange)
+CREATE FUNCTION snowflake_internal.missing_slices(tbl regclass, step interval, ahead interval, keep interval)
+    RETURNS TABLE (suffix text, ids numrange)
     LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET timezone = 'UTC'
 AS $$
 DECLARE
@@ -46,13 +45,13 @@ BEGIN
         shift := CASE WHEN snowflake_internal.is_whole_months(step) AND extract(day FROM origin + interval '1 day') = 1
                       THEN '1 day' ELSE '0' END;
         RETURN QUERY
-            SELECT s.slice_name, numrange(low, high) * gap
-            FROM snowflake_internal.slices(base_name, origin, shift, step, start, stop) s
+            SELECT s.suffix, numrange(low, high) * gap
+            FROM snowflake_internal.slices(origin, shift, step, start, stop) s
             WHERE numrange(low, high) && gap AND high > @extschema@.snowflake_min(start) AND low <= last_id;
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.missing_slices(regclass, text, interval, interval, interval) IS
+COMMENT ON FUNCTION snowflake_internal.missing_slices(regclass, interval, interval, interval) IS
     'The slices that a table lacks, oldest first';
 
 CREATE FUNCTION snowflake_internal.expired_partitions(tbl regclass, keep interval)

@@ -3,8 +3,8 @@
 -- Bound n is origin + n * step. Adding `shift` first and taking it off afterwards keeps bounds on
 -- the last day of their months. The slices that end by `start` are skipped.
 CREATE FUNCTION snowflake_internal.slices(
-    base_name text, origin timestamptz, shift interval, step interval, start timestamptz, stop timestamptz)
-    RETURNS TABLE (slice_name text, slice_stop timestamptz, low bigint, high bigint)
+    origin timestamptz, shift interval, step interval, start timestamptz, stop timestamptz)
+    RETURNS TABLE (suffix text, slice_stop timestamptz, low bigint, high bigint)
     LANGUAGE plpgsql STABLE PARALLEL SAFE
     SET search_path = pg_catalog, pg_temp SET timezone = 'UTC'
 AS $$
@@ -13,7 +13,7 @@ DECLARE
     layout CONSTANT record := @extschema@.snowflake_layout_info();
     tick CONSTANT interval :=
         @extschema@.snowflake_time(@extschema@.snowflake_max(layout.epoch) + 1) - layout.epoch;
-    suffix CONSTANT text := CASE WHEN step < '1 day' THEN 'YYYYMMDD_HH24MISS' ELSE 'YYYYMMDD' END;
+    name_format CONSTANT text := CASE WHEN step < '1 day' THEN 'YYYYMMDD_HH24MISS' ELSE 'YYYYMMDD' END;
     skipped bigint := 0;
     slice_start timestamptz := origin;
 BEGIN
@@ -36,7 +36,7 @@ BEGIN
                 MESSAGE = format('step %s is shorter than one tick', step),
                 HINT = format('Use a step of at least %s.', tick);
         END IF;
-        slice_name := base_name || '_p' || to_char(slice_start, suffix);
+        suffix := '_p' || to_char(slice_start, name_format);
         low := @extschema@.snowflake_min(slice_start);
         high := @extschema@.snowflake_min(slice_stop);
         IF low = high THEN
@@ -55,8 +55,8 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.slices(text, timestamptz, interval, interval, timestamptz, timestamptz) IS
-    'The names and ID ranges of time slices';
+COMMENT ON FUNCTION snowflake_internal.slices(timestamptz, interval, interval, timestamptz, timestamptz) IS
+    'The name suffixes and ID ranges of time slices';
 
 CREATE FUNCTION snowflake_internal.is_whole_months(step interval) RETURNS boolean
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -75,7 +75,7 @@ DECLARE
 BEGIN
     IF extract(day FROM start) = 1 AND snowflake_internal.is_whole_months(step) THEN
         -- An hour's miss is only daylight saving time.
-        SELECT min(slice_stop) INTO missed FROM snowflake_internal.slices('', start, '0', step, start, stop)
+        SELECT min(slice_stop) INTO missed FROM snowflake_internal.slices(start, '0', step, start, stop)
         WHERE 1 NOT IN (extract(day FROM slice_stop - interval '1 hour'),
                         extract(day FROM slice_stop + interval '1 hour'), extract(day FROM slice_stop));
     END IF;

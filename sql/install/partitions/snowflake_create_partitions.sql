@@ -11,9 +11,10 @@ BEGIN
     PERFORM snowflake_internal.refuse_drifting_months(start, stop, step);
     FOR slice IN
         WITH existing AS MATERIALIZED (SELECT * FROM snowflake_internal.partition_ranges(tbl))
-        SELECT s.*, (SELECT string_agg(part::text, ', ' ORDER BY ids) FROM existing
-                     WHERE ids && numrange(low, high)) AS overlapping
-        FROM snowflake_internal.slices(parent.base_name, start, '0', step, start, stop) s
+        SELECT parent.base_name || suffix AS slice_name, low, high,
+               (SELECT string_agg(part::text, ', ' ORDER BY ids) FROM existing
+                WHERE ids && numrange(low, high)) AS overlapping
+        FROM snowflake_internal.slices(start, '0', step, start, stop)
         WHERE numrange(low, high) NOT IN (SELECT ids FROM existing)
         ORDER BY low
     LOOP

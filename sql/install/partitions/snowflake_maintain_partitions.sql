@@ -6,9 +6,6 @@ AS $$
 DECLARE
     attempts_to_retire CONSTANT integer := 10;
     attempts_to_create CONSTANT integer := 30;
-    -- Retrying a drop until the statement is cancelled would undo the creating.
-    retire_by CONSTANT timestamptz :=
-        statement_timestamp() + nullif(current_setting('statement_timeout')::interval, '0') / 3;
     parent record;
     will_retry boolean;
 BEGIN
@@ -20,13 +17,17 @@ BEGIN
     IF step = '0' THEN
         RAISE invalid_parameter_value USING MESSAGE = 'step must be longer than zero';
     END IF;
+    -- Someone who means "for ever" may give a keep that reaches before PostgreSQL's first date.
+    IF keep > '5000 years' THEN
+        keep := '5000 years';
+    END IF;
     parent := snowflake_internal.begin_slicing(tbl, dry_run);
     PERFORM snowflake_internal.refuse_stale_partitions(tbl);
 
     -- Creating can take locks that hold up the application, and only a rollback gives them back.
     -- So a failed attempt is undone whole before the pause, and the next one creates again.
     FOR attempt IN 1..attempts_to_create LOOP
-        will_retry := attempt < attempts_to_retire AND (clock_timestamp() < retire_by) IS NOT FALSE;
+        will_retry := attempt < attempts_to_retire AND snowflake_internal.timeout_used() < 1 / 3.0;
         BEGIN
             FOR action, partition, start, stop, detail IN
                 SELECT done.action, done.partition, snowflake_internal.bound_time(lower(ids)),
@@ -41,14 +42,8 @@ BEGIN
                 RETURN NEXT;
             END LOOP;
             RETURN;
-        EXCEPTION
-            WHEN lock_not_available OR deadlock_detected THEN
-                PERFORM pg_sleep(0.1 + random() / 5);
-            WHEN check_violation THEN
-                -- A row reached the default partition after we had looked. The next attempt sees it.
-                IF attempt = attempts_to_create THEN
-                    RAISE;
-                END IF;
+        EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+            PERFORM pg_sleep(0.1 + random() / 5);
         END;
     END LOOP;
     RAISE lock_not_available USING

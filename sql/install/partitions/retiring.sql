@@ -1,0 +1,92 @@
+-- Dropping or detaching the partitions that have expired.
+
+CREATE FUNCTION snowflake_internal.retire_partition(tbl regclass, part regclass, detach boolean, callers_path text)
+    RETURNS void
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    qualified CONSTANT text := snowflake_internal.full_name(part);
+BEGIN
+    -- DROP refuses any partition that a foreign key points into. DETACH looks for referring rows.
+    IF detach OR EXISTS (SELECT FROM pg_constraint WHERE confrelid = part AND conparentid <> 0) THEN
+        PERFORM snowflake_internal.run(
+            format('ALTER TABLE %s DETACH PARTITION %s', snowflake_internal.full_name(tbl), qualified), callers_path);
+    END IF;
+    IF NOT detach THEN
+        PERFORM snowflake_internal.run(format(
+            'DROP %s %s', (pg_identify_object('pg_class'::regclass, part, 0)).type, qualified), callers_path);
+    END IF;
+    -- DDL goes by name, and renaming does not wait for our lock. Under REPEATABLE READ this also
+    -- finds a partition that was attached anew, with bounds that we can't see.
+    IF EXISTS (SELECT FROM pg_inherits WHERE inhrelid = part) THEN
+        RAISE serialization_failure USING MESSAGE = 'it was renamed or attached anew in the meantime';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.retire_partition(regclass, regclass, boolean, text) IS
+    'Drops or detaches one partition';
+
+CREATE FUNCTION snowflake_internal.timeout_used() RETURNS numeric
+    LANGUAGE sql VOLATILE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT coalesce(extract(epoch FROM clock_timestamp() - statement_timestamp())
+                    / nullif(extract(epoch FROM current_setting('statement_timeout')::interval), 0), 0)
+$$;
+COMMENT ON FUNCTION snowflake_internal.timeout_used() IS
+    'The share of statement_timeout that has passed, or 0 if there is none';
+
+-- A failure becomes a row, except that a busy lock is raised if the caller will try again.
+CREATE FUNCTION snowflake_internal.retire_partitions(
+    tbl regclass, keep interval, detach boolean, dry_run boolean, will_retry boolean, callers_path text)
+    RETURNS TABLE (action text, partition text, ids numrange, detail text)
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    done CONSTANT text := CASE WHEN detach THEN 'detached' ELSE 'dropped' END;
+    -- Each keeps its locks until the commit, and a full lock table fails every session's queries.
+    max_retired CONSTANT integer := 400;
+    retired integer := 0;
+    -- What stops this partition and all that follow.
+    obstacle text;
+    part regclass;
+BEGIN
+    IF NOT snowflake_internal.is_layout_remembered() THEN
+        obstacle := 'this database does not remember a layout until it generates an ID, so the age of rows is unknown';
+    END IF;
+    FOR part, ids IN SELECT * FROM snowflake_internal.expired_partitions(tbl, keep) LOOP
+        partition := snowflake_internal.full_name(part);
+        detail := obstacle;
+        IF obstacle IS NULL AND NOT dry_run THEN
+            BEGIN
+                PERFORM snowflake_internal.retire_partition(tbl, part, detach, callers_path);
+            EXCEPTION
+                WHEN lock_not_available OR deadlock_detected THEN
+                    IF will_retry THEN
+                        RAISE;
+                    END IF;
+                    -- Waiting as long again for each of the others would hold up the application.
+                    obstacle := 'another transaction holds a lock that is needed; the next run will try again';
+                    detail := obstacle;
+                WHEN query_canceled THEN
+                    -- A cancel request undoes everything, but a slow drop must not undo the creating.
+                    IF snowflake_internal.timeout_used() < 1 THEN
+                        RAISE;
+                    END IF;
+                    obstacle := 'statement_timeout ran out';
+                    detail := obstacle;
+                WHEN OTHERS OR assert_failure THEN
+                    detail := SQLERRM;
+            END;
+        END IF;
+        action := CASE WHEN detail IS NOT NULL THEN 'not ' || done WHEN NOT dry_run THEN done
+                       WHEN detach THEN 'would detach' ELSE 'would drop' END;
+        RETURN NEXT;
+        retired := retired + (detail IS NULL)::integer;
+        IF retired = max_retired THEN
+            obstacle := format('one run removes at most %s partitions; the next run will go on', max_retired);
+        END IF;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.retire_partitions(regclass, interval, boolean, boolean, boolean, text) IS
+    'Drops or detaches the partitions that have expired';
