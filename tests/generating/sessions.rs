@@ -44,6 +44,19 @@ fn the_next_call_sees_a_mark_that_another_session_has_changed() {
 }
 
 #[test]
+fn the_next_call_sees_a_sequence_that_its_own_transaction_has_replaced() {
+    let server = frozen("");
+    let mut db = server.connect();
+    // Until the commit, the old page stays in its buffer, unchanged.
+    db.run(&format!("BEGIN; {NEXT}; {NEXT}"));
+    let ahead_ms = db.number("SELECT last_value FROM snowflake_mark") + HOUR_MS;
+    db.run(&format!("ALTER SEQUENCE snowflake_mark RESTART WITH {ahead_ms}"));
+    db.holds("snowflake_time(snowflake_next()) > now() + '1h'");
+    db.run(&format!("DROP EXTENSION pg_snowflake; CREATE EXTENSION pg_snowflake; {NEXT}"));
+    db.holds("m.is_called AND s.is_called FROM snowflake_mark m, snowflake_layout_shape s");
+}
+
+#[test]
 fn a_cancel_during_a_log_warning_leaves_the_sessions_messages_on() {
     let server = Server::with_clock(0, "");
     let mut db = server.connect();

@@ -181,8 +181,9 @@ impl Watch {
     /// It never misses a change that finished before the call. A page is in one buffer at most, and
     /// is changed only there. So either the row in this buffer differs, or the buffer gave the page
     /// up first (to eviction, a drop or a rewrite), which changed its tag. If it has got the page
-    /// back since, it is not valid until the page has been read in. A change that is under way may
-    /// be seen or not, as if it had come just before the call or just after.
+    /// back since, its header was locked while the tag changed, and it is then not valid until the
+    /// page has been read in. A change that is under way may be seen or not, as if it had come just
+    /// before the call or just after.
     #[inline]
     pub fn is_unchanged(&self) -> bool {
         // SAFETY: shared buffers are never unmapped, and any bits are valid for these integers.
@@ -192,7 +193,8 @@ impl Watch {
             let load = |number: *mut i64| AtomicI64::from_ptr(number).load(Acquire);
             (0..self.tag.len())
                 .all(|i| AtomicU32::from_ptr(tag.add(i)).load(Acquire) == self.tag[i])
-                && AtomicU32::from_ptr(state).load(Acquire) & pg_sys::BM_VALID != 0
+                && AtomicU32::from_ptr(state).load(Acquire) & (pg_sys::BM_VALID | pg_sys::BM_LOCKED)
+                    == pg_sys::BM_VALID
                 && load(&raw mut (*self.stored).last_value) == self.row.last_value
                 && load(&raw mut (*self.stored).log_cnt) == self.row.log_cnt
         }
