@@ -93,6 +93,9 @@ fn other_damage_fails_and_its_remedy_works() {
         db.run(&format!("SELECT snowflake_reset(true); SELECT snowflake_advance({id})"));
         assert!(db.next_id() > id);
     }
+    db.run(&format!("SELECT setval(name, last_value * 2) {EVERY}"));
+    db.refuses(NEXT, "0A000", &["multiplies", "snowflake_reset(true)"]);
+    db.run(&format!("SELECT snowflake_reset(true); {NEXT}"));
     db.run(&add_margin(1_000_000_000));
     db.refuses(NEXT, NOT_READY, &["adds a margin", "snowflake_reset()"]);
 }

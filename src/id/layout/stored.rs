@@ -21,6 +21,9 @@ const EPOCH_SEAL_OFFSET: i64 = 1 << 62;
 /// The most that `max_clock_rollback` can allow the same script to add to the mark.
 const MAX_MARGIN: u64 = 3650 * DAY_MS as u64;
 
+const REMEDY: &str = "Check pg_snowflake.layout, run snowflake_reset(true), then give the greatest \
+                      stored ID to snowflake_advance().";
+
 /// One of the two numbers, as its sequence holds it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Word {
@@ -52,7 +55,10 @@ impl Layout {
         if version > FORMAT_VERSION {
             return Err(Code::FeatureNotSupported
                 .error(format!("this database's snowflake layout has the newer format {version}"))
-                .hint("Install the version of pg_snowflake that wrote it."));
+                .hint(format!(
+                    "Install the version of pg_snowflake that wrote it. A script that multiplies \
+                     every sequence has this effect too. If one has run: {REMEDY}"
+                )));
         }
         let margins_from = |layout: &Self| {
             let [true_epoch, true_shape] = layout.to_words();
@@ -94,8 +100,5 @@ fn damaged() -> Error {
     Code::DataCorrupted
         .error("this database's remembered snowflake layout is damaged")
         .detail("Something other than pg_snowflake changed the sequence snowflake_layout_epoch or snowflake_layout_shape.")
-        .hint(
-            "Check pg_snowflake.layout, run snowflake_reset(true), then give the greatest stored \
-             ID to snowflake_advance().",
-        )
+        .hint(REMEDY)
 }
