@@ -8,6 +8,7 @@ pub const MAX_TEXT_BYTES: usize = 1024;
 /// PostgreSQL's condition names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Code {
+    ConfigFileError,
     DataCorrupted,
     DatatypeMismatch,
     DatetimeFieldOverflow,

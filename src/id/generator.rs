@@ -312,6 +312,11 @@ impl Generator {
         (self.last_id != NONE).then_some(self.last_id)
     }
 
+    /// The layout of the last ID.
+    pub fn layout(&self) -> Layout {
+        self.layout
+    }
+
     pub fn counters(&self) -> Counters {
         self.counters
     }

@@ -196,3 +196,61 @@ fn a_call_that_no_reload_would_mend_does_not_wait_for_one() {
         );
     }
 }
+
+#[test]
+fn a_line_that_postgresql_cannot_parse_lets_no_default_stand_in() {
+    for line in [
+        "pg_snowflake.layout = epoch=2024-01-01 time=41 worker=10 sequence=12",
+        "pg_snowflake.node.datacenter_id = 3",
+        "include 'missing.conf'",
+    ] {
+        for worker in ["''", "1"] {
+            let server = Server::with(&format!(
+                "pg_snowflake.worker_id = {worker}\ninclude_if_exists = '../node.conf'"
+            ));
+            let mut db = server.connect();
+            server.write("node.conf", format!("pg_snowflake.worker_id = 1\n{line}\n"));
+            for reload in ["SELECT pg_reload_conf();", ""] {
+                db.refuses(&format!("{reload} {NEXT}"), "F0000", &["node.conf\", line 2"]);
+            }
+            server.write("node.conf", format!("pg_snowflake.worker_id = 1\n{DATACENTER_9}"));
+            server.reload("");
+            db.gives(NODE, "9|1");
+
+            server.write("node.conf", line);
+            server.reload("");
+            server.connect().gives(NODE, "9|1");
+        }
+    }
+}
+
+#[test]
+fn a_name_that_becomes_misspelt_does_not_move_a_running_server_to_the_default() {
+    for (preload, right, wrong, node) in [
+        ("", DATACENTER_9, "pg_snowflake.datacenter = 9", "9|1"),
+        (
+            "shared_preload_libraries = pg_snowflake",
+            DATACENTER_9,
+            "pg_snowflak.datacenter_id = 9",
+            "9|1",
+        ),
+        ("", "pg_snowflake.layout = discord", "pg_snowflake.layuot = discord", "0|1"),
+    ] {
+        let server = Server::with(&format!("{preload}\ninclude_if_exists = '../node.conf'"));
+        let load = |line: &str| {
+            server.write("node.conf", line);
+            server.reload("");
+        };
+        load(right);
+        let mut db = server.connect();
+        db.gives(NODE, node);
+        load(wrong);
+        db.refuses(NEXT, UNKNOWN, &[]);
+        server.add_database("other").refuses(NEXT, UNKNOWN, &[]);
+        load(right);
+        db.gives(NODE, node);
+        // To remove the line is to ask for the default.
+        load("");
+        server.connect_with("dbname=other").gives(NODE, "0|1");
+    }
+}

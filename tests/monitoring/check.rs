@@ -77,6 +77,15 @@ fn it_foresees_the_next_restart() {
 }
 
 #[test]
+fn it_finds_a_line_with_which_the_server_would_not_start() {
+    let server = Server::new();
+    let mut db = server.connect();
+    db.next_id();
+    server.configure("pg_snowflake.datacenter_id = 3 4");
+    assert_finds(&mut db, &[("error", "after a restart: the server's configuration has an error")]);
+}
+
+#[test]
 fn on_a_standby_it_foresees_the_promotion() {
     let primary = Server::new();
     let mut standby = primary.standby();
@@ -112,14 +121,18 @@ fn it_does_not_wait_for_a_locked_mark() {
 }
 
 #[test]
-fn it_finds_a_value_that_stops_another_role() {
-    let server = Server::new();
-    server
-        .connect()
-        .run("CREATE ROLE clerk LOGIN; ALTER ROLE clerk SET pg_snowflake.worker_id = 3");
+fn another_roles_value_is_an_error_only_while_it_stops_that_role() {
+    let mut server = Server::new();
+    let problem = "pg_snowflake.worker_id is set for role clerk";
+    server.connect().run("CREATE ROLE clerk; ALTER ROLE clerk SET pg_snowflake.worker_id = 3");
+    assert_finds(&mut server.connect(), &[("warning", problem)]);
+
+    server.connect().run("ALTER ROLE clerk LOGIN");
     assert!(server.connect_with("user=clerk").attempt(NEXT).is_err());
-    assert_finds(
-        &mut server.connect(),
-        &[("error", "pg_snowflake.worker_id is set for role clerk")],
-    );
+    assert_finds(&mut server.connect(), &[("error", problem)]);
+
+    server.configure("shared_preload_libraries = '$libdir/pg_snowflake'");
+    server.restart("fast");
+    server.connect_with("user=clerk").next_id();
+    assert_finds(&mut server.connect(), &[("warning", problem)]);
 }

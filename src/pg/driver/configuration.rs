@@ -1,7 +1,9 @@
 //! Which settings a call goes by.
 
 use crate::id::error::{Code, Error, Result};
-use crate::id::settings::{Settings, WorkerId};
+use crate::id::generator::Generator;
+use crate::id::layout::FieldKind;
+use crate::id::settings::{DatacenterId, Layout, Settings, WorkerId};
 use crate::pg::guc::{self, on_disk::OnDisk};
 use crate::pg::shared::Shared;
 use crate::pg::sys::config_files::is_reload_pending;
@@ -21,15 +23,11 @@ pub fn without_waiting() -> Result<Arc<Settings>> {
 
 fn settle(grace_us: i64) -> Result<Arc<Settings>> {
     let loaded = guc::loaded();
-    let has_begun = Shared::get()?.with_generator(|generator| generator.counters().ids_issued > 0);
-    if has_begun && !loaded.text::<WorkerId>().trim().is_empty() {
+    // As PostgreSQL does with faults in its own settings, we refuse to begin, but don't stop once begun.
+    if has_begun_with(&loaded, &Shared::get()?.with_generator(|generator| *generator)) {
         return Ok(loaded);
     }
-    let on_disk = || {
-        let files = OnDisk::read();
-        // As PostgreSQL does with its own names, we refuse to begin, but don't stop once begun.
-        if has_begun { Ok(()) } else { files.check_names() }.map(|()| files.settings())
-    };
+    let on_disk = || OnDisk::read().map(|files| files.settings());
     let Some(name) = loaded.missing_from(&on_disk()?) else { return Ok(loaded) };
 
     // `pg_reload_conf()` only sends a signal, which the quick start's next statement can outrun.
@@ -42,6 +40,19 @@ fn settle(grace_us: i64) -> Result<Arc<Settings>> {
         }
     }
     on_disk().map(Arc::new)
+}
+
+/// A reload puts a setting back to its default if its line is gone, or has got a misspelt name. To
+/// go on under a default that the last ID didn't have is therefore to begin anew.
+fn has_begun_with(settings: &Settings, generator: &Generator) -> bool {
+    let (Some(id), layout) = (generator.last_id(), generator.layout()) else { return false };
+    let was_elsewhere = layout.field(FieldKind::Datacenter).get(id) != 0;
+    let has_new_default =
+        (was_elsewhere && !settings.is_set::<DatacenterId>() && settings.worker() != Ok(None))
+            || (!settings.is_set::<Layout>() && settings.get::<Layout>() != Ok(layout));
+    generator.counters().ids_issued > 0
+        && !settings.text::<WorkerId>().trim().is_empty()
+        && !has_new_default
 }
 
 fn not_loaded(name: &str) -> Error {

@@ -57,11 +57,7 @@ fn examine(schema: Oid, when: When, warnings: &mut Vec<Error>) -> Result<()> {
         When::Now => {
             (configuration::without_waiting()?.config()?, Shared::get()?.has_resumed.load(Acquire))
         }
-        When::AfterRestart => {
-            let files = OnDisk::read();
-            files.check_names()?;
-            (files.settings().config()?, false)
-        }
+        When::AfterRestart => (OnDisk::read()?.settings().config()?, false),
     };
     let (rules, layout) = (&config.rules, &config.rules.layout);
     // Without the file lock, a read can meet a write.

@@ -1,7 +1,7 @@
 //! The settings as a reload or a restart would find them, and the names that are misspelt.
 
 use super::{loaded, record_of};
-use crate::id::error::{Result, quoted};
+use crate::id::error::{Code, Result, quoted};
 use crate::id::settings::unknown::{check_name, is_meant_for_us};
 use crate::id::settings::{NAMES, Settings};
 use crate::pg::sys::config_files::{self, Line};
@@ -29,14 +29,33 @@ fn names_where(is_wanted: impl Fn(&config_generic) -> bool) -> Vec<String> {
     names.filter(|name| is_meant_for_us(name)).collect()
 }
 
+fn place_of(line: &Line) -> String {
+    format!("in {}, line {}", quoted(&line.file), line.number)
+}
+
 pub struct OnDisk(Vec<Line>);
 
 impl OnDisk {
-    pub fn read() -> Self {
-        Self(config_files::read())
+    /// Refuses what could leave a default in the place of a value that was meant.
+    pub fn read() -> Result<Self> {
+        let files = Self(config_files::read());
+        files.check_syntax()?;
+        files.check_names()?;
+        Ok(files)
     }
 
-    pub fn check_names(&self) -> Result<()> {
+    fn check_syntax(&self) -> Result<()> {
+        let Some(line) = self.0.iter().find(|line| !line.error.is_empty()) else { return Ok(()) };
+        Err(Code::ConfigFileError
+            .error(format!("the server's configuration has an error {}", place_of(line)))
+            .detail(format!(
+                "PostgreSQL reports {}. Until that is mended, it won't reload or start.",
+                quoted(&line.error)
+            ))
+            .hint("Correct it, and reload. A value that has spaces needs single quotes."))
+    }
+
+    fn check_names(&self) -> Result<()> {
         let known = names_where(|record| !is_placeholder(record));
         for name in UNKNOWN_ON_COMMAND_LINE.get().into_iter().flatten() {
             check_name(
@@ -45,13 +64,7 @@ impl OnDisk {
                 &known,
             )?;
         }
-        self.0.iter().try_for_each(|line| {
-            check_name(
-                &line.name,
-                &format!("in {}, line {}", quoted(&line.file), line.number),
-                &known,
-            )
-        })
+        self.0.iter().try_for_each(|line| check_name(&line.name, &place_of(line), &known))
     }
 
     pub fn settings(&self) -> Settings {

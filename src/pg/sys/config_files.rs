@@ -9,21 +9,24 @@ pub struct Line {
     pub value: String,
     pub file: String,
     pub number: i32,
+    /// Why PostgreSQL can't make sense of the line, which then has no name. Otherwise empty.
+    pub error: String,
 }
 
-/// The lines that PostgreSQL can parse, in order: a later one overrides an earlier one.
+/// The lines in order: a later one overrides an earlier one.
 pub fn read() -> Vec<Line> {
     let (mut head, mut tail) = (null_mut(), null_mut());
     let mut lines = Vec::new();
-    // SAFETY: at this level, PostgreSQL lists a problem in place of raising it, with no name.
+    // SAFETY: at this level, PostgreSQL lists a problem in place of raising it.
     unsafe {
         for file in [pg_sys::ConfigFileName.cast_const(), c"postgresql.auto.conf".as_ptr()] {
             let quietly = pg_sys::DEBUG3 as i32;
             pg_sys::ParseConfigFile(file, false, null(), 0, 0, quietly, &mut head, &mut tail);
         }
         for item in std::iter::successors(head.as_ref(), |item| item.next.as_ref()) {
-            let [name, value, file] = [item.name, item.value, item.filename].map(|it| text_at(it));
-            lines.push(Line { name, value, file, number: item.sourceline });
+            let [name, value, file, error] =
+                [item.name, item.value, item.filename, item.errmsg].map(|it| text_at(it));
+            lines.push(Line { name, value, file, number: item.sourceline, error });
         }
         pg_sys::FreeConfigVariables(head);
     }

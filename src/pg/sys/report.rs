@@ -8,6 +8,7 @@ impl From<Error> for ErrorReport {
     fn from(error: Error) -> Self {
         use PgSqlErrorCode::*;
         let sqlstate = match error.code {
+            Code::ConfigFileError => ERRCODE_CONFIG_FILE_ERROR,
             Code::DataCorrupted => ERRCODE_DATA_CORRUPTED,
             Code::DatatypeMismatch => ERRCODE_DATATYPE_MISMATCH,
             Code::DatetimeFieldOverflow => ERRCODE_DATETIME_FIELD_OVERFLOW,
