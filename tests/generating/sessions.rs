@@ -44,6 +44,16 @@ fn the_next_call_sees_a_mark_that_another_session_has_changed() {
 }
 
 #[test]
+fn the_next_call_sees_a_restored_mark_that_equals_its_own() {
+    let server = frozen("pg_snowflake.max_drift = 2s");
+    let mut db = server.connect();
+    db.run(&format!("{NEXT}; {NEXT}"));
+    let mark_ms =
+        server.connect().number("SELECT setval('snowflake_mark', last_value) FROM snowflake_mark");
+    db.holds(&format!("extract(epoch FROM snowflake_time(snowflake_next())) * 1000 > {mark_ms}"));
+}
+
+#[test]
 fn the_next_call_sees_a_sequence_that_its_own_transaction_has_replaced() {
     let server = frozen("");
     let mut db = server.connect();

@@ -254,3 +254,24 @@ fn a_name_that_becomes_misspelt_does_not_move_a_running_server_to_the_default() 
         server.connect_with("dbname=other").gives(NODE, "0|1");
     }
 }
+
+#[test]
+fn names_are_checked_where_the_server_reads_them() {
+    let mut server = Server::new();
+    server.stop("fast");
+    server.run("mkdir", &["parts"]);
+    server.write("outside.conf", "include 'data/postgresql.conf'\ninclude_dir 'parts'");
+    for (file, other) in [
+        ("parts/node.conf", "data/postgresql.auto.conf"),
+        ("data/postgresql.auto.conf", "parts/node.conf"),
+    ] {
+        server.write(file, "PG_Snowflake.DataCenter = 9");
+        server.write(other, "");
+        server.start_with(&["-c", &format!("config_file={}", server.path("outside.conf"))]);
+        server.connect().refuses(NEXT, UNKNOWN, &[file]);
+        server.write(file, "PG_Snowflake.DataCenter_ID = 9");
+        server.reload("");
+        server.connect().gives(NODE, "9|1");
+        server.stop("fast");
+    }
+}

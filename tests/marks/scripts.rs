@@ -77,6 +77,29 @@ fn a_cutover_may_bring_only_shifted_values() {
 }
 
 #[test]
+fn a_margin_that_clears_is_called_changes_no_decoding() {
+    let server = Server::with("pg_snowflake.layout = discord");
+    let mut db = server.connect();
+    for script in [
+        "format('ALTER SEQUENCE %s RESTART WITH %s;', name, last_value + 1000)",
+        "format('SELECT setval(%L, %s, false);', name, last_value + 1000)",
+    ] {
+        server.reload("pg_snowflake.layout = discord");
+        let id = db.next_id();
+        let script = db.text(&format!("SELECT {script} {EVERY}"));
+        db.run(&script);
+        server.reload("pg_snowflake.layout = twitter");
+        db.holds(&format!("snowflake_time({id}) = snowflake_time({id}, 'discord')"));
+        db.refuses(NEXT, NOT_READY, &["\"discord\""]);
+    }
+    // As between the runs of a test suite. Each sequence is empty again, at once.
+    for (name, start) in [("epoch", 0), ("shape", 1)] {
+        db.run(&format!("ALTER SEQUENCE snowflake_layout_{name} RESTART WITH {start}"));
+        db.next_id();
+    }
+}
+
+#[test]
 fn other_damage_fails_and_its_remedy_works() {
     let server = Server::new();
     let mut db = server.connect();
@@ -98,4 +121,23 @@ fn other_damage_fails_and_its_remedy_works() {
     db.run(&format!("SELECT snowflake_reset(true); {NEXT}"));
     db.run(&add_margin(1_000_000_000));
     db.refuses(NEXT, NOT_READY, &["adds a margin", "snowflake_reset()"]);
+}
+
+#[test]
+fn a_standby_decodes_as_before_and_goes_on_once_promoted() {
+    let primary = Server::with(NARROW);
+    let mut standby = primary.standby();
+    standby.start();
+    let mut db = primary.connect();
+    let id = db.next_id();
+    let decode = format!("SELECT * FROM snowflake_decode({id})");
+    let decoded = db.text(&decode);
+    // The WAL has a draw as 33.
+    for script in [format!("SELECT nextval(name) {EVERY}"), add_margin(1), add_margin(1)] {
+        db.run(&script);
+        standby.catch_up_with(&primary);
+        standby.connect().gives(&decode, &decoded);
+    }
+    standby.connect().run("SELECT pg_promote()");
+    assert!(standby.connect().next_id() > id);
 }

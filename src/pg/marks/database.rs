@@ -142,8 +142,11 @@ impl StoredLayout<'_> {
 
     /// One word alone, as a crash or a running restore leaves it, is no layout.
     fn words(&self) -> Option<[Word; 2]> {
-        let word =
-            |row: Row| row.is_called.then_some(Word { value: row.last_value, seal: row.log_cnt });
+        // A script that adds its margin with RESTART WITH clears `is_called`.
+        let is_empty = |row: Row| !row.is_called && (0..=1).contains(&row.last_value);
+        let word = |row: Row| {
+            (!is_empty(row)).then_some(Word { value: row.last_value, seal: row.log_cnt })
+        };
         let shape = word(self.shape.read())?;
         Some([word(self.epoch.read())?, shape])
     }
