@@ -3157,12 +3157,15 @@ CREATE OR REPLACE FUNCTION snowflake_internal.setting_problems()
     RETURNS TABLE (severity text, problem text, hint text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT 'error',
+    SELECT CASE WHEN is_preloaded OR NOT r.rolcanlogin THEN 'warning' ELSE 'error' END,
            format('%s is set for %s', s.name,
                   concat_ws(' in ', 'role ' || quote_ident(r.rolname), 'database ' || quote_ident(d.datname))),
-           'Sessions that it applies to cannot generate, unless the library is preloaded. '
-           'Remove it with ALTER ROLE or ALTER DATABASE ... RESET, and reconnect them.'
+           CASE WHEN is_preloaded THEN 'It is ignored. '
+                ELSE 'Sessions that it applies to cannot generate. ' END
+           || 'Remove it with ALTER ROLE or ALTER DATABASE ... RESET, and reconnect them.'
     FROM pg_db_role_setting given
+    CROSS JOIN (SELECT EXISTS (SELECT FROM pg_settings WHERE name = 'shared_preload_libraries'
+                                                         AND setting ~ '\mpg_snowflake\M')) _ (is_preloaded)
     CROSS JOIN unnest(given.setconfig) assignment
     JOIN pg_settings s ON s.name = lower(split_part(assignment, '=', 1))
     LEFT JOIN pg_roles r ON r.oid = given.setrole
