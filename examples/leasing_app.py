@@ -1,5 +1,6 @@
 """An application that makes its own IDs on a leased node. It connects as the PG* variables say."""
 
+import itertools
 import socket
 import time
 from collections.abc import Callable
@@ -58,17 +59,18 @@ class Generator:
         return (ms - TWITTER_EPOCH_MS) << 22 | node << 12 | self.sequence
 
 
-def run_pod(skew_s: int) -> list[int]:
-    # Short leases, so that nodes change hands during the run.
-    generator = Generator(lambda: time.time() + skew_s, lease_ms=20)
+def run_pod(start: float) -> list[int]:
+    # A simulated clock and short leases make the pods want the same nodes at the same times.
+    generator = Generator(itertools.count(start, 0.000002).__next__, lease_ms=20)
     ids = [generator.next_id() for _ in range(50_000)]
     assert ids == sorted(ids)
     return ids
 
 
 def main() -> None:
+    now = time.time()
     with ThreadPoolExecutor(4) as pods:
-        ids = [id_ for pod in pods.map(run_pod, [0, 0, -1, -300] * 3) for id_ in pod]
+        ids = [id_ for pod in pods.map(run_pod, [now - 60, now - 300] * 6) for id_ in pod]
     assert len(set(ids)) == len(ids)
 
     with psycopg.connect() as db:

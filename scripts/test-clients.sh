@@ -12,7 +12,7 @@ pgbouncer=$WORK/pgbouncer/usr/sbin/pgbouncer
 start_throwaway_server
 sql() { "$BINDIR/psql" --no-psqlrc --quiet --set ON_ERROR_STOP=1 --output /dev/null <<<"$1"; }
 sql "CREATE EXTENSION pg_snowflake; ALTER SYSTEM SET pg_snowflake.worker_id = 1; SELECT pg_reload_conf()"
-sql "CREATE EXTENSION pg_snowflake_registry; SELECT snowflake_registry.add_nodes('twitter', '[1,1]', '[0,11]')"
+sql "CREATE EXTENSION pg_snowflake_registry; SELECT snowflake_registry.add_nodes('twitter', '[1,1]', '[0,4]')"
 
 run_examples() {
     "$VENV/bin/python" examples/django_shop/main.py
