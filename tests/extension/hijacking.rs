@@ -2,9 +2,69 @@
 
 use harness::{Server, Session};
 
+/// Enough to take a conversion through its dependants and its search of code.
+const SHOP: &str = "
+    CREATE SCHEMA shop;
+    CREATE TABLE shop.orders (id serial PRIMARY KEY);
+    CREATE TABLE shop.lines (orders integer REFERENCES shop.orders);
+    CREATE VIEW shop.recent AS SELECT id FROM shop.orders; GRANT SELECT ON shop.recent TO pg_monitor;
+    CREATE POLICY known ON shop.lines USING (orders IS NOT NULL);
+    CREATE FUNCTION shop.newest() RETURNS integer LANGUAGE plpgsql
+        AS 'DECLARE newest integer; BEGIN SELECT id INTO newest FROM shop.orders; RETURN newest; END';
+    CREATE TABLE shop.events (id bigint PRIMARY KEY) PARTITION BY RANGE (id);
+    SELECT snowflake_create_partitions('shop.events', '2020-01-01', '2020-01-02', '1 day')";
+
+/// Calls that do real work in the shop, each with a part of its result.
+const WORK: [(&str, &str); 9] = [
+    (
+        "snowflake_create_partitions('shop.events', '2030-01-01', '2030-01-02', '1 day')",
+        "p20300101",
+    ),
+    (
+        "snowflake_maintain_partitions('shop.events', '1 day', '1 day', '1 day', false, false)",
+        "dropped|shop.events_p2020",
+    ),
+    (
+        "snowflake_maintain_partitions('shop.events', '1 day', '1 day', '1 day', true, false)",
+        "detached|shop.events_p2020",
+    ),
+    (
+        "snowflake_maintain_partitions('shop.events', '1 day', '1 day', NULL, false, true)",
+        "would create",
+    ),
+    ("snowflake_convert('shop.orders', 'id', false)", "VIEW shop.recent"),
+    ("snowflake_convert_check('shop.orders', 'id')", "shop.newest"),
+    ("snowflake_convert_schema('shop', false)", "VIEW shop.recent"),
+    ("snowflake_convert_plan('shop.orders', 'id', false)", "|swap|"),
+    ("snowflake_during(1541815603606036480, '[2020-01-01,)')", "t"),
+];
+
+/// Every conversion searches the text of all functions that belong to no extension, and thousands
+/// of traps would make that most of the test's time. Names resolve to them as before.
+const SPARE_THE_SEARCH: &str = "
+    DO $$ DECLARE trap regprocedure; BEGIN
+        FOR trap IN SELECT oid FROM pg_proc WHERE proowner = 'intruder'::regrole LOOP
+            EXECUTE format('ALTER EXTENSION plpgsql ADD FUNCTION %s', trap);
+        END LOOP;
+    END $$";
+
 /// Whether each call worked, or how it failed.
 fn outcomes(db: &mut Session, calls: &[String]) -> Vec<Result<(), String>> {
     calls.iter().map(|call| db.attempt_sample(call).map(drop)).collect()
+}
+
+/// PostgreSQL finds a literal of unknown type ambiguous, or gives it to a trap, so each is cast.
+fn typed(db: &mut Session, call: &str) -> String {
+    let (name, arguments) = call.strip_suffix(')').unwrap().split_once('(').unwrap();
+    let arguments: Vec<_> = arguments.split(", ").collect();
+    let types = db.text(&format!(
+        "SELECT typname FROM pg_type JOIN unnest((
+             SELECT proargtypes::oid[] FROM pg_proc WHERE proname = '{name}' ORDER BY pronargs LIMIT 1
+         )) WITH ORDINALITY arguments (oid, position) USING (oid) ORDER BY position"
+    ));
+    let cast = |(argument, type_)| format!("{argument}::pg_catalog.{type_}");
+    let arguments: Vec<_> = arguments.iter().zip(types.lines()).map(cast).collect();
+    format!("SELECT * FROM public.{name}({})", arguments.join(", "))
 }
 
 #[test]
@@ -15,21 +75,23 @@ fn no_function_runs_what_a_role_has_planted() {
     calls.push("SELECT * FROM public.snowflake_status".into());
     db.next_id();
     let untrapped = outcomes(&mut db, &calls);
-    for name in ["snowflake_convert", "snowflake_create_partitions", "snowflake_during"] {
-        let works = |(call, outcome): (&String, &Result<_, _>)| {
-            call.contains(&format!("public.{name}(")) && outcome.is_ok()
-        };
-        assert!(calls.iter().zip(&untrapped).any(works), "the samples don't suit {name}");
-    }
+    db.run(SHOP);
+    let work = WORK.map(|(call, result)| (typed(&mut db, call), result));
 
     server.plant_traps();
+    db.run(&format!("SET search_path = pg_catalog; {SPARE_THE_SEARCH}; RESET search_path"));
     // Some names are bound when a function runs, and others when it is created.
     db.run("DROP EXTENSION pg_snowflake; CREATE EXTENSION pg_snowflake");
     for path in ["public", "public, pg_catalog"] {
         let mut db = server.connect();
         db.run(&format!("SET search_path = {path}; SELECT public.snowflake_next()"));
         let trapped = outcomes(&mut db, &calls);
+        let results = work.each_ref().map(|(call, _)| db.attempt_sample(call));
         server.assert_no_trap_ran();
+        for ((call, wanted), result) in work.iter().zip(results) {
+            let has_worked = result.as_ref().is_ok_and(|rows| rows.contains(wanted));
+            assert!(has_worked, "{call}, with search_path = {path}: {result:?}");
+        }
         for ((call, trapped), untrapped) in calls.iter().zip(trapped).zip(&untrapped) {
             assert_eq!(&trapped, untrapped, "{call}, with search_path = {path}");
         }
