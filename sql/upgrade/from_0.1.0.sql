@@ -20,6 +20,7 @@ EXCEPTION WHEN undefined_function THEN
 END
 $$;
 
+-- retired.sql gives these names new bodies and results.
 DROP FUNCTION _snowflake_announce(regclass, name), _snowflake_check_rejects(oid, name, bigint),
     _snowflake_column(regclass, name), _snowflake_destinations(regclass, name, bigint),
     _snowflake_partition_ranges(regclass), _snowflake_schema_blockers(regclass, name),

@@ -52,6 +52,21 @@ fn every_object_has_a_comment_and_a_name_of_our_own() {
     db.holds("count(short_desc) = count(*) AND count(*) >= 9 FROM pg_settings WHERE name LIKE 'pg\\_snowflake.%'");
 }
 
+#[test]
+fn default_privileges_withhold_no_helper() {
+    let server = Server::new();
+    let mut db = server.connect();
+    db.run(
+        "DROP EXTENSION pg_snowflake; ALTER DEFAULT PRIVILEGES REVOKE EXECUTE ON FUNCTIONS FROM PUBLIC;
+         CREATE EXTENSION pg_snowflake; SET ROLE pg_monitor",
+    );
+    db.holds("worker_id = 1 FROM snowflake_status");
+    db.holds(
+        "bool_and(has_function_privilege(oid, 'EXECUTE')) FROM pg_proc
+         WHERE pronamespace = 'snowflake_internal'::regnamespace",
+    );
+}
+
 /// Shadows every function and operator that PostgreSQL and the extension have, where PL/pgSQL can.
 const PLANT: &str = r#"
     CREATE SCHEMA trap;

@@ -37,6 +37,23 @@ fn its_dump_opens() {
 }
 
 #[test]
+fn its_dump_opens_after_a_grant_on_all_functions() {
+    let machine = Machine::released();
+    let source = machine.server("");
+    source.connect().run(
+        "REVOKE ALL ON ALL FUNCTIONS IN SCHEMA public FROM PUBLIC;
+         GRANT ALL ON ALL FUNCTIONS IN SCHEMA public TO pg_monitor",
+    );
+    let dump = source.run("pg_dump", &[]);
+    assert!(dump.contains("FUNCTION public._snowflake_scope("), "{dump}");
+    let target = Server::new();
+    target.psql(&dump);
+    let mut db = target.connect();
+    db.run("SET ROLE pg_monitor; SELECT snowflake_advance(snowflake_next())");
+    db.refuses("SELECT _snowflake_scope('pg_class', 'oid')", "0A000", &["retired"]);
+}
+
+#[test]
 fn its_dump_keeps_its_layout() {
     let machine = Machine::released();
     let source = machine.server("pg_snowflake.layout = sonyflake");

@@ -154,6 +154,28 @@ fn users_grants_survive_it_and_a_later_dump() {
 }
 
 #[test]
+fn roles_keep_what_they_could_do_where_default_privileges_withhold_new_functions() {
+    let machine = Machine::released();
+    let server = machine.server("");
+    server.connect().run(
+        "CREATE ROLE app LOGIN IN ROLE pg_monitor; GRANT CREATE ON SCHEMA public TO app;
+         ALTER DEFAULT PRIVILEGES REVOKE EXECUTE ON FUNCTIONS FROM PUBLIC",
+    );
+    machine.install_new_version();
+    update(&server);
+    let mut app = server.connect_with("user=app");
+    app.run(USERS_OBJECTS);
+    assert_users_objects_work(&mut app);
+    app.holds("max(snowflake_time(id)) IS NOT NULL FROM orders WHERE snowflake_time(id) > now() - '1 day'::interval");
+    app.run(
+        "CREATE TABLE tickets (id serial PRIMARY KEY); SELECT snowflake_convert('tickets', 'id');
+         CREATE TABLE events (id bigint) PARTITION BY RANGE (id);
+         SELECT snowflake_create_partitions('events', '2030-01-01', '2030-01-02', '1 day')",
+    );
+    app.gives("SELECT * FROM snowflake_check()", "");
+}
+
+#[test]
 fn it_runs_and_binds_nothing_that_a_role_has_planted() {
     let machine = Machine::released();
     let server = machine.server(Server::ROOM_FOR_TRAPS);
