@@ -23,6 +23,7 @@ EXCEPTION WHEN undefined_function THEN
 END
 $$;
 
+-- retired.sql gives these names new bodies and results.
 DROP FUNCTION _snowflake_announce(regclass, name), _snowflake_check_rejects(oid, name, bigint),
     _snowflake_column(regclass, name), _snowflake_destinations(regclass, name, bigint),
     _snowflake_partition_ranges(regclass), _snowflake_schema_blockers(regclass, name),
@@ -4398,3 +4399,36 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_convert_plan(regclass, name, boolean) IS
     'The steps that move a column to snowflake_next() while its table is in use';
+
+-- sql/install/retired.sql
+
+-- The names of 0.1.0's helpers. After GRANT or REVOKE ... ON ALL FUNCTIONS, a dump made with 0.1.0
+-- names each of them, and could not be restored if they were gone.
+DO $$
+DECLARE
+    helper pg_catalog.text;
+BEGIN
+    FOREACH helper IN ARRAY ARRAY[
+        '_snowflake_announce(regclass, name)', '_snowflake_check_rejects(oid, name, bigint)',
+        '_snowflake_column(regclass, name)', '_snowflake_destinations(regclass, name, bigint)',
+        '_snowflake_partition_ranges(regclass)', '_snowflake_schema_blockers(regclass, name)',
+        '_snowflake_scope(regclass, name)', '_snowflake_slices(text, timestamptz, timestamptz, interval)',
+        '_snowflake_sources(regclass, name)', '_snowflake_statements(regclass, name)',
+        '_snowflake_value_blockers(regclass, name)']
+    LOOP
+        EXECUTE pg_catalog.format($create$
+            CREATE FUNCTION %1$s RETURNS void LANGUAGE plpgsql AS $body$
+                BEGIN RAISE feature_not_supported USING MESSAGE = 'this helper of pg_snowflake 0.1.0 is retired'; END
+            $body$;
+            COMMENT ON FUNCTION %1$s IS 'Internal: unused, but old dumps may grant rights on it'
+        $create$, helper);
+    END LOOP;
+END
+$$;
+
+-- sql/install/helper_rights.sql
+
+-- This file comes last. Whoever may use a public function or view must be able to run its helpers,
+-- even where default privileges withhold new functions. They run with the caller's own rights.
+GRANT EXECUTE ON ALL ROUTINES IN SCHEMA snowflake_internal TO PUBLIC;
+GRANT EXECUTE ON FUNCTION _snowflake_lease_until() TO PUBLIC;

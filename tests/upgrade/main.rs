@@ -3,6 +3,7 @@
 mod cargo_pgrx;
 mod definition;
 mod files;
+mod mixed;
 mod moves;
 mod replacing;
 mod updating;
