@@ -2969,6 +2969,114 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.find_narrow_code(snowflake_internal.holder[]) IS
     'Functions, views and rules that take, return or hold an ID as a narrow integer';
 
+-- sql/install/online/shadows.sql
+
+-- An online conversion gives each narrow column a shadow: a bigint column that a trigger keeps equal
+-- to it, and that finally takes its place. No record is kept of how far a conversion has come. That
+-- is read from what it has made, by name, so it is as true in a restored dump or on a promoted standby.
+
+CREATE OR REPLACE FUNCTION snowflake_internal.scaffold_name(label text, identity text) RETURNS name
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT format('_snowflake_%s_%s', left(label, 10),
+                  left(encode(sha256(convert_to(identity, 'UTF8')), 'hex'), 10))::name
+$$;
+COMMENT ON FUNCTION snowflake_internal.scaffold_name(text, text) IS
+    'The name of something that an online conversion makes for its own use';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.names_scaffold(words text) RETURNS boolean
+    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT words ~ '_snowflake_.{1,20}_[0-9a-f]{10}'
+$$;
+COMMENT ON FUNCTION snowflake_internal.names_scaffold(text) IS 'Whether a text holds a name from scaffold_name';
+
+-- copier: the trigger, named to fire last. proof: the CHECK that the two columns are equal, so that
+-- no write can part them. It is validated once the backfill is complete.
+CREATE OR REPLACE FUNCTION snowflake_internal.shadows(scope snowflake_internal.holder[])
+    RETURNS TABLE (rel regclass, attnum smallint, attname name, is_narrow boolean, is_required boolean,
+                   shadow name, shadow_attnum smallint, copier name, copier_function regprocedure,
+                   proof name, has_proof boolean, is_prepared boolean, is_proved boolean)
+    LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
+    -- Each step asks many times, and planning takes longer than answering.
+    SET plan_cache_mode = force_generic_plan
+AS $$
+#variable_conflict use_column
+BEGIN RETURN QUERY
+    SELECT s.rel, s.attnum, s.attname, s.is_narrow, a.attnotnull,
+           named.shadow, shadow.attnum, copier, t.tgfoid::regprocedure, proof, c.oid IS NOT NULL,
+           c.oid IS NOT NULL AND t.tgenabled IS NOT DISTINCT FROM 'A', c.convalidated IS TRUE
+    FROM unnest(scope) s
+    JOIN pg_attribute a ON (a.attrelid, a.attnum) = (s.rel, s.attnum)
+    CROSS JOIN LATERAL (
+        SELECT snowflake_internal.scaffold_name(s.attname, s.attname),
+               ('~' || snowflake_internal.scaffold_name('copy', s.attname))::name,
+               snowflake_internal.scaffold_name('equal', a.attnotnull || ' ' || s.attname)
+    ) named (shadow, copier, proof)
+    LEFT JOIN pg_attribute shadow ON (shadow.attrelid, shadow.attname) = (s.rel, named.shadow)
+    LEFT JOIN pg_trigger t ON (t.tgrelid, t.tgname) = (s.rel, copier)
+    LEFT JOIN pg_constraint c
+        ON (c.conrelid, c.conname) = (s.rel, proof) AND c.conkey @> ARRAY[s.attnum, shadow.attnum]
+    WHERE s.is_narrow OR shadow.attnum IS NOT NULL;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.shadows(snowflake_internal.holder[]) IS
+    'The columns that have or need a shadow, and how far each has come';
+
+-- A subscriber would stop at a column that it lacks, so a publication with no column list is given
+-- one. The copier's arguments remember which publications those are. A table's entry can only be
+-- changed by `remove`, followed by `hide` or `restore`.
+CREATE OR REPLACE FUNCTION snowflake_internal.publications(rel regclass)
+    RETURNS TABLE (pubname name, has_list boolean, had_no_list boolean, remove text, hide text, restore text)
+    LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
+    SET extra_float_digits = 3 SET DateStyle = ISO SET IntervalStyle = postgres
+AS $$
+    SELECT p.pubname, r.prattrs IS NOT NULL, had_no_list, format('ALTER PUBLICATION %I DROP TABLE ONLY %s', p.pubname, rel),
+           concat(add, list, row_filter), concat(add, CASE WHEN NOT had_no_list THEN list END, row_filter)
+    FROM pg_publication_rel r JOIN pg_publication p ON p.oid = r.prpubid,
+    LATERAL (
+        SELECT format('ALTER PUBLICATION %I ADD TABLE ONLY %s', p.pubname, rel),
+               ' (' || string_agg(quote_ident(attname), ', ' ORDER BY attnum) || ')',
+               ' WHERE (' || pg_get_expr(r.prqual, rel) || ')',
+               r.prattrs IS NULL OR EXISTS (
+                   SELECT FROM pg_trigger
+                   WHERE tgrelid = rel AND snowflake_internal.names_scaffold(tgname)
+                     AND position('\x00' || convert_to(p.pubname, getdatabaseencoding()) || '\x00'::bytea
+                                  IN '\x00' || tgargs) > 0)
+        FROM pg_attribute
+        WHERE attrelid = rel AND attnum > 0 AND NOT attisdropped AND NOT snowflake_internal.names_scaffold(attname)
+          -- From 18, a publication may include stored generated columns.
+          AND coalesce(attnum = ANY (r.prattrs::smallint[]),
+                       attgenerated::text IN ('', to_jsonb(p) ->> 'pubgencols'))
+    ) parts (add, list, row_filter, had_no_list)
+    WHERE r.prrelid = rel
+$$;
+COMMENT ON FUNCTION snowflake_internal.publications(regclass) IS
+    'A table''s publications, and how to hide its shadows from them';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.run_all(statements text[], path text) RETURNS void
+    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT count(snowflake_internal.run(statement, path)) FROM unnest(statements) statement
+$$;
+COMMENT ON FUNCTION snowflake_internal.run_all(text[], text) IS 'Runs statements in order';
+
+-- sql/install/online/findings/unfinished.sql
+
+-- One of the findings of any conversion: converting in place would leave the shadows behind.
+CREATE OR REPLACE FUNCTION snowflake_internal.find_unfinished_plan(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'unfinished_plan', 'error', label, format('%s is being converted by snowflake_convert_plan.', label),
+           'Run the rest of that plan, or undo it.'
+    FROM unnest(scope)
+    WHERE EXISTS (SELECT FROM pg_attribute a
+                  WHERE (a.attrelid, a.attname) = (rel, snowflake_internal.scaffold_name(unnest.attname, unnest.attname)))
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_unfinished_plan(snowflake_internal.holder[]) IS
+    'Columns that have a shadow';
+
 -- sql/install/convert/findings/all.sql
 
 -- Every finding for a scope, errors first. It changes nothing, and raises for none of them.
@@ -3005,7 +3113,10 @@ AS $$
         UNION SELECT * FROM snowflake_internal.find_no_partition(scope, next_id, path)
         UNION SELECT * FROM snowflake_internal.find_rejected_id(scope, next_id, path)
         UNION SELECT * FROM snowflake_internal.find_higher_id(scope, next_id, path)
+        UNION SELECT * FROM snowflake_internal.find_unfinished_plan(scope)
     ) found
+    -- What an online conversion has made for itself is no obstacle of the user's.
+    WHERE snowflake_internal.names_scaffold(object) IS NOT TRUE
     ORDER BY severity, problem COLLATE "C"
 $$;
 COMMENT ON FUNCTION snowflake_internal.findings(snowflake_internal.holder[], text) IS
@@ -3220,98 +3331,6 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_convert_schema(regnamespace, boolean) IS
     'Moves the serial and identity primary keys of a schema to snowflake_next(), and returns the statements';
-
--- sql/install/online/shadows.sql
-
--- An online conversion gives each narrow column a shadow: a bigint column that a trigger keeps equal
--- to it, and that finally takes its place. No record is kept of how far a conversion has come. That
--- is read from what it has made, by name, so it is as true in a restored dump or on a promoted standby.
-
-CREATE OR REPLACE FUNCTION snowflake_internal.scaffold_name(label text, identity text) RETURNS name
-    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT format('_snowflake_%s_%s', left(label, 10),
-                  left(encode(sha256(convert_to(identity, 'UTF8')), 'hex'), 10))::name
-$$;
-COMMENT ON FUNCTION snowflake_internal.scaffold_name(text, text) IS
-    'The name of something that an online conversion makes for its own use';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.names_scaffold(words text) RETURNS boolean
-    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT words ~ '_snowflake_.{1,20}_[0-9a-f]{10}'
-$$;
-COMMENT ON FUNCTION snowflake_internal.names_scaffold(text) IS 'Whether a text holds a name from scaffold_name';
-
--- copier: the trigger, named to fire last. proof: the CHECK that the two columns are equal, so that
--- no write can part them. It is validated once the backfill is complete.
-CREATE OR REPLACE FUNCTION snowflake_internal.shadows(scope snowflake_internal.holder[])
-    RETURNS TABLE (rel regclass, attnum smallint, attname name, is_narrow boolean, is_required boolean,
-                   shadow name, shadow_attnum smallint, copier name, copier_function regprocedure,
-                   proof name, has_proof boolean, is_prepared boolean, is_proved boolean)
-    LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
-    -- Each step asks many times, and planning takes longer than answering.
-    SET plan_cache_mode = force_generic_plan
-AS $$
-#variable_conflict use_column
-BEGIN RETURN QUERY
-    SELECT s.rel, s.attnum, s.attname, s.is_narrow, a.attnotnull,
-           named.shadow, shadow.attnum, copier, t.tgfoid::regprocedure, proof, c.oid IS NOT NULL,
-           c.oid IS NOT NULL AND t.tgenabled IS NOT DISTINCT FROM 'A', c.convalidated IS TRUE
-    FROM unnest(scope) s
-    JOIN pg_attribute a ON (a.attrelid, a.attnum) = (s.rel, s.attnum)
-    CROSS JOIN LATERAL (
-        SELECT snowflake_internal.scaffold_name(s.attname, s.attname),
-               ('~' || snowflake_internal.scaffold_name('copy', s.attname))::name,
-               snowflake_internal.scaffold_name('equal', a.attnotnull || ' ' || s.attname)
-    ) named (shadow, copier, proof)
-    LEFT JOIN pg_attribute shadow ON (shadow.attrelid, shadow.attname) = (s.rel, named.shadow)
-    LEFT JOIN pg_trigger t ON (t.tgrelid, t.tgname) = (s.rel, copier)
-    LEFT JOIN pg_constraint c
-        ON (c.conrelid, c.conname) = (s.rel, proof) AND c.conkey @> ARRAY[s.attnum, shadow.attnum]
-    WHERE s.is_narrow OR shadow.attnum IS NOT NULL;
-END
-$$;
-COMMENT ON FUNCTION snowflake_internal.shadows(snowflake_internal.holder[]) IS
-    'The columns that have or need a shadow, and how far each has come';
-
--- A subscriber would stop at a column that it lacks, so a publication with no column list is given
--- one. The copier's arguments remember which publications those are. A table's entry can only be
--- changed by `remove`, followed by `hide` or `restore`.
-CREATE OR REPLACE FUNCTION snowflake_internal.publications(rel regclass)
-    RETURNS TABLE (pubname name, has_list boolean, had_no_list boolean, remove text, hide text, restore text)
-    LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
-    SET extra_float_digits = 3 SET DateStyle = ISO SET IntervalStyle = postgres
-AS $$
-    SELECT p.pubname, r.prattrs IS NOT NULL, had_no_list, format('ALTER PUBLICATION %I DROP TABLE ONLY %s', p.pubname, rel),
-           concat(add, list, row_filter), concat(add, CASE WHEN NOT had_no_list THEN list END, row_filter)
-    FROM pg_publication_rel r JOIN pg_publication p ON p.oid = r.prpubid,
-    LATERAL (
-        SELECT format('ALTER PUBLICATION %I ADD TABLE ONLY %s', p.pubname, rel),
-               ' (' || string_agg(quote_ident(attname), ', ' ORDER BY attnum) || ')',
-               ' WHERE (' || pg_get_expr(r.prqual, rel) || ')',
-               r.prattrs IS NULL OR EXISTS (
-                   SELECT FROM pg_trigger
-                   WHERE tgrelid = rel AND snowflake_internal.names_scaffold(tgname)
-                     AND position('\x00' || convert_to(p.pubname, getdatabaseencoding()) || '\x00'::bytea
-                                  IN '\x00' || tgargs) > 0)
-        FROM pg_attribute
-        WHERE attrelid = rel AND attnum > 0 AND NOT attisdropped AND NOT snowflake_internal.names_scaffold(attname)
-          -- From 18, a publication may include stored generated columns.
-          AND coalesce(attnum = ANY (r.prattrs::smallint[]),
-                       attgenerated::text IN ('', to_jsonb(p) ->> 'pubgencols'))
-    ) parts (add, list, row_filter, had_no_list)
-    WHERE r.prrelid = rel
-$$;
-COMMENT ON FUNCTION snowflake_internal.publications(regclass) IS
-    'A table''s publications, and how to hide its shadows from them';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.run_all(statements text[], path text) RETURNS void
-    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT count(snowflake_internal.run(statement, path)) FROM unnest(statements) statement
-$$;
-COMMENT ON FUNCTION snowflake_internal.run_all(text[], text) IS 'Runs statements in order';
 
 -- sql/install/online/indexes.sql
 
@@ -4133,14 +4152,14 @@ COMMENT ON FUNCTION snowflake_internal.find_positional_function(snowflake_intern
 
 -- sql/install/online/findings/all.sql
 
--- The findings of any conversion, but for those about our own objects or that we deal with in another
--- way, and those of an online one.
+-- The findings of any conversion, but for those that we deal with in another way, and those of an
+-- online one.
 CREATE OR REPLACE FUNCTION snowflake_internal.online_findings(scope snowflake_internal.holder[], callers_path text)
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
 AS $$
     SELECT * FROM snowflake_internal.findings(scope, callers_path)
-    WHERE kind NOT IN ('publication', 'refreshed_view') AND NOT snowflake_internal.names_scaffold(object)
+    WHERE kind NOT IN ('publication', 'refreshed_view', 'unfinished_plan')
     UNION
     SELECT * FROM snowflake_internal.find_positional_function(scope)
     UNION

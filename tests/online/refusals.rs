@@ -81,6 +81,8 @@ fn a_step_refuses_an_obstacle_that_arose_after_the_plan() {
     db.refuses(&plan[0], NOT_READY, &["publication p"]);
     db.run("DROP PUBLICATION p");
     db.run(&plan[0]);
+    let error = db.refuses("SELECT snowflake_convert('orders', 'id')", NOT_READY, &["or undo it"]);
+    assert!(!error.contains("next ID"), "{error}");
     db.run(&format!("CREATE TRIGGER t BEFORE UPDATE ON items {TRIGGER}; ALTER TABLE items ENABLE ALWAYS TRIGGER t"));
     db.refuses(&plan[1], NOT_READY, &["public.items", "triggers"]);
 

@@ -32,7 +32,10 @@ AS $$
         UNION SELECT * FROM snowflake_internal.find_no_partition(scope, next_id, path)
         UNION SELECT * FROM snowflake_internal.find_rejected_id(scope, next_id, path)
         UNION SELECT * FROM snowflake_internal.find_higher_id(scope, next_id, path)
+        UNION SELECT * FROM snowflake_internal.find_unfinished_plan(scope)
     ) found
+    -- What an online conversion has made for itself is no obstacle of the user's.
+    WHERE snowflake_internal.names_scaffold(object) IS NOT TRUE
     ORDER BY severity, problem COLLATE "C"
 $$;
 COMMENT ON FUNCTION snowflake_internal.findings(snowflake_internal.holder[], text) IS

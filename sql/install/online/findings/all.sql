@@ -1,11 +1,11 @@
--- The findings of any conversion, but for those about our own objects or that we deal with in another
--- way, and those of an online one.
+-- The findings of any conversion, but for those that we deal with in another way, and those of an
+-- online one.
 CREATE FUNCTION snowflake_internal.online_findings(scope snowflake_internal.holder[], callers_path text)
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
 AS $$
     SELECT * FROM snowflake_internal.findings(scope, callers_path)
-    WHERE kind NOT IN ('publication', 'refreshed_view') AND NOT snowflake_internal.names_scaffold(object)
+    WHERE kind NOT IN ('publication', 'refreshed_view', 'unfinished_plan')
     UNION
     SELECT * FROM snowflake_internal.find_positional_function(scope)
     UNION
