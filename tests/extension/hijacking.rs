@@ -82,10 +82,12 @@ fn no_function_runs_what_a_role_has_planted() {
     db.run(&format!("SET search_path = pg_catalog; {SPARE_THE_SEARCH}; RESET search_path"));
     // Some names are bound when a function runs, and others when it is created.
     db.run("DROP EXTENSION pg_snowflake; CREATE EXTENSION pg_snowflake");
-    for path in ["public", "public, pg_catalog"] {
+    // Every trap that wins a name under the first path wins it under the second, so only the real
+    // work, which passes the path on, needs both.
+    for (path, calls) in [("public", &[][..]), ("public, pg_catalog", &calls)] {
         let mut db = server.connect();
         db.run(&format!("SET search_path = {path}; SELECT public.snowflake_next()"));
-        let trapped = outcomes(&mut db, &calls);
+        let trapped = outcomes(&mut db, calls);
         let results = work.each_ref().map(|(call, _)| db.attempt_sample(call));
         server.assert_no_trap_ran();
         for ((call, wanted), result) in work.iter().zip(results) {
