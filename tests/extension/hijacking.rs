@@ -2,10 +2,11 @@
 
 use harness::{Server, Session};
 
-/// Enough to take a conversion through its dependants and its search of code.
+/// Enough to take a conversion through its dependants and its search of code. Widening makes
+/// PostgreSQL look up the CHECK's `format` again, and a trap fits it better.
 const SHOP: &str = "
     CREATE SCHEMA shop;
-    CREATE TABLE shop.orders (id serial PRIMARY KEY);
+    CREATE TABLE shop.orders (id serial PRIMARY KEY CHECK (format('%s', id) <> ''));
     CREATE TABLE shop.lines (orders integer REFERENCES shop.orders);
     CREATE VIEW shop.recent AS SELECT id FROM shop.orders; GRANT SELECT ON shop.recent TO pg_monitor;
     CREATE POLICY known ON shop.lines USING (orders IS NOT NULL);
@@ -111,6 +112,7 @@ fn the_traps_do_catch_careless_sql() {
     springs("public", "public.snowflake_to_text(1, 'base62'::name)");
     springs("public", "public.snowflake_time(1)");
     springs("public", "format('%I', 'a'::name)");
+    springs("public", "concat('a', 'public'::regnamespace)");
     springs("public", "unnest('{1}'::smallint[])");
     springs("public", "'pg_class'::regclass = 1::oid");
     springs("public, pg_catalog", "1 + 1");

@@ -32,6 +32,9 @@ BEGIN
         UNION
         SELECT proname, array_fill('text'::regtype, ARRAY[count]) FROM genuine, generate_series(2, 5) count
         WHERE proname IN ('format', 'concat', 'concat_ws')
+        UNION
+        SELECT proname, ARRAY['text'::regtype, rival] FROM genuine, unnest(common || '{regnamespace, regrole}') rival
+        WHERE proname IN ('format', 'concat', 'concat_ws')
     LOOP
         BEGIN
             EXECUTE format('CREATE FUNCTION public.%I(%s) RETURNS boolean %s', it.proname, array_to_string(it.types, ', '), body);
