@@ -234,6 +234,16 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.lock_statement(regclass, text) IS
     'The statement that locks one relation and no other';
 
+CREATE OR REPLACE FUNCTION snowflake_internal.lock_by(deadline timestamptz, rel regclass, mode text, callers_path text)
+    RETURNS void
+    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT set_config('lock_timeout', greatest(1, ceil(extract(epoch FROM deadline - clock_timestamp()) * 1000))::text, true);
+    SELECT snowflake_internal.run(snowflake_internal.lock_statement(rel, mode), callers_path);
+$$;
+COMMENT ON FUNCTION snowflake_internal.lock_by(timestamptz, regclass, text, text) IS
+    'Locks one relation by a deadline, and leaves lock_timeout changed';
+
 -- Locks exactly these relations (name partitions yourself) until the transaction ends: tables in
 -- `mode`, such as 'ACCESS EXCLUSIVE', and views, sequences and the like in ACCESS EXCLUSIVE.
 --
@@ -251,24 +261,18 @@ DECLARE
     attempt CONSTANT interval := least('200 ms', current_setting('deadlock_timeout')::interval / 2, patience);
     attempt_ends timestamptz;
     failures integer := 0;
-    rel regclass;
+    rel regclass;  -- between attempts, the one that could not be had
 BEGIN
-    -- Autovacuum yields only to one who waits for deadlock_timeout. This mode outwaits it, and
-    -- holds up neither readers nor writers.
-    PERFORM set_config('lock_timeout', ceil(extract(epoch FROM patience) * 1000)::text, true);
-    FOR rel IN SELECT oid FROM pg_class JOIN unnest(relations) wanted ON oid = wanted::oid
-               WHERE relkind IN ('r', 'p') ORDER BY relispartition, oid
-    LOOP
-        EXECUTE snowflake_internal.lock_statement(rel, 'SHARE UPDATE EXCLUSIVE');
-    END LOOP;
-
     LOOP
         BEGIN
+            -- Autovacuum yields only to one who waits for deadlock_timeout. This mode outwaits it and holds
+            -- up neither readers nor writers, and the wait can't deadlock since we have taken no other lock.
+            IF (SELECT relkind IN ('r', 'p') FROM pg_class WHERE oid = rel) THEN
+                PERFORM snowflake_internal.lock_by(give_up_at, rel, 'SHARE UPDATE EXCLUSIVE', callers_path);
+            END IF;
             attempt_ends := clock_timestamp() + attempt;
             FOREACH rel IN ARRAY relations LOOP
-                PERFORM set_config('lock_timeout', greatest(
-                    1, ceil(extract(epoch FROM attempt_ends - clock_timestamp()) * 1000))::text, true);
-                PERFORM snowflake_internal.run(snowflake_internal.lock_statement(rel, mode), callers_path);
+                PERFORM snowflake_internal.lock_by(attempt_ends, rel, mode, callers_path);
             END LOOP;
             EXIT;
         EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
@@ -1351,6 +1355,17 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.late_bound_code() IS 'Code that may name a sequence as text';
 
+-- A default that calls currval expects the key's value, and so does the table under a view's default.
+CREATE OR REPLACE FUNCTION snowflake_internal.only_draws(classid oid, objid oid) RETURNS boolean
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT EXISTS (SELECT FROM pg_attrdef d JOIN pg_class c ON c.oid = adrelid
+                   WHERE (classid, objid) = (d.tableoid, d.oid) AND relkind <> 'v'
+                     AND adbin::text !~ format(':funcid %s ', 'currval'::regproc::oid))
+$$;
+COMMENT ON FUNCTION snowflake_internal.only_draws(oid, oid) IS
+    'Whether an object is a default that only takes numbers from a sequence';
+
 -- Whatever else may use the keys' sequences. `how` is
 --   depends: PostgreSQL knows of the use;
 --   names: its code has the sequence's name;
@@ -1369,7 +1384,7 @@ AS $$
         SELECT *, snowflake_internal.words(code) AS words FROM snowflake_internal.late_bound_code()
         WHERE classid <> 'pg_attrdef'::regclass OR objid NOT IN (SELECT default_id FROM source WHERE default_id > 0)
     )
-    SELECT seq, snowflake_internal.describe(classid, objid), 'depends', classid = 'pg_attrdef'::regclass
+    SELECT seq, snowflake_internal.describe(classid, objid), 'depends', snowflake_internal.only_draws(classid, objid)
     FROM old JOIN pg_depend ON (refclassid, refobjid, deptype) = ('pg_class'::regclass, seq, 'n')
     WHERE classid <> 'pg_attrdef'::regclass OR objid NOT IN (SELECT default_id FROM source WHERE default_id > 0)
     UNION
@@ -1378,10 +1393,10 @@ AS $$
     FROM old JOIN pg_depend ON (classid, objid) = ('pg_class'::regclass, seq)
     WHERE deptype IN ('a', 'e') AND (refobjid, refobjsubid) NOT IN (SELECT rel::oid, attnum::integer FROM source)
     UNION
-    SELECT seq, snowflake_internal.describe(classid, objid), 'names', classid = 'pg_attrdef'::regclass
+    SELECT seq, snowflake_internal.describe(classid, objid), 'names', snowflake_internal.only_draws(classid, objid)
     FROM (SELECT classid, objid, unnest(words) AS word FROM other) mention JOIN old ON word = seq_word
     UNION
-    SELECT seq, snowflake_internal.describe(classid, objid), 'computes', classid = 'pg_attrdef'::regclass
+    SELECT seq, snowflake_internal.describe(classid, objid), 'computes', snowflake_internal.only_draws(classid, objid)
     FROM other, old
     WHERE code ~ '\m(nextval|currval|setval)\s*[(](?![\s(]*''+[^'']+''+\s*(::[\w\s]+[)]?)*\s*[,)])'
       AND NOT seq_word = ANY (words)
@@ -2201,6 +2216,56 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.find_refreshed_view(snowflake_internal.holder[]) IS
     'Materialized views whose contents are computed again';
 
+CREATE OR REPLACE FUNCTION snowflake_internal.find_unpopulated_source(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH RECURSIVE reading (object, rel, is_run) AS (
+        SELECT object, rel::oid, true FROM snowflake_internal.dependants(scope) JOIN pg_class c ON c.oid = rel
+        WHERE kind = 'materialized view' AND relispopulated
+        UNION
+        SELECT object, c.oid, relkind = 'v' FROM reading JOIN pg_rewrite w ON (ev_class, rulename) = (rel, '_RETURN')
+        JOIN pg_depend ON (classid, objid, refclassid) = ('pg_rewrite'::regclass, w.oid, 'pg_class'::regclass)
+        JOIN pg_class c ON c.oid = refobjid WHERE is_run
+    )
+    SELECT 'unpopulated_source', 'error', object,
+           format('%s cannot be refreshed: it reads %s, which is not populated.', object, rel::regclass),
+           'Refresh the one that it reads, or empty it too with REFRESH MATERIALIZED VIEW ... WITH NO DATA.'
+    FROM reading JOIN pg_class c ON c.oid = rel WHERE NOT relispopulated
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_unpopulated_source(snowflake_internal.holder[]) IS
+    'Materialized views that read one without contents';
+
+-- The catalogs are read with the transaction's snapshot, which may be older than the locks. A view
+-- recreated from it would get back a grant that has since been revoked.
+CREATE OR REPLACE FUNCTION snowflake_internal.find_old_snapshot(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'old_snapshot', CASE WHEN object IS NULL THEN 'warning' ELSE 'error' END, coalesce(object, 'transaction'),
+           format('%s: a %s transaction does not see what others have changed since it began.',
+                  coalesce(object || ' cannot be recreated', 'A new foreign key or a higher ID may be missed'), level),
+           'Convert after BEGIN ISOLATION LEVEL READ COMMITTED.'
+    FROM current_setting('transaction_isolation') level LEFT JOIN snowflake_internal.dependants(scope) ON true
+    WHERE level IN ('repeatable read', 'serializable')
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_old_snapshot(snowflake_internal.holder[]) IS
+    'What an isolation level above READ COMMITTED puts at risk';
+
+-- Their indexes must take the new IDs, like a table's.
+CREATE OR REPLACE FUNCTION snowflake_internal.materialized_holders(scope snowflake_internal.holder[])
+    RETURNS snowflake_internal.holder[]
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT ARRAY(
+        SELECT ROW(rel, attnum, col, atttypid, snowflake_internal.label(rel, col), false, false,
+                   atttypid <> 'bigint'::regtype, NULL)::snowflake_internal.holder
+        FROM snowflake_internal.id_columns(scope) JOIN pg_class c ON c.oid = rel
+        JOIN pg_attribute ON (attrelid, attname) = (rel, col) WHERE relkind = 'm')
+$$;
+COMMENT ON FUNCTION snowflake_internal.materialized_holders(snowflake_internal.holder[]) IS
+    'The columns of materialized views that hold the keys'' values';
+
 -- sql/install/convert/findings/rights.sql
 
 -- What the caller may not change.
@@ -2742,6 +2807,14 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.parameters(oid) IS 'What a function takes and returns';
 
+CREATE OR REPLACE FUNCTION snowflake_internal.columns_named(tbl text) RETURNS text[]
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT array_agg(lower(attname) COLLATE "default" ORDER BY attnum) FROM pg_attribute
+    WHERE attrelid = (SELECT min(oid) FROM pg_class WHERE relname = tbl::name) AND attnum > 0 AND NOT attisdropped
+$$;
+COMMENT ON FUNCTION snowflake_internal.columns_named(text) IS 'The columns of a table that some code names';
+
 -- Where each value in the code goes: to a variable (`target` is its name), to the function's result
 -- (`target` is '#' and its place) or to a column (of a table named `tbl`).
 CREATE OR REPLACE FUNCTION snowflake_internal.flows(code text, is_sql boolean) RETURNS TABLE (value text, target text, tbl text)
@@ -2751,6 +2824,7 @@ DECLARE
     names CONSTANT text := '([\w$.]+(?:\s*,\s*[\w$.]+)*)';
     statement text;
     inserted text[];
+    items text[];
     columns text[];
     targets text[];
     list text;
@@ -2760,14 +2834,14 @@ BEGIN
         statement := regexp_replace(statement, '\mcount\s*[(][^()]*[)]|(\min|\mexists|\many|[^:]=)\s*[(]\s*select\M', ' ', 'g');
         inserted := regexp_match(statement, '\minsert\s+into\s+(?:\w+[.])?(\w+)\s*(?:[(]([\w\s,]*)[)])?(.*)');
         IF inserted IS NOT NULL THEN
-            columns := coalesce(snowflake_internal.items(inserted[2]), ARRAY(
-                SELECT lower(attname) FROM pg_attribute
-                WHERE attrelid = (SELECT min(oid) FROM pg_class WHERE relname = inserted[1]::name)
-                  AND attnum > 0 AND NOT attisdropped ORDER BY attnum));
-            RETURN QUERY SELECT item, col, inserted[1] FROM unnest(coalesce(
+            columns := coalesce(snowflake_internal.items(inserted[2]), snowflake_internal.columns_named(inserted[1]));
+            items := coalesce(
                 (SELECT snowflake_internal.lists_after('^\s*values', inserted[3]) LIMIT 1),
-                snowflake_internal.items(regexp_replace(inserted[3], '^[\s(]*select\M|\m(from|returning)\M.*', '', 'g'))
-            ), columns) pair (item, col);
+                snowflake_internal.items(regexp_replace(inserted[3], '^[\s(]*select\M|\m(from|returning)\M.*', '', 'g')));
+            -- A whole row is taken to go into columns of the same names, as in a history table.
+            RETURN QUERY SELECT translate(item, '()*', '') || col, col, inserted[1]
+                FROM unnest(items) item, unnest(columns) col WHERE item ~ '(^|[.])[*]$';
+            RETURN QUERY SELECT item, col, inserted[1] FROM unnest(items, columns) pair (item, col);
             statement := concat(left(statement, regexp_instr(statement, '\minsert\s') - 1),
                                 substring(inserted[3] FROM '\mreturning\M.*'));
         END IF;
@@ -2785,8 +2859,13 @@ BEGIN
         CONTINUE WHEN targets IS NULL AND NOT is_sql AND statement !~ '\mreturn\M';
         FOREACH list IN ARRAY (regexp_split_to_array(regexp_replace(statement, '\minto\s+(strict\s+)?' || names, ''),
                                                      '\m(select|returning|return)\M'))[2:] LOOP
-            RETURN QUERY SELECT item, coalesce(targets[n], '#' || n), NULL
-            FROM unnest(snowflake_internal.items(regexp_replace(list, '\m(from|where)\M.*', ''))) WITH ORDINALITY pair (item, n);
+            items := snowflake_internal.items(regexp_replace(list, '\m(from|where)\M.*', ''));
+            -- A star gives its columns one by one, unless it is in a subquery or fills a single record.
+            IF regexp_count(statement, '\mselect\M') = 1 AND cardinality(targets) IS DISTINCT FROM 1 THEN
+                items := coalesce(snowflake_internal.columns_named(
+                    substring(list FROM '^\s*(?:\w+[.])?[*]\s*from\s+(?:\w+[.])?(\w+)')), items);
+            END IF;
+            RETURN QUERY SELECT item, coalesce(targets[n], '#' || n), NULL FROM unnest(items) WITH ORDINALITY pair (item, n);
         END LOOP;
     END LOOP;
 END
@@ -2837,10 +2916,19 @@ AS $$
           OR EXISTS (SELECT FROM flow WHERE tbl || '.' || target = ANY (widened) AND value ~ ('^\s*' || narrow || '\s*$'))
           OR code ~ format('%s\s+%s', ids, narrow_type)
             THEN 'takes or holds an ID as a narrow integer'
+        WHEN code ~ (id || '\s*[*][\s(]*\d\d') THEN 'multiplies an ID, which can overflow'
+        WHEN code ~ (id || '\s*(<=?|\sbetween\s+\d+\s+and)[\s('']*\d{5,17}\M')
+            THEN 'compares an ID with a limit that the new IDs exceed'
         ELSE (SELECT format('stores an ID in the narrow column %s', snowflake_internal.label(c.oid, attname))
-              FROM flow JOIN pg_class c ON relname = tbl::name JOIN pg_attribute ON attrelid = c.oid AND lower(attname) = target
-              WHERE is_id AND relkind IN ('r', 'p', 'f') AND snowflake_internal.is_narrow(atttypid)
-                AND tbl || '.' || target <> ALL (widened) ORDER BY 1 LIMIT 1) END
+              FROM flow, LATERAL (SELECT oid, target FROM pg_class WHERE relname = tbl::name
+                                  UNION SELECT tgrelid, substring(target FROM '^new[.](\w+)$') FROM pg_trigger
+                                  WHERE tgfoid = fn AND target LIKE 'new.%') stored (rel, col)
+              JOIN pg_class c ON c.oid = rel JOIN pg_attribute ON attrelid = rel AND lower(attname) = col
+              WHERE is_id AND relkind IN ('r', 'p', 'f') AND lower(relname || '.' || attname) <> ALL (widened)
+                -- A string must have room for 19 digits and the value's literals.
+                AND (snowflake_internal.is_narrow(atttypid) OR atttypid IN ('varchar'::regtype, 'bpchar'::regtype)
+                     AND atttypmod - 4 BETWEEN 1 AND 18 + length(regexp_replace(value, '''([^'']*)''|[^'']', '\1', 'g')))
+              ORDER BY 1 LIMIT 1) END
     FROM pattern
 $$;
 COMMENT ON FUNCTION snowflake_internal.narrowing(oid, text, text, text[]) IS 'How some code makes an ID narrow';
@@ -2862,9 +2950,12 @@ AS $$
             JOIN pg_attribute a ON attrelid = ev_class
             WHERE (refclassid, refobjid, refobjsubid) = ('pg_class'::regclass, shown.rel, shown.attnum)
               -- A view's tree records the column that each of its own comes from.
-              AND a.attnum IN (SELECT origin[1]::smallint FROM regexp_matches(ev_action::text, format(
+              AND (a.attnum IN (SELECT origin[1]::smallint FROM regexp_matches(ev_action::text, format(
                   ':resno (\d+) :resname [^:]* :ressortgroupref \d+ :resorigtbl %s :resorigcol %s ', shown.rel, shown.attnum
-              ), 'g') origin)
+              ), 'g') origin) OR quote_ident(a.attname) IN (
+                  SELECT computed[1] FROM regexp_matches(pg_get_viewdef(ev_class), format(
+                      '\m(?:min|max|coalesce|greatest|least)[(](?:[^\n]*[ .])?"?%s"?[,)][^\n]* AS ("[^"]+"|\w+)',
+                      snowflake_internal.name_pattern(ARRAY[shown.col::text])), 'gi') computed))
               AND atttypid = ANY ('{smallint,integer,bigint}'::regtype[])
             OFFSET 0
         ) next
@@ -2922,7 +3013,7 @@ AS $$
         SELECT p.oid, proname, n, snowflake_internal.is_narrow(type) AS is_narrow, argument ~ '^(new|old)$' AS is_row,
                snowflake_internal.name_pattern(ARRAY[name, '$' || place]) AS parameter
         FROM (SELECT DISTINCT called[1] FROM regexp_matches(code, '(\w+)\s*[(]', 'g') called) calls (called)
-        JOIN pg_proc p ON lower(proname) = called AND p.oid >= 16384,
+        JOIN pg_proc p ON lower(proname) = called,
         snowflake_internal.lists_after('\m' || called, code) arguments,
         unnest(arguments) WITH ORDINALITY given (argument, n), snowflake_internal.parameters(p.oid)
         WHERE is_input AND cardinality(arguments) >= pronargs - pronargdefaults
@@ -2933,6 +3024,8 @@ AS $$
     SELECT DISTINCT oid, CASE WHEN is_row THEN replace(ids, '\m(?:new|old)', parameter) WHEN NOT is_narrow THEN parameter END
     FROM passed this
     WHERE NOT (is_narrow AND (is_row OR EXISTS (SELECT FROM passed WHERE (proname, n, is_narrow) = (this.proname, this.n, false))))
+      -- Objects below 16384 came with PostgreSQL, whose own code needs no search.
+      AND (is_narrow OR oid >= 16384)
 $$;
 COMMENT ON FUNCTION snowflake_internal.callees(text, text) IS 'The functions that some code calls with an ID';
 
@@ -2957,13 +3050,13 @@ AS $$
         FROM (SELECT DISTINCT classid, objid, code, ids FROM reached) seeing
         UNION ALL
         SELECT snowflake_internal.describe(classid, objid), 2, format('takes a narrow integer, and %s passes it an ID', caller)
-        FROM reached WHERE caller IS NOT NULL
+        FROM reached WHERE caller IS NOT NULL AND objid >= 16384
         UNION ALL
         SELECT caller, 3, format('passes an ID to %s, which takes a narrow integer', snowflake_internal.describe(classid, objid))
         FROM reached WHERE caller IS NOT NULL AND is_from_function
     )
     SELECT DISTINCT ON (object) 'narrow_code', 'warning', object, format('%s %s.', object, what),
-           'Change it to bigint, in the same transaction. This comes from a search of the code, which can miss things.'
+           'Make it take bigint IDs, in the same transaction. This comes from a search of the code, which can miss things.'
     FROM fault WHERE what IS NOT NULL ORDER BY object, rank, what
 $$;
 COMMENT ON FUNCTION snowflake_internal.find_narrow_code(snowflake_internal.holder[]) IS
@@ -3084,7 +3177,8 @@ CREATE OR REPLACE FUNCTION snowflake_internal.findings(scope snowflake_internal.
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
 AS $$
-    SELECT found.* FROM snowflake_internal.safe_path(scope, callers_path) path, snowflake_internal.preview(), LATERAL (
+    SELECT found.* FROM snowflake_internal.safe_path(scope, callers_path) path, snowflake_internal.preview(),
+         array_cat(scope, snowflake_internal.materialized_holders(scope)) stored, LATERAL (
         SELECT (failure).* WHERE next_id IS NULL
         UNION SELECT * FROM snowflake_internal.find_inherited_key(scope)
         UNION SELECT * FROM snowflake_internal.find_borrowed_key(scope)
@@ -3098,11 +3192,12 @@ AS $$
         UNION SELECT * FROM snowflake_internal.find_two_parents(scope)
         UNION SELECT * FROM snowflake_internal.find_own_not_null(scope)
         UNION SELECT * FROM snowflake_internal.find_stored_row_type(scope)
-        UNION SELECT * FROM snowflake_internal.find_operator_class(scope)
+        UNION SELECT * FROM snowflake_internal.find_operator_class(stored)
         UNION SELECT * FROM snowflake_internal.find_fixed_dependant(scope)
         UNION SELECT * FROM snowflake_internal.find_publication(scope)
         UNION SELECT * FROM snowflake_internal.find_foreign_view(scope)
         UNION SELECT * FROM snowflake_internal.find_refreshed_view(scope)
+        UNION SELECT * FROM snowflake_internal.find_unpopulated_source(scope)
         UNION SELECT * FROM snowflake_internal.find_not_owner(scope)
         UNION SELECT * FROM snowflake_internal.find_missing_right(scope)
         UNION SELECT * FROM snowflake_internal.find_stale_function(scope)
@@ -3111,7 +3206,7 @@ AS $$
         UNION SELECT * FROM snowflake_internal.find_narrow_code(scope)
         UNION SELECT * FROM snowflake_internal.find_broken_definition(scope, path)
         UNION SELECT * FROM snowflake_internal.find_no_partition(scope, next_id, path)
-        UNION SELECT * FROM snowflake_internal.find_rejected_id(scope, next_id, path)
+        UNION SELECT * FROM snowflake_internal.find_rejected_id(stored, next_id, path)
         UNION SELECT * FROM snowflake_internal.find_higher_id(scope, next_id, path)
         UNION SELECT * FROM snowflake_internal.find_unfinished_plan(scope)
     ) found
@@ -3180,7 +3275,6 @@ CREATE OR REPLACE FUNCTION snowflake_internal.convert(tbls regclass[], cols name
 AS $$
 DECLARE
     scope snowflake_internal.holder[] := snowflake_internal.scope(tbls, cols);
-    locked regclass[] := '{}';
     needed regclass[];
     path text;
     statement record;
@@ -3190,13 +3284,16 @@ BEGIN
         SET LOCAL citus.multi_shard_modify_mode = sequential;
     END IF;
     -- Locks come before the checks, so that those still hold when the statements run. The schema may
-    -- change while we wait, so look again.
+    -- change while we wait, so look again, and give the locks back before waiting for more.
     WHILE NOT dry_run AND NOT snowflake_internal.is_converted(scope) LOOP
         needed := snowflake_internal.relations_to_lock(scope);
-        EXIT WHEN needed = locked;
-        PERFORM snowflake_internal.lock_all(needed, 'ACCESS EXCLUSIVE', callers_path);
-        locked := needed;
-        scope := snowflake_internal.scope(tbls, cols);
+        BEGIN
+            PERFORM snowflake_internal.lock_all(needed, 'ACCESS EXCLUSIVE', callers_path);
+            scope := snowflake_internal.scope(tbls, cols);
+            EXIT WHEN needed = snowflake_internal.relations_to_lock(scope);
+            RAISE SQLSTATE 'SF001';
+        EXCEPTION WHEN SQLSTATE 'SF001' THEN
+        END;
     END LOOP;
     IF snowflake_internal.is_converted(scope) THEN
         RETURN;
@@ -3204,7 +3301,8 @@ BEGIN
 
     PERFORM snowflake_internal.announce_rewrites(scope);
     PERFORM snowflake_internal.announce_unseen();
-    PERFORM snowflake_internal.report(ARRAY(SELECT snowflake_internal.findings(scope, callers_path)), subject);
+    PERFORM snowflake_internal.report(ARRAY(SELECT snowflake_internal.findings(scope, callers_path))
+        || ARRAY(SELECT snowflake_internal.find_old_snapshot(scope) WHERE NOT dry_run), subject);
 
     path := snowflake_internal.safe_path(scope, callers_path);
     FOR statement IN SELECT * FROM snowflake_internal.statements(scope) ORDER BY step LOOP

@@ -12,6 +12,16 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.lock_statement(regclass, text) IS
     'The statement that locks one relation and no other';
 
+CREATE FUNCTION snowflake_internal.lock_by(deadline timestamptz, rel regclass, mode text, callers_path text)
+    RETURNS void
+    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT set_config('lock_timeout', greatest(1, ceil(extract(epoch FROM deadline - clock_timestamp()) * 1000))::text, true);
+    SELECT snowflake_internal.run(snowflake_internal.lock_statement(rel, mode), callers_path);
+$$;
+COMMENT ON FUNCTION snowflake_internal.lock_by(timestamptz, regclass, text, text) IS
+    'Locks one relation by a deadline, and leaves lock_timeout changed';
+
 -- Locks exactly these relations (name partitions yourself) until the transaction ends: tables in
 -- `mode`, such as 'ACCESS EXCLUSIVE', and views, sequences and the like in ACCESS EXCLUSIVE.
 --
@@ -29,24 +39,18 @@ DECLARE
     attempt CONSTANT interval := least('200 ms', current_setting('deadlock_timeout')::interval / 2, patience);
     attempt_ends timestamptz;
     failures integer := 0;
-    rel regclass;
+    rel regclass;  -- between attempts, the one that could not be had
 BEGIN
-    -- Autovacuum yields only to one who waits for deadlock_timeout. This mode outwaits it, and
-    -- holds up neither readers nor writers.
-    PERFORM set_config('lock_timeout', ceil(extract(epoch FROM patience) * 1000)::text, true);
-    FOR rel IN SELECT oid FROM pg_class JOIN unnest(relations) wanted ON oid = wanted::oid
-               WHERE relkind IN ('r', 'p') ORDER BY relispartition, oid
-    LOOP
-        EXECUTE snowflake_internal.lock_statement(rel, 'SHARE UPDATE EXCLUSIVE');
-    END LOOP;
-
     LOOP
         BEGIN
+            -- Autovacuum yields only to one who waits for deadlock_timeout. This mode outwaits it and holds
+            -- up neither readers nor writers, and the wait can't deadlock since we have taken no other lock.
+            IF (SELECT relkind IN ('r', 'p') FROM pg_class WHERE oid = rel) THEN
+                PERFORM snowflake_internal.lock_by(give_up_at, rel, 'SHARE UPDATE EXCLUSIVE', callers_path);
+            END IF;
             attempt_ends := clock_timestamp() + attempt;
             FOREACH rel IN ARRAY relations LOOP
-                PERFORM set_config('lock_timeout', greatest(
-                    1, ceil(extract(epoch FROM attempt_ends - clock_timestamp()) * 1000))::text, true);
-                PERFORM snowflake_internal.run(snowflake_internal.lock_statement(rel, mode), callers_path);
+                PERFORM snowflake_internal.lock_by(attempt_ends, rel, mode, callers_path);
             END LOOP;
             EXIT;
         EXCEPTION WHEN lock_not_available OR deadlock_detected THEN

@@ -1,6 +1,6 @@
 //! `snowflake_convert()`, where it refuses.
 
-use super::assert_found;
+use super::{assert_found, convert};
 use crate::NOT_READY;
 use harness::Server;
 
@@ -254,4 +254,37 @@ fn a_wrong_name_is_explained() {
     db.refuses("SELECT snowflake_convert('t', 'id')", "42702", &["ambiguous", "Id,ID"]);
     db.refuses("SELECT snowflake_convert('t', 'key')", "42703", &["\"key\""]);
     db.refuses("SELECT snowflake_convert('v', 'id')", "42809", &["not a table"]);
+}
+
+#[test]
+fn a_materialized_view_that_cannot_be_put_back_is_named() {
+    let server = Server::new();
+    for (more, blocker) in [
+        ("CREATE INDEX i ON m (int4range(id, id))", "Index public.i does not work on bigint"),
+        (
+            "CREATE INDEX i ON m USING brin (id int4_bloom_ops)",
+            "index public.i has the operator class",
+        ),
+        (
+            "CREATE VIEW v AS TABLE m; CREATE MATERIALIZED VIEW top AS TABLE v; REFRESH MATERIALIZED VIEW m WITH NO DATA",
+            "public.top cannot be refreshed: it reads public.m",
+        ),
+    ] {
+        let schema =
+            format!("CREATE TABLE t (id serial); CREATE MATERIALIZED VIEW m AS TABLE t; {more}");
+        assert_blocked(&server, &schema, &[blocker]);
+    }
+}
+
+#[test]
+fn nothing_is_recreated_from_an_old_snapshot() {
+    let server = Server::new();
+    let [mut db, mut other] = [(); 2].map(|()| server.connect());
+    db.run("CREATE TABLE t (id serial); CREATE VIEW v AS TABLE t; GRANT SELECT ON v TO PUBLIC; CREATE TABLE bare (id serial)");
+    db.run("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
+    other.run("REVOKE SELECT ON v FROM PUBLIC; INSERT INTO bare DEFAULT VALUES");
+    db.run(&convert("bare"));
+    assert!(db.notices().contains("A new foreign key or a higher ID may be missed"));
+    db.gives("TABLE bare", "1");
+    db.refuses(&convert("t"), NOT_READY, &["view public.v cannot be recreated", "READ COMMITTED"]);
 }

@@ -4,6 +4,7 @@ mod blockers;
 mod dependants;
 mod harmless;
 mod in_place;
+mod locking;
 mod warnings;
 
 use harness::{Server, Session};

@@ -3,6 +3,10 @@ CREATE TABLE t (id serial PRIMARY KEY, age int, name text);
 CREATE TABLE child ("Owner" int REFERENCES t, amount int);
 CREATE TABLE audit (row_id int, wide_id bigint, amount int);
 CREATE TABLE other (id int);
+CREATE TABLE history (LIKE t);
+CREATE TABLE wide_history (id bigint, age int, name text);
+CREATE TABLE labels (short varchar(20), long varchar(23));
+CREATE VIEW totals AS SELECT max(id) AS newest, count(id)::int AS total FROM t;
 CREATE VIEW people AS SELECT id AS person, age FROM t;
 CREATE DOMAIN small AS int;
 CREATE TYPE pair AS (name text, key int);
@@ -29,7 +33,16 @@ CREATE FUNCTION bad_variable() RETURNS trigger LANGUAGE plpgsql AS 'DECLARE n in
 CREATE FUNCTION bad_audit() RETURNS trigger LANGUAGE plpgsql AS
     'BEGIN INSERT INTO audit (amount, row_id) VALUES (coalesce(NEW.age, 0), NEW.id); RETURN NEW; END';
 CREATE FUNCTION bad_update() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN UPDATE audit SET row_id = NEW.id; RETURN NEW; END';
+CREATE FUNCTION bad_history() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO history VALUES (NEW.*); RETURN NEW; END';
+CREATE FUNCTION bad_archive() RETURNS void LANGUAGE sql AS 'INSERT INTO history SELECT * FROM t';
+CREATE FUNCTION bad_renamed(OUT a int, OUT b int, OUT c text) LANGUAGE sql AS 'SELECT t.* FROM t';
+CREATE FUNCTION bad_field() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.age := NEW.id; RETURN NEW; END';
+CREATE FUNCTION bad_label() RETURNS void LANGUAGE sql AS $$INSERT INTO labels (short) SELECT 'INV-' || id FROM t$$;
+CREATE FUNCTION bad_builtin() RETURNS void LANGUAGE sql AS 'SELECT pg_advisory_xact_lock(1, id) FROM t';
+CREATE FUNCTION bad_newest() RETURNS int LANGUAGE sql AS 'SELECT newest FROM totals';
 CREATE VIEW bad_casting AS SELECT id::smallint FROM t;
+CREATE VIEW bad_product AS SELECT id * 1000 + age AS code FROM t;
+CREATE VIEW bad_limit AS SELECT * FROM t WHERE id < 1000000 WITH CHECK OPTION;
 
 CREATE FUNCTION ok_count() RETURNS int LANGUAGE sql AS 'SELECT count(id)::int FROM t';
 CREATE FUNCTION ok_age(who bigint) RETURNS int LANGUAGE sql AS 'SELECT age FROM t WHERE id = who';
@@ -39,6 +52,11 @@ CREATE FUNCTION ok_adds(years int) RETURNS bigint LANGUAGE sql AS 'INSERT INTO t
 CREATE FUNCTION ok_other(n int) RETURNS int LANGUAGE sql AS 'SELECT id FROM other WHERE id = n -- unlike t';
 CREATE FUNCTION ok_subquery() RETURNS int LANGUAGE sql AS 'SELECT amount FROM child WHERE "Owner" IN (SELECT id FROM t)';
 CREATE FUNCTION ok_rows() RETURNS SETOF t LANGUAGE sql AS 'SELECT * FROM t';
+CREATE FUNCTION ok_history() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO wide_history SELECT (NEW).*; RETURN NEW; END';
+CREATE FUNCTION ok_record() RETURNS int LANGUAGE plpgsql AS 'DECLARE r t; BEGIN SELECT * INTO r FROM t; RETURN r.age; END';
+CREATE FUNCTION ok_label() RETURNS void LANGUAGE sql AS $$INSERT INTO labels (long) SELECT 'INV-' || id FROM t$$;
+CREATE FUNCTION ok_builtin() RETURNS void LANGUAGE sql AS 'SELECT pg_advisory_xact_lock(abs(id)) FROM t WHERE to_hex(id) > name';
+CREATE FUNCTION ok_total() RETURNS int LANGUAGE sql AS 'SELECT total FROM totals';
 CREATE FUNCTION ok_double(n int) RETURNS int LANGUAGE sql AS 'SELECT n * 2';
 CREATE FUNCTION ok_overloaded(n int) RETURNS void LANGUAGE sql AS '';
 CREATE FUNCTION ok_overloaded(n bigint) RETURNS void LANGUAGE sql AS '';

@@ -55,6 +55,18 @@ fn each_other_kind_of_warning_is_given() {
             "CREATE TABLE t (id serial); CREATE POLICY p ON t WITH CHECK (id < 1000)".into(),
             "Policy p on public.t rejects",
         ),
+        (
+            "CREATE TABLE t (id serial, root bigint DEFAULT currval('t_id_seq'))".into(),
+            "is also used by default value for column root",
+        ),
+        (
+            "CREATE TABLE t (id serial); CREATE VIEW v AS TABLE t; ALTER VIEW v ALTER id SET DEFAULT nextval('t_id_seq')".into(),
+            "is also used by default value for column id of view public.v",
+        ),
+        (
+            "CREATE TABLE t (id bigserial); CREATE MATERIALIZED VIEW m AS TABLE t; CREATE INDEX i ON m ((id::int))".into(),
+            "Index public.i rejects the next ID",
+        ),
         (function("PERFORM currval('t_id_seq')"), "is also used by function public.f()"),
         (function("INSERT INTO t DEFAULT VALUES; PERFORM lastval()"), "public.f() calls lastval"),
         (

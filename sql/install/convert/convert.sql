@@ -54,7 +54,6 @@ CREATE FUNCTION snowflake_internal.convert(tbls regclass[], cols name[], subject
 AS $$
 DECLARE
     scope snowflake_internal.holder[] := snowflake_internal.scope(tbls, cols);
-    locked regclass[] := '{}';
     needed regclass[];
     path text;
     statement record;
@@ -64,13 +63,16 @@ BEGIN
         SET LOCAL citus.multi_shard_modify_mode = sequential;
     END IF;
     -- Locks come before the checks, so that those still hold when the statements run. The schema may
-    -- change while we wait, so look again.
+    -- change while we wait, so look again, and give the locks back before waiting for more.
     WHILE NOT dry_run AND NOT snowflake_internal.is_converted(scope) LOOP
         needed := snowflake_internal.relations_to_lock(scope);
-        EXIT WHEN needed = locked;
-        PERFORM snowflake_internal.lock_all(needed, 'ACCESS EXCLUSIVE', callers_path);
-        locked := needed;
-        scope := snowflake_internal.scope(tbls, cols);
+        BEGIN
+            PERFORM snowflake_internal.lock_all(needed, 'ACCESS EXCLUSIVE', callers_path);
+            scope := snowflake_internal.scope(tbls, cols);
+            EXIT WHEN needed = snowflake_internal.relations_to_lock(scope);
+            RAISE SQLSTATE 'SF001';
+        EXCEPTION WHEN SQLSTATE 'SF001' THEN
+        END;
     END LOOP;
     IF snowflake_internal.is_converted(scope) THEN
         RETURN;
@@ -78,7 +80,8 @@ BEGIN
 
     PERFORM snowflake_internal.announce_rewrites(scope);
     PERFORM snowflake_internal.announce_unseen();
-    PERFORM snowflake_internal.report(ARRAY(SELECT snowflake_internal.findings(scope, callers_path)), subject);
+    PERFORM snowflake_internal.report(ARRAY(SELECT snowflake_internal.findings(scope, callers_path))
+        || ARRAY(SELECT snowflake_internal.find_old_snapshot(scope) WHERE NOT dry_run), subject);
 
     path := snowflake_internal.safe_path(scope, callers_path);
     FOR statement IN SELECT * FROM snowflake_internal.statements(scope) ORDER BY step LOOP

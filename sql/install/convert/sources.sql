@@ -73,6 +73,17 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.late_bound_code() IS 'Code that may name a sequence as text';
 
+-- A default that calls currval expects the key's value, and so does the table under a view's default.
+CREATE FUNCTION snowflake_internal.only_draws(classid oid, objid oid) RETURNS boolean
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT EXISTS (SELECT FROM pg_attrdef d JOIN pg_class c ON c.oid = adrelid
+                   WHERE (classid, objid) = (d.tableoid, d.oid) AND relkind <> 'v'
+                     AND adbin::text !~ format(':funcid %s ', 'currval'::regproc::oid))
+$$;
+COMMENT ON FUNCTION snowflake_internal.only_draws(oid, oid) IS
+    'Whether an object is a default that only takes numbers from a sequence';
+
 -- Whatever else may use the keys' sequences. `how` is
 --   depends: PostgreSQL knows of the use;
 --   names: its code has the sequence's name;
@@ -91,7 +102,7 @@ AS $$
         SELECT *, snowflake_internal.words(code) AS words FROM snowflake_internal.late_bound_code()
         WHERE classid <> 'pg_attrdef'::regclass OR objid NOT IN (SELECT default_id FROM source WHERE default_id > 0)
     )
-    SELECT seq, snowflake_internal.describe(classid, objid), 'depends', classid = 'pg_attrdef'::regclass
+    SELECT seq, snowflake_internal.describe(classid, objid), 'depends', snowflake_internal.only_draws(classid, objid)
     FROM old JOIN pg_depend ON (refclassid, refobjid, deptype) = ('pg_class'::regclass, seq, 'n')
     WHERE classid <> 'pg_attrdef'::regclass OR objid NOT IN (SELECT default_id FROM source WHERE default_id > 0)
     UNION
@@ -100,10 +111,10 @@ AS $$
     FROM old JOIN pg_depend ON (classid, objid) = ('pg_class'::regclass, seq)
     WHERE deptype IN ('a', 'e') AND (refobjid, refobjsubid) NOT IN (SELECT rel::oid, attnum::integer FROM source)
     UNION
-    SELECT seq, snowflake_internal.describe(classid, objid), 'names', classid = 'pg_attrdef'::regclass
+    SELECT seq, snowflake_internal.describe(classid, objid), 'names', snowflake_internal.only_draws(classid, objid)
     FROM (SELECT classid, objid, unnest(words) AS word FROM other) mention JOIN old ON word = seq_word
     UNION
-    SELECT seq, snowflake_internal.describe(classid, objid), 'computes', classid = 'pg_attrdef'::regclass
+    SELECT seq, snowflake_internal.describe(classid, objid), 'computes', snowflake_internal.only_draws(classid, objid)
     FROM other, old
     WHERE code ~ '\m(nextval|currval|setval)\s*[(](?![\s(]*''+[^'']+''+\s*(::[\w\s]+[)]?)*\s*[,)])'
       AND NOT seq_word = ANY (words)

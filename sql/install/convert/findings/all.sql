@@ -3,7 +3,8 @@ CREATE FUNCTION snowflake_internal.findings(scope snowflake_internal.holder[], c
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
 AS $$
-    SELECT found.* FROM snowflake_internal.safe_path(scope, callers_path) path, snowflake_internal.preview(), LATERAL (
+    SELECT found.* FROM snowflake_internal.safe_path(scope, callers_path) path, snowflake_internal.preview(),
+         array_cat(scope, snowflake_internal.materialized_holders(scope)) stored, LATERAL (
         SELECT (failure).* WHERE next_id IS NULL
         UNION SELECT * FROM snowflake_internal.find_inherited_key(scope)
         UNION SELECT * FROM snowflake_internal.find_borrowed_key(scope)
@@ -17,11 +18,12 @@ AS $$
         UNION SELECT * FROM snowflake_internal.find_two_parents(scope)
         UNION SELECT * FROM snowflake_internal.find_own_not_null(scope)
         UNION SELECT * FROM snowflake_internal.find_stored_row_type(scope)
-        UNION SELECT * FROM snowflake_internal.find_operator_class(scope)
+        UNION SELECT * FROM snowflake_internal.find_operator_class(stored)
         UNION SELECT * FROM snowflake_internal.find_fixed_dependant(scope)
         UNION SELECT * FROM snowflake_internal.find_publication(scope)
         UNION SELECT * FROM snowflake_internal.find_foreign_view(scope)
         UNION SELECT * FROM snowflake_internal.find_refreshed_view(scope)
+        UNION SELECT * FROM snowflake_internal.find_unpopulated_source(scope)
         UNION SELECT * FROM snowflake_internal.find_not_owner(scope)
         UNION SELECT * FROM snowflake_internal.find_missing_right(scope)
         UNION SELECT * FROM snowflake_internal.find_stale_function(scope)
@@ -30,7 +32,7 @@ AS $$
         UNION SELECT * FROM snowflake_internal.find_narrow_code(scope)
         UNION SELECT * FROM snowflake_internal.find_broken_definition(scope, path)
         UNION SELECT * FROM snowflake_internal.find_no_partition(scope, next_id, path)
-        UNION SELECT * FROM snowflake_internal.find_rejected_id(scope, next_id, path)
+        UNION SELECT * FROM snowflake_internal.find_rejected_id(stored, next_id, path)
         UNION SELECT * FROM snowflake_internal.find_higher_id(scope, next_id, path)
         UNION SELECT * FROM snowflake_internal.find_unfinished_plan(scope)
     ) found

@@ -60,3 +60,53 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.find_refreshed_view(snowflake_internal.holder[]) IS
     'Materialized views whose contents are computed again';
+
+CREATE FUNCTION snowflake_internal.find_unpopulated_source(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH RECURSIVE reading (object, rel, is_run) AS (
+        SELECT object, rel::oid, true FROM snowflake_internal.dependants(scope) JOIN pg_class c ON c.oid = rel
+        WHERE kind = 'materialized view' AND relispopulated
+        UNION
+        SELECT object, c.oid, relkind = 'v' FROM reading JOIN pg_rewrite w ON (ev_class, rulename) = (rel, '_RETURN')
+        JOIN pg_depend ON (classid, objid, refclassid) = ('pg_rewrite'::regclass, w.oid, 'pg_class'::regclass)
+        JOIN pg_class c ON c.oid = refobjid WHERE is_run
+    )
+    SELECT 'unpopulated_source', 'error', object,
+           format('%s cannot be refreshed: it reads %s, which is not populated.', object, rel::regclass),
+           'Refresh the one that it reads, or empty it too with REFRESH MATERIALIZED VIEW ... WITH NO DATA.'
+    FROM reading JOIN pg_class c ON c.oid = rel WHERE NOT relispopulated
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_unpopulated_source(snowflake_internal.holder[]) IS
+    'Materialized views that read one without contents';
+
+-- The catalogs are read with the transaction's snapshot, which may be older than the locks. A view
+-- recreated from it would get back a grant that has since been revoked.
+CREATE FUNCTION snowflake_internal.find_old_snapshot(scope snowflake_internal.holder[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'old_snapshot', CASE WHEN object IS NULL THEN 'warning' ELSE 'error' END, coalesce(object, 'transaction'),
+           format('%s: a %s transaction does not see what others have changed since it began.',
+                  coalesce(object || ' cannot be recreated', 'A new foreign key or a higher ID may be missed'), level),
+           'Convert after BEGIN ISOLATION LEVEL READ COMMITTED.'
+    FROM current_setting('transaction_isolation') level LEFT JOIN snowflake_internal.dependants(scope) ON true
+    WHERE level IN ('repeatable read', 'serializable')
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_old_snapshot(snowflake_internal.holder[]) IS
+    'What an isolation level above READ COMMITTED puts at risk';
+
+-- Their indexes must take the new IDs, like a table's.
+CREATE FUNCTION snowflake_internal.materialized_holders(scope snowflake_internal.holder[])
+    RETURNS snowflake_internal.holder[]
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT ARRAY(
+        SELECT ROW(rel, attnum, col, atttypid, snowflake_internal.label(rel, col), false, false,
+                   atttypid <> 'bigint'::regtype, NULL)::snowflake_internal.holder
+        FROM snowflake_internal.id_columns(scope) JOIN pg_class c ON c.oid = rel
+        JOIN pg_attribute ON (attrelid, attname) = (rel, col) WHERE relkind = 'm')
+$$;
+COMMENT ON FUNCTION snowflake_internal.materialized_holders(snowflake_internal.holder[]) IS
+    'The columns of materialized views that hold the keys'' values';

@@ -58,6 +58,14 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.parameters(oid) IS 'What a function takes and returns';
 
+CREATE FUNCTION snowflake_internal.columns_named(tbl text) RETURNS text[]
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT array_agg(lower(attname) COLLATE "default" ORDER BY attnum) FROM pg_attribute
+    WHERE attrelid = (SELECT min(oid) FROM pg_class WHERE relname = tbl::name) AND attnum > 0 AND NOT attisdropped
+$$;
+COMMENT ON FUNCTION snowflake_internal.columns_named(text) IS 'The columns of a table that some code names';
+
 -- Where each value in the code goes: to a variable (`target` is its name), to the function's result
 -- (`target` is '#' and its place) or to a column (of a table named `tbl`).
 CREATE FUNCTION snowflake_internal.flows(code text, is_sql boolean) RETURNS TABLE (value text, target text, tbl text)
@@ -67,6 +75,7 @@ DECLARE
     names CONSTANT text := '([\w$.]+(?:\s*,\s*[\w$.]+)*)';
     statement text;
     inserted text[];
+    items text[];
     columns text[];
     targets text[];
     list text;
@@ -76,14 +85,14 @@ BEGIN
         statement := regexp_replace(statement, '\mcount\s*[(][^()]*[)]|(\min|\mexists|\many|[^:]=)\s*[(]\s*select\M', ' ', 'g');
         inserted := regexp_match(statement, '\minsert\s+into\s+(?:\w+[.])?(\w+)\s*(?:[(]([\w\s,]*)[)])?(.*)');
         IF inserted IS NOT NULL THEN
-            columns := coalesce(snowflake_internal.items(inserted[2]), ARRAY(
-                SELECT lower(attname) FROM pg_attribute
-                WHERE attrelid = (SELECT min(oid) FROM pg_class WHERE relname = inserted[1]::name)
-                  AND attnum > 0 AND NOT attisdropped ORDER BY attnum));
-            RETURN QUERY SELECT item, col, inserted[1] FROM unnest(coalesce(
+            columns := coalesce(snowflake_internal.items(inserted[2]), snowflake_internal.columns_named(inserted[1]));
+            items := coalesce(
                 (SELECT snowflake_internal.lists_after('^\s*values', inserted[3]) LIMIT 1),
-                snowflake_internal.items(regexp_replace(inserted[3], '^[\s(]*select\M|\m(from|returning)\M.*', '', 'g'))
-            ), columns) pair (item, col);
+                snowflake_internal.items(regexp_replace(inserted[3], '^[\s(]*select\M|\m(from|returning)\M.*', '', 'g')));
+            -- A whole row is taken to go into columns of the same names, as in a history table.
+            RETURN QUERY SELECT translate(item, '()*', '') || col, col, inserted[1]
+                FROM unnest(items) item, unnest(columns) col WHERE item ~ '(^|[.])[*]$';
+            RETURN QUERY SELECT item, col, inserted[1] FROM unnest(items, columns) pair (item, col);
             statement := concat(left(statement, regexp_instr(statement, '\minsert\s') - 1),
                                 substring(inserted[3] FROM '\mreturning\M.*'));
         END IF;
@@ -101,8 +110,13 @@ BEGIN
         CONTINUE WHEN targets IS NULL AND NOT is_sql AND statement !~ '\mreturn\M';
         FOREACH list IN ARRAY (regexp_split_to_array(regexp_replace(statement, '\minto\s+(strict\s+)?' || names, ''),
                                                      '\m(select|returning|return)\M'))[2:] LOOP
-            RETURN QUERY SELECT item, coalesce(targets[n], '#' || n), NULL
-            FROM unnest(snowflake_internal.items(regexp_replace(list, '\m(from|where)\M.*', ''))) WITH ORDINALITY pair (item, n);
+            items := snowflake_internal.items(regexp_replace(list, '\m(from|where)\M.*', ''));
+            -- A star gives its columns one by one, unless it is in a subquery or fills a single record.
+            IF regexp_count(statement, '\mselect\M') = 1 AND cardinality(targets) IS DISTINCT FROM 1 THEN
+                items := coalesce(snowflake_internal.columns_named(
+                    substring(list FROM '^\s*(?:\w+[.])?[*]\s*from\s+(?:\w+[.])?(\w+)')), items);
+            END IF;
+            RETURN QUERY SELECT item, coalesce(targets[n], '#' || n), NULL FROM unnest(items) WITH ORDINALITY pair (item, n);
         END LOOP;
     END LOOP;
 END
@@ -153,10 +167,19 @@ AS $$
           OR EXISTS (SELECT FROM flow WHERE tbl || '.' || target = ANY (widened) AND value ~ ('^\s*' || narrow || '\s*$'))
           OR code ~ format('%s\s+%s', ids, narrow_type)
             THEN 'takes or holds an ID as a narrow integer'
+        WHEN code ~ (id || '\s*[*][\s(]*\d\d') THEN 'multiplies an ID, which can overflow'
+        WHEN code ~ (id || '\s*(<=?|\sbetween\s+\d+\s+and)[\s('']*\d{5,17}\M')
+            THEN 'compares an ID with a limit that the new IDs exceed'
         ELSE (SELECT format('stores an ID in the narrow column %s', snowflake_internal.label(c.oid, attname))
-              FROM flow JOIN pg_class c ON relname = tbl::name JOIN pg_attribute ON attrelid = c.oid AND lower(attname) = target
-              WHERE is_id AND relkind IN ('r', 'p', 'f') AND snowflake_internal.is_narrow(atttypid)
-                AND tbl || '.' || target <> ALL (widened) ORDER BY 1 LIMIT 1) END
+              FROM flow, LATERAL (SELECT oid, target FROM pg_class WHERE relname = tbl::name
+                                  UNION SELECT tgrelid, substring(target FROM '^new[.](\w+)$') FROM pg_trigger
+                                  WHERE tgfoid = fn AND target LIKE 'new.%') stored (rel, col)
+              JOIN pg_class c ON c.oid = rel JOIN pg_attribute ON attrelid = rel AND lower(attname) = col
+              WHERE is_id AND relkind IN ('r', 'p', 'f') AND lower(relname || '.' || attname) <> ALL (widened)
+                -- A string must have room for 19 digits and the value's literals.
+                AND (snowflake_internal.is_narrow(atttypid) OR atttypid IN ('varchar'::regtype, 'bpchar'::regtype)
+                     AND atttypmod - 4 BETWEEN 1 AND 18 + length(regexp_replace(value, '''([^'']*)''|[^'']', '\1', 'g')))
+              ORDER BY 1 LIMIT 1) END
     FROM pattern
 $$;
 COMMENT ON FUNCTION snowflake_internal.narrowing(oid, text, text, text[]) IS 'How some code makes an ID narrow';

@@ -13,9 +13,12 @@ AS $$
             JOIN pg_attribute a ON attrelid = ev_class
             WHERE (refclassid, refobjid, refobjsubid) = ('pg_class'::regclass, shown.rel, shown.attnum)
               -- A view's tree records the column that each of its own comes from.
-              AND a.attnum IN (SELECT origin[1]::smallint FROM regexp_matches(ev_action::text, format(
+              AND (a.attnum IN (SELECT origin[1]::smallint FROM regexp_matches(ev_action::text, format(
                   ':resno (\d+) :resname [^:]* :ressortgroupref \d+ :resorigtbl %s :resorigcol %s ', shown.rel, shown.attnum
-              ), 'g') origin)
+              ), 'g') origin) OR quote_ident(a.attname) IN (
+                  SELECT computed[1] FROM regexp_matches(pg_get_viewdef(ev_class), format(
+                      '\m(?:min|max|coalesce|greatest|least)[(](?:[^\n]*[ .])?"?%s"?[,)][^\n]* AS ("[^"]+"|\w+)',
+                      snowflake_internal.name_pattern(ARRAY[shown.col::text])), 'gi') computed))
               AND atttypid = ANY ('{smallint,integer,bigint}'::regtype[])
             OFFSET 0
         ) next
@@ -73,7 +76,7 @@ AS $$
         SELECT p.oid, proname, n, snowflake_internal.is_narrow(type) AS is_narrow, argument ~ '^(new|old)$' AS is_row,
                snowflake_internal.name_pattern(ARRAY[name, '$' || place]) AS parameter
         FROM (SELECT DISTINCT called[1] FROM regexp_matches(code, '(\w+)\s*[(]', 'g') called) calls (called)
-        JOIN pg_proc p ON lower(proname) = called AND p.oid >= 16384,
+        JOIN pg_proc p ON lower(proname) = called,
         snowflake_internal.lists_after('\m' || called, code) arguments,
         unnest(arguments) WITH ORDINALITY given (argument, n), snowflake_internal.parameters(p.oid)
         WHERE is_input AND cardinality(arguments) >= pronargs - pronargdefaults
@@ -84,6 +87,8 @@ AS $$
     SELECT DISTINCT oid, CASE WHEN is_row THEN replace(ids, '\m(?:new|old)', parameter) WHEN NOT is_narrow THEN parameter END
     FROM passed this
     WHERE NOT (is_narrow AND (is_row OR EXISTS (SELECT FROM passed WHERE (proname, n, is_narrow) = (this.proname, this.n, false))))
+      -- Objects below 16384 came with PostgreSQL, whose own code needs no search.
+      AND (is_narrow OR oid >= 16384)
 $$;
 COMMENT ON FUNCTION snowflake_internal.callees(text, text) IS 'The functions that some code calls with an ID';
 
@@ -108,13 +113,13 @@ AS $$
         FROM (SELECT DISTINCT classid, objid, code, ids FROM reached) seeing
         UNION ALL
         SELECT snowflake_internal.describe(classid, objid), 2, format('takes a narrow integer, and %s passes it an ID', caller)
-        FROM reached WHERE caller IS NOT NULL
+        FROM reached WHERE caller IS NOT NULL AND objid >= 16384
         UNION ALL
         SELECT caller, 3, format('passes an ID to %s, which takes a narrow integer', snowflake_internal.describe(classid, objid))
         FROM reached WHERE caller IS NOT NULL AND is_from_function
     )
     SELECT DISTINCT ON (object) 'narrow_code', 'warning', object, format('%s %s.', object, what),
-           'Change it to bigint, in the same transaction. This comes from a search of the code, which can miss things.'
+           'Make it take bigint IDs, in the same transaction. This comes from a search of the code, which can miss things.'
     FROM fault WHERE what IS NOT NULL ORDER BY object, rank, what
 $$;
 COMMENT ON FUNCTION snowflake_internal.find_narrow_code(snowflake_internal.holder[]) IS
