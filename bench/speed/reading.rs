@@ -82,6 +82,11 @@ pub fn rewritten_queries() {
             format!("{filter} snowflake_time(id)::date >= '2030-01-30'"),
         ),
         (
+            "the last day, by a timestamp",
+            format!("{filter} id >= {day}"),
+            format!("{filter} snowflake_time(id) >= timestamp '2030-01-30'"),
+        ),
+        (
             "the newest ten",
             "SELECT n, snowflake_time(id) FROM # ORDER BY id DESC LIMIT 10".into(),
             "SELECT n, snowflake_time(id) FROM # ORDER BY snowflake_time(id) DESC LIMIT 10".into(),

@@ -3,6 +3,7 @@
 mod decoding;
 mod during;
 mod time_answers;
+mod time_corners;
 mod time_plans;
 mod time_safeguards;
 

@@ -14,20 +14,33 @@ use std::cell::Cell;
 pub const OF_DATE: &str = "date ";
 
 const SECOND: Instant = 1_000_000;
-const DAY: Instant = DAY_MS as Instant * 1000;
+pub const DAY: Instant = DAY_MS as Instant * 1000;
 
 /// PostgreSQL takes no zone that is more than a week from UTC.
-const PAST_ANY_OFFSET: Instant = 8 * DAY;
+pub const PAST_ANY_OFFSET: Instant = 8 * DAY;
 
 #[pg_extern(sql = false)]
-fn snowflake_bound(at: AnyElement, test: &[u8], call: Call) -> Option<i64> {
+pub fn snowflake_bound(at: AnyElement, test: &[u8], call: Call) -> Option<i64> {
     bound(call.layout_in_use(), at, test)
 }
 
 #[pg_extern(sql = false)]
-fn snowflake_bound_in(at: AnyElement, test: &[u8], layout: &[u8], call: Call) -> Option<i64> {
+pub fn snowflake_bound_in(at: AnyElement, test: &[u8], layout: &[u8], call: Call) -> Option<i64> {
     let cached = call.with_cached_layout(Some(layout), |layout| *layout);
     bound(cached.or_else(|| valid_layout(layout).map(|_| call.layout_named(layout)))?, at, test)
+}
+
+/// Whether the session's clocks pass each of the day's two midnights without going back across it.
+/// The bounds of that date are then exact.
+#[pg_extern(sql = false)]
+pub fn snowflake_day_is_unbroken(day: pg_sys::DateADT) -> bool {
+    let start = instant(Instant::from(day) * DAY);
+    session_zone(start - PAST_ANY_OFFSET, start + DAY + PAST_ANY_OFFSET).is_some_and(|spans| {
+        [start, start + DAY].into_iter().all(|midnight| {
+            let edges = last_showing_less(midnight, &spans).zip(first_showing(midnight, &spans));
+            edges.is_some_and(|(last, first)| last < first)
+        })
+    })
 }
 
 pub fn valid_layout(text: &[u8]) -> Option<Layout> {
@@ -76,8 +89,8 @@ fn bound_of_date(layout: Layout, test: Test, date: pg_sys::DateADT) -> Option<i6
     layout.bound(test, edge_at(midnight, test.is_lower_bound()))
 }
 
-/// The first instant of the dates from `midnight` on, or the last of those before it. A sequential
-/// scan asks for each row, so the last answer for each side is kept.
+/// The first instant of the dates from `midnight` on, or the last of those before it. A layout that
+/// is a parameter makes a scan ask for each row, so the last answer for each side is kept.
 fn edge_at(midnight: Instant, is_first: bool) -> Instant {
     type Question = (*mut pg_sys::pg_tz, Instant);
     thread_local!(static LAST: [Cell<Option<(Question, Instant)>>; 2] = Default::default());

@@ -1,11 +1,13 @@
 //! One comparison with `snowflake_time(id)`, and the conditions on `id` that take its place.
 
-use super::bound::{OF_DATE, instant, valid_layout};
+use super::bound::{DAY, OF_DATE, PAST_ANY_OFFSET, instant, valid_layout};
+use super::join_estimates::mark_as_implied;
 use super::keyed_on_time::is_keyed_on_time;
 use super::nodes::*;
 use super::support::{Planning, TimeCall};
 use crate::id::layout::Layout;
 use crate::id::layout::bounds::Test;
+use crate::id::time::Instant;
 use pgrx::pg_sys::{self, Const, FuncExpr, Node, Oid, OpExpr};
 
 pub struct Comparison {
@@ -14,12 +16,13 @@ pub struct Comparison {
     /// What the time must pass: two tests for `=`, and otherwise one.
     pub tests: &'static [Test],
     other: *mut Node,
-    /// Whether the time is cast to `date` first.
-    is_of_date: bool,
     is_join: bool,
     /// If it is known now, and will hold for as long as the plan.
     layout: Option<Layout>,
     bound_function: Oid,
+    /// `_snowflake_day_is_unbroken`, if the time is cast to `date` first.
+    day_test: Option<Oid>,
+    has_children: bool,
 }
 
 impl Comparison {
@@ -76,24 +79,63 @@ impl Comparison {
             }),
         };
         let is_join = !pg_sys::bms_next_member(other_tables, -1).is_negative();
-        Some(Self { original, call, tests, other, is_of_date, is_join, layout, bound_function })
+        let day_test = match is_of_date {
+            true => Some(planning.function(c"_snowflake_day_is_unbroken", &[pg_sys::DATEOID])?),
+            false => None,
+        };
+        let table = entry(planning.query, (*call.column).varno as usize);
+        let has_children = table.is_some_and(|it| it.inh);
+        Some(Self {
+            original,
+            call,
+            tests,
+            other,
+            is_join,
+            layout,
+            bound_function,
+            day_test,
+            has_children,
+        })
     }
 
     /// `has_opposite` says that another condition bounds the ID from the other side.
     pub unsafe fn replacement(&self, has_opposite: bool) -> Vec<*mut Node> {
-        let prefix = if self.is_of_date { OF_DATE } else { "" };
+        let prefix = if self.day_test.is_some() { OF_DATE } else { "" };
         let mut conditions = Vec::from_iter(self.layout_check());
-        conditions.extend(self.tests.iter().map(|&test| self.bound(prefix, test, self.other)));
+        let bounds =
+            Vec::from_iter(self.tests.iter().map(|&it| self.bound(prefix, it, self.other)));
+        conditions.extend(&bounds);
+        conditions.extend(self.tests.iter().filter_map(|&test| self.bound_in_any_zone(test)));
         if let (&[test], false) = (self.tests, has_opposite) {
             conditions.extend(self.validity_check(test));
         }
         if self.is_join && self.tests.len() == 2 {
             // Hash and merge joins need the equality.
             conditions.push(self.original);
-        } else if self.is_of_date {
-            conditions.push(without_estimate(self.original));
+            bounds.into_iter().for_each(|it| mark_as_implied(it));
+        } else if let Some(day_test) = self.day_test {
+            let is_exact = function_call(day_test, pg_sys::BOOLOID, vec![copy(self.other)]);
+            let either = list_of([is_exact, without_estimate(self.original)]);
+            conditions.push(pg_sys::make_orclause(either).cast());
         }
         conditions
+    }
+
+    /// The exact bound of a constant `date` or `timestamp` has to wait for the session's zone. This
+    /// looser one is a constant, so partitions that are far from it are not even planned.
+    unsafe fn bound_in_any_zone(&self, test: Test) -> Option<*mut Node> {
+        let layout = self.layout.filter(|_| self.has_children)?;
+        let value = value_of(self.other)?.value() as i64;
+        let local = instant(match pg_sys::exprType(self.other) {
+            pg_sys::DATEOID => i64::try_from(Instant::from(value as i32) * DAY).ok()?,
+            pg_sys::TIMESTAMPOID => value,
+            _ => return None,
+        });
+        let id = match test.is_lower_bound() {
+            true => layout.bound(Test::AtLeast, local - PAST_ANY_OFFSET),
+            false => layout.bound(Test::AtMost, local + DAY + PAST_ANY_OFFSET),
+        };
+        Some(id.map_or_else(|| constant(false), |id| self.limit(test, constant(id))))
     }
 
     /// Closes the open side of a bound, beyond which lie values that are not IDs.
@@ -131,10 +173,7 @@ impl Comparison {
         }
         let mut arguments = vec![copy(at), constant(format!("{prefix}{}", test.symbol()))];
         arguments.extend(self.call.layout.map(|it| copy(it)));
-        let call = make::<FuncExpr>();
-        (call.funcid, call.funcresulttype) = (self.bound_function, pg_sys::INT8OID);
-        (call.args, call.location) = (list_of(arguments), -1);
-        self.limit(test, (&raw mut *call).cast())
+        self.limit(test, function_call(self.bound_function, pg_sys::INT8OID, arguments))
     }
 
     /// Bounds are inclusive, because `id > x - 1` would not prune a partition that ends at x.

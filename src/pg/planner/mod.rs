@@ -15,7 +15,9 @@ mod bound;
 mod comparison;
 mod conditions;
 pub mod constant_bounds;
+mod join_estimates;
 mod keyed_on_time;
+mod last_answer;
 mod nodes;
 mod ordering;
 mod presorted;
@@ -66,8 +68,11 @@ unsafe extern "C-unwind" fn on_paths(
     number: Index,
     table: *mut RangeTblEntry,
 ) {
-    if support::is_marked(root) && is_index_scannable(&*table) {
-        add_paths(root, rel);
+    if support::is_marked(root) {
+        join_estimates::discount_implied(&*rel);
+        if is_index_scannable(&*table) {
+            add_paths(root, rel);
+        }
     }
     if let Some((_, Some(next))) = NEXT_HOOKS.get() {
         next(root, rel, number, table);

@@ -98,6 +98,13 @@ pub unsafe fn operation(operator: Oid, left: *mut Node, right: *mut Node) -> *mu
     node.cast()
 }
 
+pub unsafe fn function_call(function: Oid, result: Oid, arguments: Vec<*mut Node>) -> *mut Node {
+    let call = make::<pg_sys::FuncExpr>();
+    (call.funcid, call.funcresulttype) = (function, result);
+    (call.args, call.location) = (list_of(arguments), -1);
+    (&raw mut *call).cast()
+}
+
 pub unsafe fn is_not_null(value: *mut Node) -> *mut Node {
     let test = make::<pg_sys::NullTest>();
     (test.arg, test.location) = (value.cast(), -1);

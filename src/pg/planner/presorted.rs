@@ -33,6 +33,7 @@ pub unsafe fn add_paths(planning: &Planning, rel: &mut RelOptInfo) -> Option<()>
         || pg_sys::bms_num_members(pg_sys::pull_varnos(root, time)) != 1
         || pg_sys::bms_num_members(rel.lateral_relids) != 0
         || pg_sys::is_dummy_rel(rel)
+        || is_min_or_max_beside_a_set(planning)
         || writes::could_take_what_is_left_out(root)
     {
         return None;
@@ -68,6 +69,13 @@ pub unsafe fn add_paths(planning: &Planning, rel: &mut RelOptInfo) -> Option<()>
         pg_sys::add_path(rel, path.cast());
     }
     Some(())
+}
+
+/// PostgreSQL can fail on `SELECT max(id), generate_series(...) ... ORDER BY 1` if it reads the
+/// maximum from an index, so such a query is not led there.
+unsafe fn is_min_or_max_beside_a_set(planning: &Planning) -> bool {
+    let parent = (*planning.root).parent_root.as_ref();
+    (*planning.query).hasTargetSRFs && parent.is_some_and(|it| (*it.parse).hasAggs)
 }
 
 /// Translates an expression for a partition, or for a branch of a UNION ALL.

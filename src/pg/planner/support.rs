@@ -124,13 +124,24 @@ impl Planning {
         }
         let table = cast::<pg_sys::RangeTblRef>(from)?.rtindex;
         let is_table = entry(self.query, table as usize)?.rtekind == pg_sys::RTEKind::RTE_RELATION;
-        if !is_table || table != (*call.column).varno {
+        if !is_table || table != (*call.column).varno || self.may_be_column_of_subquery(table) {
             return None;
         }
         let funcid = self.function(STAND_IN, &[pg_sys::INT8OID])?;
         let stand_in = super::nodes::make::<FuncExpr>();
         *stand_in = FuncExpr { funcid, args: list_of([call.id]), ..*node };
         Some(stand_in)
+    }
+
+    /// PostgreSQL simplifies the WHERE of an EXISTS as if it were this query's, so a column of that
+    /// subquery can pass for ours. If it is not a table's, no hook may come to swap its call back.
+    unsafe fn may_be_column_of_subquery(&self, number: i32) -> bool {
+        any_node(self.query.cast(), &|node| {
+            cast::<pg_sys::SubLink>(node)
+                .filter(|it| it.subLinkType == pg_sys::SubLinkType::EXISTS_SUBLINK)
+                .and_then(|it| entry(cast::<Query>(it.subselect)?, number as usize))
+                .is_some_and(|it| it.rtekind != pg_sys::RTEKind::RTE_RELATION)
+        })
     }
 
     pub unsafe fn restore_stand_ins(&self) {

@@ -21,6 +21,12 @@ pub unsafe fn could_take_what_is_left_out(root: *mut PlannerInfo) -> bool {
 unsafe fn may_invert(node: *mut Node, is_required: bool) -> bool {
     let (inverts, requires_children) = match (*node).type_ {
         NodeTag::T_Aggref | NodeTag::T_WindowFunc | NodeTag::T_SetOperationStmt => (true, false),
+        // The outer join that this stands for is made only after the WITH queries are planned.
+        #[cfg(not(any(feature = "pg15", feature = "pg16")))]
+        NodeTag::T_MergeAction => {
+            let kind = (*node.cast::<pg_sys::MergeAction>()).matchKind;
+            (kind == pg_sys::MergeMatchKind::MERGE_WHEN_NOT_MATCHED_BY_SOURCE, false)
+        }
         NodeTag::T_FromExpr => (false, true),
         NodeTag::T_List => (false, is_required),
         _ => {
