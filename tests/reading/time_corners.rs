@@ -137,3 +137,41 @@ fn a_merge_does_not_take_an_invalid_id_for_lacking_a_source() {
         db.gives("TABLE t", "-1");
     }
 }
+
+#[test]
+fn a_standby_and_parallel_workers_serve_an_extension_in_a_quoted_schema() {
+    let server = Server::with(r#"search_path = 'public, "Odd Name"'"#);
+    let mut db = server.connect();
+    db.run(r#"DROP EXTENSION pg_snowflake; CREATE SCHEMA "Odd Name""#);
+    db.run(&format!(r#"CREATE EXTENSION pg_snowflake SCHEMA "Odd Name"; {CREATE_EVENTS}"#));
+    db.next_id();
+    let mut standby = server.standby();
+    standby.start();
+    let mut db = standby.connect();
+    db.run(
+        "SET search_path = public; SET timezone = 'Asia/Tokyo'; SET parallel_setup_cost = 0;
+         SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0",
+    );
+    let query = r#"SELECT sum(n) FROM sliced WHERE "Odd Name".@::date BETWEEN '2030-01-03' AND '2030-01-05'"#;
+    let [rewritten, written] = with_and_without_rewriting(&mut db, query);
+    assert_eq!(rewritten, written);
+    let [plan, _] = with_and_without_rewriting(&mut db, &format!("EXPLAIN {query}"));
+    assert!(plan.contains("Gather") && plan.contains("_snowflake_bound"), "{plan}");
+}
+
+#[test]
+fn a_row_that_leaves_the_day_while_it_is_waited_for_is_not_taken() {
+    let (server, mut db) = with_events();
+    db.run("BEGIN; UPDATE plain SET id = snowflake_min('2031-01-01') WHERE n = 0");
+    let mut waiter = server.connect_with("options=-ctimezone=UTC");
+    let is_waiting = format!("pg_blocking_pids({}) <> '{{}}'", waiter.pid());
+    let first = std::thread::spawn(move || {
+        waiter.number(
+            "SELECT n::bigint FROM plain WHERE snowflake_time(id)::date = '2030-01-01'
+             ORDER BY snowflake_time(id) LIMIT 1 FOR UPDATE",
+        )
+    });
+    db.wait_until(&is_waiting);
+    db.run("COMMIT");
+    assert_eq!(first.join().unwrap(), 1);
+}
