@@ -71,17 +71,17 @@ REVOKE ALL ON FUNCTION _snowflake_time_stand_in(bigint) FROM PUBLIC;
 -- One for each type, so that nobody's overload is a better match where a plan is sent on as text.
 -- The IMMUTABLE one lets postgres_fdw send on every condition that it could before the rewriting.
 CREATE OR REPLACE FUNCTION _snowflake_bound(at timestamptz, test text) RETURNS bigint
-    LANGUAGE c STABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'snowflake_bound_wrapper';
+    LANGUAGE c STABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_bound';
 CREATE OR REPLACE FUNCTION _snowflake_bound(at timestamptz, test text, layout text) RETURNS bigint
-    LANGUAGE c IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'snowflake_bound_in_wrapper';
+    LANGUAGE c IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_bound';
 CREATE OR REPLACE FUNCTION _snowflake_bound(at timestamp, test text) RETURNS bigint
-    LANGUAGE c STABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'snowflake_bound_wrapper';
+    LANGUAGE c STABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_bound';
 CREATE OR REPLACE FUNCTION _snowflake_bound(at timestamp, test text, layout text) RETURNS bigint
-    LANGUAGE c STABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'snowflake_bound_in_wrapper';
+    LANGUAGE c STABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_bound';
 CREATE OR REPLACE FUNCTION _snowflake_bound(at date, test text) RETURNS bigint
-    LANGUAGE c STABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'snowflake_bound_wrapper';
+    LANGUAGE c STABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_bound';
 CREATE OR REPLACE FUNCTION _snowflake_bound(at date, test text, layout text) RETURNS bigint
-    LANGUAGE c STABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'snowflake_bound_in_wrapper';
+    LANGUAGE c STABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_bound';
 COMMENT ON FUNCTION _snowflake_bound(timestamptz, text) IS 'Internal: a time as a bound on IDs';
 COMMENT ON FUNCTION _snowflake_bound(timestamptz, text, text) IS 'Internal: a time as a bound on IDs';
 COMMENT ON FUNCTION _snowflake_bound(timestamp, text) IS 'Internal: a time as a bound on IDs';
@@ -89,11 +89,17 @@ COMMENT ON FUNCTION _snowflake_bound(timestamp, text, text) IS 'Internal: a time
 COMMENT ON FUNCTION _snowflake_bound(date, text) IS 'Internal: a time as a bound on IDs';
 COMMENT ON FUNCTION _snowflake_bound(date, text, text) IS 'Internal: a time as a bound on IDs';
 
+CREATE OR REPLACE FUNCTION _snowflake_day_is_unbroken(day date) RETURNS boolean
+    LANGUAGE c STABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_day_is_unbroken';
+COMMENT ON FUNCTION _snowflake_day_is_unbroken(date) IS
+    'Internal: whether a day is one stretch of time in the session''s zone';
+
 -- The planner puts these into anyone's query, so default privileges must not withhold them.
 GRANT EXECUTE ON FUNCTION
     _snowflake_bound(timestamptz, text), _snowflake_bound(timestamptz, text, text),
     _snowflake_bound(timestamp, text), _snowflake_bound(timestamp, text, text),
-    _snowflake_bound(date, text), _snowflake_bound(date, text, text)
+    _snowflake_bound(date, text), _snowflake_bound(date, text, text),
+    _snowflake_day_is_unbroken(date)
     TO PUBLIC;
 
 -- sql/install/core/read.sql
