@@ -2,7 +2,7 @@
 
 use super::{ADMINISTRATION, MARK_COVERS_ORDERS, new_database};
 use crate::{CREATE_ORDERS, DENIED, INSERT_ORDER, INSERT_ORDERS};
-use harness::{HOUR_MS, Server, documented};
+use harness::{HOUR_MS, Installation, Server, documented};
 
 #[test]
 fn it_is_out_of_reach_of_grants_on_public() {
@@ -31,4 +31,14 @@ fn it_gets_there_later_by_being_created_anew() {
     db.holds(MARK_COVERS_ORDERS);
     db.holds("is_called FROM ids.snowflake_layout_shape");
     assert!(db.number(INSERT_ORDER) > last);
+}
+
+#[test]
+fn a_new_application_gets_ids_that_javascript_can_hold() {
+    let [prepare, first_order] = documented(ADMINISTRATION, "A new application", "sql");
+    let mut server = Server::initialized(Installation::under_test());
+    server.start();
+    server.psql(&prepare);
+    assert!(server.connect_with("user=app dbname=shop").number(&first_order) < 1 << 53);
+    server.run("pg_dump", &["-Uapp", "shop"]);
 }

@@ -19,6 +19,17 @@ fn the_first_example_and_the_backfill_work() {
 }
 
 #[test]
+fn a_view_gives_the_recent_rows() {
+    let [first] = documented(PAGE, "Partitioning", "sql");
+    let [recent] = documented(PAGE, "Reading recent rows", "sql");
+    let (_server, mut db) = on_boxing_day("");
+    db.run(&format!("DROP TABLE events; {first}"));
+    db.run("INSERT INTO events VALUES (snowflake_min(now() - interval '2 hours'), 'too old')");
+    let rows = db.text(&recent);
+    assert!(rows.ends_with("|signed in") && !rows.contains("too old"), "{rows}");
+}
+
+#[test]
 fn an_existing_table_is_partitioned_without_copying_or_scanning_it_under_lock() {
     let [recipe] = documented(PAGE, "Partitioning an existing table", "sql");
     let (server, mut db) = on_boxing_day("log_min_messages = debug1");
