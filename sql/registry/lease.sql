@@ -18,6 +18,8 @@ BEGIN
     SET LOCAL synchronous_commit = on;
     -- A cancelled wait for a synchronous standby is only a warning, which the caller must get.
     SET LOCAL client_min_messages = warning;
+    -- Holders give up and call again. Left to wait, their calls would fill the connections, and then each take a node.
+    SET LOCAL lock_timeout = '5s';
 
     SELECT * INTO datacenter_id, worker_id, granted_until_ms, granted_from_ms, layout
     FROM snowflake_registry._grant(
