@@ -11,11 +11,12 @@ use std::ffi::CStr;
 const CONNECTING_SECONDS: u32 = 30;
 const ASKING_SECONDS: u32 = 10;
 
-const DEFAULTS: [(&CStr, &CStr); 3] = [
-    (c"connect_timeout", c"2"),
-    (c"fallback_application_name", c"pg_snowflake"),
-    (c"client_encoding", c"UTF8"),
-];
+/// These get past a host that is silent or a standby. As arguments, they would override a service file.
+const ENVIRONMENT: [(&CStr, &CStr); 2] =
+    [(c"PGCONNECT_TIMEOUT", c"2"), (c"PGTARGETSESSIONATTRS", c"read-write")];
+
+const DEFAULTS: [(&CStr, &CStr); 2] =
+    [(c"fallback_application_name", c"pg_snowflake"), (c"client_encoding", c"UTF8")];
 
 /// The registry's SQLSTATE for an empty pool, which it reports only if it could not extend.
 const NO_FREE_NODE: &str = "53400";
@@ -73,6 +74,9 @@ fn exchange(
     datacenter: Option<i32>,
 ) -> Result<Vec<String>, Failure> {
     child::limit_to(CONNECTING_SECONDS);
+    for (variable, value) in ENVIRONMENT {
+        child::default_to(variable, value);
+    }
     let connection = libpq.connect(&DEFAULTS, registry)?;
     child::limit_to(ASKING_SECONDS);
     refuse_own_server(&connection)?;

@@ -19,6 +19,12 @@ pub fn limit_to(seconds: u32) {
     }
 }
 
+/// In the child: sets an environment variable, unless the server was started with it.
+pub fn default_to(variable: &CStr, value: &CStr) {
+    // SAFETY: the child has one thread.
+    unsafe { libc::setenv(variable.as_ptr(), value.as_ptr(), 0) };
+}
+
 /// What `work` gives, or nothing if it ran out of time or `should_stop` said so. `work` must not
 /// call PostgreSQL, and its result must be short enough for a pipe's buffer.
 pub fn run(
@@ -32,6 +38,12 @@ pub fn run(
     let child = match unsafe { libc::fork() } {
         -1 => return Err(io::Error::last_os_error()),
         0 => {
+            // An orphan would stay attached to shared memory, and so keep the server from starting.
+            // SAFETY: it cannot fail with these arguments.
+            #[cfg(target_os = "linux")]
+            unsafe {
+                libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong)
+            };
             let _ = catch_unwind(AssertUnwindSafe(|| writer.write_all(work().as_bytes())));
             // SAFETY: as above.
             unsafe { libc::_exit(0) }

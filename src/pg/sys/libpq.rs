@@ -82,7 +82,7 @@ fn c_string(text: &str) -> CString {
 }
 
 impl Libpq {
-    /// `defaults` apply unless the connection string says otherwise.
+    /// `defaults` apply unless the connection string itself says otherwise.
     pub fn connect(
         &self,
         defaults: &[(&CStr, &CStr)],
