@@ -102,19 +102,20 @@ pub fn ask_worker(shared: &Shared) -> Result<()> {
 
 /// Replaces a worker that was ended, before the lease that it left runs out.
 pub fn keep_worker_running(shared: &Shared, authority: Authority) {
-    if let Authority::Leased { annex, .. } = authority
-        && annex.worker_latch.load(SeqCst).is_null()
-    {
+    if let Authority::Leased { annex, .. } = authority {
         start_worker_if_due(shared, annex);
     }
 }
 
 fn start_worker_if_due(shared: &Shared, annex: &Annex) {
+    if !annex.worker_latch.load(SeqCst).is_null() {
+        return;
+    }
     let now_us = clock::monotonic_us();
     let postpone = |due_us| (due_us <= now_us).then_some(now_us + START_INTERVAL_US);
-    // Parallel queries can take every slot for a while.
-    if annex.next_start_us.fetch_update(SeqCst, SeqCst, postpone).is_ok() && !worker::register() {
-        let failure = failure_text(NO_WORKER_SLOT);
+    if annex.next_start_us.fetch_update(SeqCst, SeqCst, postpone).is_ok() {
+        // Parallel queries can take every slot for a while. An earlier worker's failure is out of date.
+        let failure = failure_text(if worker::register() { "" } else { NO_WORKER_SLOT });
         annex.with_leasing(shared, |_, leasing| leasing.failure = failure);
     }
 }
@@ -130,6 +131,10 @@ pub fn missing(failure: Option<String>) -> Error {
 /// For the health check: an error if calls would fail, and a warning if they will when the lease
 /// ends. Of a server that has not yet asked, nothing is known.
 pub fn examine(shared: &Shared, covers_next_id: bool) -> Result<Option<Error>> {
+    // Otherwise a server that gets no calls because of this very error would never recover.
+    if !matches!(state(shared)?, State { lease: None, failure: None }) {
+        start_worker_if_due(shared, Annex::get()?);
+    }
     let State { lease, failure } = state(shared)?;
     // SAFETY: a plain global, and a backend has one thread.
     let has_no_slots = unsafe { pg_sys::max_worker_processes } == 0;

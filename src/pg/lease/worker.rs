@@ -2,9 +2,9 @@
 
 use super::client::{self, Answer};
 use super::failure_text;
-use crate::id::error::Code;
+use crate::id::error::{Code, Error};
 use crate::id::layout::Layout;
-use crate::id::settings::{Config, LeaseDuration, NodeSource};
+use crate::id::settings::{Config, DatacenterId, LeaseDuration, NodeSource};
 use crate::pg::guc;
 use crate::pg::shared::{Annex, Shared};
 use crate::pg::sys::clock;
@@ -83,18 +83,22 @@ impl Worker {
     /// Gives when to renew next or why it failed, or nothing if the server no longer leases.
     fn renew(&self) -> Option<Result<i64, String>> {
         let settings = guc::loaded();
-        let terms =
-            || Ok((settings.config()?, settings.registry()?, settings.get::<LeaseDuration>()?));
-        let terms: crate::id::error::Result<_> = terms();
-        match terms {
-            Ok((
-                Config { rules, source: NodeSource::Leased { datacenter } },
-                registry,
-                longest_ms,
-            )) => Some(self.apply(&rules.layout, datacenter, &registry, longest_ms)),
-            Err(error) if settings.worker() == Ok(None) => Some(Err(error.message)),
-            _ => None,
+        // A statement that began before a reload goes on leasing. While it waits, it keeps asking.
+        if settings.worker() != Ok(None) && !self.annex.is_lease_wanted.swap(false, SeqCst) {
+            return None;
         }
+        let apply = || {
+            let Config { rules, source } = settings.config()?;
+            let datacenter = match source {
+                NodeSource::Leased { datacenter } => datacenter,
+                NodeSource::Fixed(node) => {
+                    settings.is_set::<DatacenterId>().then_some(node.datacenter)
+                }
+            };
+            let (registry, longest_ms) = (settings.registry()?, settings.get::<LeaseDuration>()?);
+            Ok(self.apply(&rules.layout, datacenter, &registry, longest_ms))
+        };
+        Some(apply().unwrap_or_else(|error: Error| Err(error.message)))
     }
 
     fn apply(
@@ -123,9 +127,8 @@ impl Worker {
                 if !is_extension {
                     pgrx::log!("pg_snowflake leased {}", lease.node);
                 }
-                let invalid = |error: crate::id::error::Error| {
-                    format!("the registry's layout is invalid: {}", error.message)
-                };
+                let invalid =
+                    |error: Error| format!("the registry's layout is invalid: {}", error.message);
                 layout.map(|_| application.renew_after_ms).map_err(invalid)
             }
             Answer::Failed { cause, is_lease_lost } => {
