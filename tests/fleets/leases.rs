@@ -159,20 +159,109 @@ fn it_rides_out_an_outage_until_the_lease_ends_and_recovers_by_itself() {
     assert_eq!(nodes_ever_granted(&registry), 1);
 }
 
-#[test]
-fn a_registry_that_hangs_does_not_hold_up_a_shutdown() {
-    let registry = Server::registry();
-    let mut blocker = registry.connect();
-    blocker.run("BEGIN; LOCK snowflake_registry._nodes");
-    let server = leasing_from(&registry, "");
+/// A server in mid-exchange, and the IDs of its worker and of the process that talks to the registry.
+/// That one is stopped, so it can't even time out.
+fn stuck_on(registry: &Server) -> (Server, String, String) {
+    registry.reload("synchronous_standby_names = nobody");
+    let server = leasing_from(registry, "");
     server.connect().refuses(&format!("SET statement_timeout = '100ms'; {NEXT}"), "57014", &[]);
     registry
         .connect()
-        .wait_until("count(*) > 0 FROM pg_stat_activity WHERE wait_event_type = 'Lock'");
-    // Stopped, the process that talks to the registry can't even time out.
+        .wait_until("count(*) > 0 FROM pg_stat_activity WHERE wait_event = 'SyncRep'");
     let worker = worker_pid(&server).unwrap();
     let child = std::fs::read_to_string(format!("/proc/{worker}/task/{worker}/children")).unwrap();
     server.run("sh", &["-c", &format!("kill -STOP {child}")]);
+    (server, worker, child.trim().into())
+}
+
+#[test]
+fn a_killed_worker_leaves_no_process_that_would_prevent_a_start() {
+    let registry = Server::registry();
+    let (server, worker, child) = stuck_on(&registry);
+    server.run("pg_ctl", &["kill", "KILL", &worker]);
+    eventually("the worker's child to let go of shared memory", || {
+        std::fs::read(format!("/proc/{child}/maps")).unwrap_or_default().is_empty()
+    });
+}
+
+#[test]
+fn a_locked_registry_collects_no_requests_that_would_each_take_a_node() {
+    let registry = Server::registry();
+    let server = leasing_from(&registry, "");
+    let (mut db, mut blocker) = (server.connect(), registry.connect());
+    db.next_id();
+    blocker.run("BEGIN; LOCK snowflake_registry._nodes");
+    server.reload("");
+    db.wait_until("count(*) = 1 FROM snowflake_check() WHERE hint ~ 'lock timeout'");
+    blocker.run("COMMIT");
+    db.wait_until("count(*) = 0 FROM snowflake_check()");
+    assert_eq!(nodes_ever_granted(&registry), 1);
+}
+
+#[test]
+fn a_standby_among_the_registrys_hosts_is_passed_over() {
+    let registry = Server::registry();
+    let mut standby = registry.standby();
+    standby.start();
+    let hosts = format!("host={},{} user=fleet dbname=postgres", standby.host(), registry.host());
+    leasing_from(&registry, &format!("pg_snowflake.registry = '{hosts}'")).connect().next_id();
+}
+
+#[test]
+fn a_service_file_overrides_the_defaults() {
+    let registry = Server::registry();
+    let mut server = leasing_from(&registry, "pg_snowflake.registry = 'service=ids'");
+    let service = format!("[ids]\nhost={}\nconnect_timeout=soon\n", registry.host());
+    server.write("services", service);
+    server.environment.push(("PGSERVICEFILE", server.path("services").leak()));
+    server.restart("fast");
+    let mut db = server.connect();
+    db.refuses(&format!("SET statement_timeout = '100ms'; {NEXT}"), "57014", &[]);
+    db.wait_until("count(*) = 1 FROM snowflake_check() WHERE hint ~ 'soon.*connect_timeout'");
+}
+
+#[test]
+fn the_check_replaces_the_worker_and_forgets_the_last_ones_failure() {
+    let mut registry = Server::registry();
+    let server = leasing_from(&registry, "");
+    let mut db = server.connect();
+    db.next_id();
+    registry.stop("fast");
+    server.reload("");
+    db.wait_until("count(*) = 1 FROM snowflake_check()");
+    server.run("pg_ctl", &["kill", "TERM", &worker_pid(&server).unwrap()]);
+    eventually("the worker to leave", || worker_pid(&server).is_none());
+    registry.start();
+    let until = db.text("SELECT lease_until FROM snowflake_status");
+    db.wait_until(&format!(
+        "NOT EXISTS (SELECT FROM snowflake_check()) AND lease_until > '{until}' FROM snowflake_status"
+    ));
+}
+
+#[test]
+fn a_statement_that_began_with_a_lease_outlasts_a_change_to_a_number() {
+    let registry = Server::registry();
+    let server = leasing_from(&registry, "");
+    let (mut db, mut gate) = (server.connect(), server.connect());
+    db.next_id();
+    gate.run("SELECT pg_advisory_lock(1)");
+    let statement = std::thread::spawn(move || {
+        db.run("DO $$ BEGIN PERFORM pg_advisory_lock(1); PERFORM snowflake_next(); END $$")
+    });
+    gate.wait_until("count(*) = 1 FROM pg_locks WHERE NOT granted");
+    server.reload("pg_snowflake.worker_id = 3");
+    eventually("the worker to leave", || worker_pid(&server).is_none());
+    server.set_clock(HOUR_MS);
+    gate.run("SELECT pg_advisory_unlock(1)");
+    statement.join().unwrap();
+    server.reload("");
+    eventually("the worker to leave again", || worker_pid(&server).is_none());
+}
+
+#[test]
+fn a_registry_that_hangs_does_not_hold_up_a_shutdown() {
+    let registry = Server::registry();
+    let (server, ..) = stuck_on(&registry);
     server.run("pg_ctl", &["stop", "--no-wait", "--mode=smart"]);
     eventually("the shutdown", || server.log().contains("database system is shut down"));
 }
