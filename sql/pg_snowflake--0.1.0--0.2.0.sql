@@ -1531,7 +1531,8 @@ CREATE OR REPLACE FUNCTION snowflake_internal.view_definition(rel regclass) RETU
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT ARRAY[
-            concat('CREATE ', kind, ' ', rel, ' USING ' || (SELECT quote_ident(amname) FROM pg_am WHERE oid = relam),
+            concat('CREATE ', CASE relpersistence WHEN 't' THEN 'TEMPORARY ' END, kind, ' ', rel,
+                   ' USING ' || (SELECT quote_ident(amname) FROM pg_am WHERE oid = relam),
                    ' WITH (' || nullif(concat_ws(', ', snowflake_internal.option_list(reloptions), (
                        SELECT snowflake_internal.option_list(toast.reloptions, 'toast.')
                        FROM pg_class toast WHERE toast.oid = c.reltoastrelid)), '') || ')',
@@ -2753,8 +2754,7 @@ COMMENT ON FUNCTION snowflake_internal.find_broken_definition(snowflake_internal
 
 -- sql/install/convert/findings/flows.sql
 
--- Following a key's values through code, as far as patterns can. `ids` is always a pattern for the
--- names that hold such a value, and `code` is as searchable() gives it.
+-- Following a key's values through code, as far as patterns can. `code` is as searchable() gives it.
 
 CREATE OR REPLACE FUNCTION snowflake_internal.name_pattern(names text[]) RETURNS text
     LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -2821,6 +2821,35 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.columns_named(text) IS 'The columns of a table that some code names';
 
+-- `statement` has at most one INSERT or MERGE, and its UPDATE may be a clause of that.
+CREATE OR REPLACE FUNCTION snowflake_internal.stores(statement text) RETURNS TABLE (value text, col text, tbl text)
+    LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    written CONSTANT text := substring(statement FROM '^(?:insert|merge)\s+into\s+(?:\w+[.])?(\w+)');
+    inserted CONSTANT text[] := regexp_match(statement, '\minsert\M(?:\s+into\s+[\w.]+(?:\s+as\s+\w+)?)?\s*'
+        '(?:[(](?!\s*select\M)([\w\s,]*)[)])?\s*(?:overriding\s+\w+\s+value\s*)?(.*)');
+    columns CONSTANT text[] := coalesce(snowflake_internal.items(inserted[1]), snowflake_internal.columns_named(written));
+    items text[];
+BEGIN
+    FOR items IN
+        SELECT snowflake_internal.lists_after('(?:^values|,)', inserted[2]) WHERE inserted[2] ~ '^values\M'
+        UNION ALL
+        SELECT snowflake_internal.items(regexp_replace(inserted[2], '^[\s(]*select\M|\m(from|returning|on\s+conflict)\M.*', '', 'g'))
+        WHERE inserted[2] !~ '^values\M'
+    LOOP
+        RETURN QUERY SELECT item, name, written FROM unnest(items, columns) pair (item, name);
+        -- A whole row is taken to go into columns of the same names, as in a history table.
+        RETURN QUERY SELECT translate(item, '()*', '') || name, name, written
+        FROM unnest(items) item, unnest(columns) name WHERE item ~ '(^|[.])[*]$';
+    END LOOP;
+    RETURN QUERY SELECT substr(item, strpos(item, '=') + 1), substring(item FROM '^\w+'), coalesce(updated[1], written)
+    FROM regexp_match(statement, '\mupdate\s+(?:only\s+)?(?:(?:\w+[.])?(\w+)[\w\s]*\s)?set\s(.*)') updated,
+         unnest(snowflake_internal.items(regexp_replace(updated[2], '\m(from|where|returning|matched)\M.*', ''))) item;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.stores(text) IS 'The values that a statement writes, each with its column';
+
 -- Where each value in the code goes: to a variable (`target` is its name), to the function's result
 -- (`target` is '#' and its place) or to a column (of a table named `tbl`).
 CREATE OR REPLACE FUNCTION snowflake_internal.flows(code text, is_sql boolean) RETURNS TABLE (value text, target text, tbl text)
@@ -2829,32 +2858,19 @@ AS $$
 DECLARE
     names CONSTANT text := '([\w$.]+(?:\s*,\s*[\w$.]+)*)';
     statement text;
-    inserted text[];
     items text[];
-    columns text[];
     targets text[];
     list text;
 BEGIN
     FOREACH statement IN ARRAY regexp_split_to_array(code, ';|\m(begin|loop|declare)\M') LOOP
         -- What is only counted or tested goes nowhere.
         statement := regexp_replace(statement, '\mcount\s*[(][^()]*[)]|(\min|\mexists|\many|[^:]=)\s*[(]\s*select\M', ' ', 'g');
-        inserted := regexp_match(statement, '\minsert\s+into\s+(?:\w+[.])?(\w+)\s*(?:[(]([\w\s,]*)[)])?(.*)');
-        IF inserted IS NOT NULL THEN
-            columns := coalesce(snowflake_internal.items(inserted[2]), snowflake_internal.columns_named(inserted[1]));
-            items := coalesce(
-                (SELECT snowflake_internal.lists_after('^\s*values', inserted[3]) LIMIT 1),
-                snowflake_internal.items(regexp_replace(inserted[3], '^[\s(]*select\M|\m(from|returning)\M.*', '', 'g')));
-            -- A whole row is taken to go into columns of the same names, as in a history table.
-            RETURN QUERY SELECT translate(item, '()*', '') || col, col, inserted[1]
-                FROM unnest(items) item, unnest(columns) col WHERE item ~ '(^|[.])[*]$';
-            RETURN QUERY SELECT item, col, inserted[1] FROM unnest(items, columns) pair (item, col);
-            statement := concat(left(statement, regexp_instr(statement, '\minsert\s') - 1),
-                                substring(inserted[3] FROM '\mreturning\M.*'));
+        IF statement ~ '\m(insert|update)\M' THEN
+            RETURN QUERY SELECT stores.* FROM regexp_split_to_table(statement, '(?=\m(?:insert|merge)\s+into\M)') part,
+                                              snowflake_internal.stores(part);
+            statement := concat(regexp_replace(statement, '\minsert\s+into\M.*', ''),
+                                substring(statement FROM '\minsert\s+into\M.*(\mreturning\M.*)'));
         END IF;
-        RETURN QUERY
-            SELECT substr(item, strpos(item, '=') + 1), substring(item FROM '^\w+'), updated[1]
-            FROM regexp_match(statement, '\mupdate\s+(?:only\s+)?(?:\w+[.])?(\w+)[\w\s]*\sset\s(.*)') updated,
-                 unnest(snowflake_internal.items(regexp_replace(updated[2], '\m(from|where|returning)\M.*', ''))) item;
         RETURN QUERY
             SELECT regexp_replace(assigned[2], '\m(from|where)\M.*', ''), assigned[1], NULL FROM regexp_matches(statement,
                 '(?:^|\mthen\M|\melse\M)\s*([\w$.]+)(?:\s+(?!if\M|where\M)[\w.%]+(?:\[\])?)?\s*(?::?=|\mdefault\M)(.*)') assigned
@@ -2877,6 +2893,10 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.flows(text, boolean) IS 'The assignments, results and stored values in some code';
+
+-- sql/install/convert/findings/narrowing.sql
+
+-- Judging the flows in one piece of code. `ids` is a pattern for the names that hold a key's value.
 
 -- `ids`, and the variables that are given one.
 CREATE OR REPLACE FUNCTION snowflake_internal.with_copies(code text, ids text) RETURNS text
@@ -2907,7 +2927,7 @@ AS $$
         FROM (SELECT '(?:int[24]?|integer|smallint)\M') types (narrow_type)
     ),
     flow AS MATERIALIZED (
-        SELECT flows.*, regexp_replace(value, format('%1$s%2$s|%2$s%1$s', id, compared_with), ' ', 'g') ~ id AS is_id
+        SELECT flows.*, regexp_replace(value, format('%1$s%2$s|%2$s%1$s|%1$s\s*%%', id, compared_with), ' ', 'g') ~ id AS is_id
         FROM pattern, snowflake_internal.flows(code, NOT EXISTS (
             SELECT FROM pg_proc p JOIN pg_language l ON l.oid = prolang WHERE p.oid = fn AND lanname <> 'sql'))
     )

@@ -70,3 +70,15 @@ fn a_planted_overload_does_not_get_into_what_is_recreated() {
     db.holds("count(*) = 1 FROM log WHERE tag = 'CREATE VIEW'");
     db.gives("SHOW search_path", "open, public");
 }
+
+#[test]
+fn a_temporary_view_of_the_session_stays_temporary() {
+    let server = Server::new();
+    let mut db = server.connect();
+    db.run(
+        "CREATE TABLE t (id serial); CREATE TEMPORARY VIEW v AS TABLE t; CREATE VIEW w AS TABLE v",
+    );
+    db.run(&convert("t"));
+    db.gives("INSERT INTO w DEFAULT VALUES RETURNING pg_typeof(id)", "bigint");
+    db.gives("SELECT relpersistence FROM pg_class WHERE relname IN ('v', 'w')", "t\nt");
+}

@@ -34,6 +34,15 @@ CREATE FUNCTION bad_audit() RETURNS trigger LANGUAGE plpgsql AS
     'BEGIN INSERT INTO audit (amount, row_id) VALUES (coalesce(NEW.age, 0), NEW.id); RETURN NEW; END';
 CREATE FUNCTION bad_update() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN UPDATE audit SET row_id = NEW.id; RETURN NEW; END';
 CREATE FUNCTION bad_history() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO history VALUES (NEW.*); RETURN NEW; END';
+CREATE FUNCTION bad_fields() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO history SELECT (NEW).*; RETURN NEW; END';
+CREATE FUNCTION bad_rows() RETURNS trigger LANGUAGE plpgsql AS
+    'BEGIN INSERT INTO audit AS a (wide_id, amount) VALUES (1, 1), (2, NEW.id); RETURN NEW; END';
+CREATE FUNCTION bad_upsert() RETURNS trigger LANGUAGE plpgsql AS
+    'BEGIN INSERT INTO audit VALUES (1) ON CONFLICT (row_id) DO UPDATE SET amount = NEW.id; RETURN NEW; END';
+CREATE FUNCTION bad_merge() RETURNS void LANGUAGE sql AS
+    'MERGE INTO audit USING t ON false WHEN NOT MATCHED THEN INSERT (row_id) VALUES (t.id)';
+CREATE FUNCTION bad_with() RETURNS void LANGUAGE sql AS
+    'WITH made AS (INSERT INTO t DEFAULT VALUES RETURNING id) INSERT INTO audit SELECT id FROM made';
 CREATE FUNCTION bad_archive() RETURNS void LANGUAGE sql AS 'INSERT INTO history SELECT * FROM t';
 CREATE FUNCTION bad_renamed(OUT a int, OUT b int, OUT c text) LANGUAGE sql AS 'SELECT t.* FROM t';
 CREATE FUNCTION bad_field() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.age := NEW.id; RETURN NEW; END';
@@ -53,6 +62,8 @@ CREATE FUNCTION ok_other(n int) RETURNS int LANGUAGE sql AS 'SELECT id FROM othe
 CREATE FUNCTION ok_subquery() RETURNS int LANGUAGE sql AS 'SELECT amount FROM child WHERE "Owner" IN (SELECT id FROM t)';
 CREATE FUNCTION ok_rows() RETURNS SETOF t LANGUAGE sql AS 'SELECT * FROM t';
 CREATE FUNCTION ok_history() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO wide_history SELECT (NEW).*; RETURN NEW; END';
+CREATE FUNCTION ok_bucket() RETURNS trigger LANGUAGE plpgsql AS
+    'BEGIN INSERT INTO audit AS a (wide_id, amount) VALUES (NEW.id, NEW.id % 16); RETURN NEW; END';
 CREATE FUNCTION ok_record() RETURNS int LANGUAGE plpgsql AS 'DECLARE r t; BEGIN SELECT * INTO r FROM t; RETURN r.age; END';
 CREATE FUNCTION ok_label() RETURNS void LANGUAGE sql AS $$INSERT INTO labels (long) SELECT 'INV-' || id FROM t$$;
 CREATE FUNCTION ok_builtin() RETURNS void LANGUAGE sql AS 'SELECT pg_advisory_xact_lock(abs(id)) FROM t WHERE to_hex(id) > name';

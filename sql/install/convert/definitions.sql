@@ -6,7 +6,8 @@ CREATE FUNCTION snowflake_internal.view_definition(rel regclass) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT ARRAY[
-            concat('CREATE ', kind, ' ', rel, ' USING ' || (SELECT quote_ident(amname) FROM pg_am WHERE oid = relam),
+            concat('CREATE ', CASE relpersistence WHEN 't' THEN 'TEMPORARY ' END, kind, ' ', rel,
+                   ' USING ' || (SELECT quote_ident(amname) FROM pg_am WHERE oid = relam),
                    ' WITH (' || nullif(concat_ws(', ', snowflake_internal.option_list(reloptions), (
                        SELECT snowflake_internal.option_list(toast.reloptions, 'toast.')
                        FROM pg_class toast WHERE toast.oid = c.reltoastrelid)), '') || ')',
