@@ -18,6 +18,17 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.sequence_statements(snowflake_internal.holder[]) IS
     'Drops the keys'' old serial sequences, or sets them free';
 
+-- Widening rebuilds an index that only includes the column, but PostgreSQL won't remake the foreign keys on it.
+CREATE FUNCTION snowflake_internal.foreign_keys_on_including_indexes(scope snowflake_internal.holder[]) RETURNS SETOF oid
+    LANGUAGE sql STABLE PARALLEL SAFE ROWS 1 SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT DISTINCT k.oid
+    FROM unnest(scope) JOIN pg_index ON indrelid = rel AND attnum = ANY (indkey) JOIN pg_constraint k ON conindid = indexrelid
+    WHERE is_narrow AND indnkeyatts < indnatts AND contype = 'f' AND conparentid = 0 AND attnum <> ALL (confkey)
+$$;
+COMMENT ON FUNCTION snowflake_internal.foreign_keys_on_including_indexes(snowflake_internal.holder[]) IS
+    'The foreign keys that a conversion must drop and add again itself';
+
 -- What a conversion still needs, in the order of `step`. The phases are those of
 -- dependant_statements(), and: identity, widen, restore, default, sequence and analyze.
 CREATE FUNCTION snowflake_internal.statements(scope snowflake_internal.holder[])
@@ -27,6 +38,14 @@ AS $$
     WITH source AS MATERIALIZED (SELECT * FROM snowflake_internal.sources(scope)),
     statement (phase, place, sql) AS (
         SELECT phase, step, sql FROM snowflake_internal.dependant_statements(scope)
+        UNION
+        SELECT remade.* FROM snowflake_internal.foreign_keys_on_including_indexes(scope) fk JOIN pg_constraint k ON k.oid = fk,
+        LATERAL (
+            VALUES ('drop', 0, format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname)),
+                   ('recreate', -1, format('ALTER TABLE %s ADD CONSTRAINT %I %s', conrelid::regclass, conname, pg_get_constraintdef(fk)))
+            UNION ALL
+            SELECT 'recreate', 0, unnest(snowflake_internal.comment_statements('pg_constraint', fk))
+        ) remade
         UNION
         SELECT 'identity', 0, format('ALTER TABLE %s ALTER COLUMN %I DROP IDENTITY', rel, attname)
         FROM source WHERE kind = 'identity' AND seq IS NOT NULL
@@ -75,6 +94,8 @@ AS $$
             SELECT unnest(ARRAY[conrelid, confrelid]), 3
             FROM snowflake_internal.users_of_narrow(scope) JOIN pg_constraint k ON k.oid = objid
             WHERE classid = 'pg_constraint'::regclass AND contype = 'f'
+            UNION ALL
+            SELECT conrelid, 3 FROM pg_constraint WHERE oid IN (SELECT snowflake_internal.foreign_keys_on_including_indexes(scope))
             UNION ALL
             SELECT seq, 4 FROM snowflake_internal.sources(scope)
         ) needed (rel, place) JOIN pg_class c ON c.oid = rel
