@@ -1862,6 +1862,17 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.sequence_statements(snowflake_internal.holder[]) IS
     'Drops the keys'' old serial sequences, or sets them free';
 
+-- Widening rebuilds an index that only includes the column, but PostgreSQL won't remake the foreign keys on it.
+CREATE OR REPLACE FUNCTION snowflake_internal.foreign_keys_on_including_indexes(scope snowflake_internal.holder[]) RETURNS SETOF oid
+    LANGUAGE sql STABLE PARALLEL SAFE ROWS 1 SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT DISTINCT k.oid
+    FROM unnest(scope) JOIN pg_index ON indrelid = rel AND attnum = ANY (indkey) JOIN pg_constraint k ON conindid = indexrelid
+    WHERE is_narrow AND indnkeyatts < indnatts AND contype = 'f' AND conparentid = 0 AND attnum <> ALL (confkey)
+$$;
+COMMENT ON FUNCTION snowflake_internal.foreign_keys_on_including_indexes(snowflake_internal.holder[]) IS
+    'The foreign keys that a conversion must drop and add again itself';
+
 -- What a conversion still needs, in the order of `step`. The phases are those of
 -- dependant_statements(), and: identity, widen, restore, default, sequence and analyze.
 CREATE OR REPLACE FUNCTION snowflake_internal.statements(scope snowflake_internal.holder[])
@@ -1871,6 +1882,14 @@ AS $$
     WITH source AS MATERIALIZED (SELECT * FROM snowflake_internal.sources(scope)),
     statement (phase, place, sql) AS (
         SELECT phase, step, sql FROM snowflake_internal.dependant_statements(scope)
+        UNION
+        SELECT remade.* FROM snowflake_internal.foreign_keys_on_including_indexes(scope) fk JOIN pg_constraint k ON k.oid = fk,
+        LATERAL (
+            VALUES ('drop', 0, format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname)),
+                   ('recreate', -1, format('ALTER TABLE %s ADD CONSTRAINT %I %s', conrelid::regclass, conname, pg_get_constraintdef(fk)))
+            UNION ALL
+            SELECT 'recreate', 0, unnest(snowflake_internal.comment_statements('pg_constraint', fk))
+        ) remade
         UNION
         SELECT 'identity', 0, format('ALTER TABLE %s ALTER COLUMN %I DROP IDENTITY', rel, attname)
         FROM source WHERE kind = 'identity' AND seq IS NOT NULL
@@ -1919,6 +1938,8 @@ AS $$
             SELECT unnest(ARRAY[conrelid, confrelid]), 3
             FROM snowflake_internal.users_of_narrow(scope) JOIN pg_constraint k ON k.oid = objid
             WHERE classid = 'pg_constraint'::regclass AND contype = 'f'
+            UNION ALL
+            SELECT conrelid, 3 FROM pg_constraint WHERE oid IN (SELECT snowflake_internal.foreign_keys_on_including_indexes(scope))
             UNION ALL
             SELECT seq, 4 FROM snowflake_internal.sources(scope)
         ) needed (rel, place) JOIN pg_class c ON c.oid = rel
@@ -3473,7 +3494,7 @@ AS $$
                concat(lead(part[1] || part[2]) OVER along, lead(part[2], 2) OVER along) AS after,
                bool_or(part[2] = 'USING') OVER along AS is_past_names,
                bool_or(part[2] = 'WHERE') OVER along AS is_predicate
-        FROM regexp_matches(definition, '(\s*)((?:''[^'']*'')+|(?:"[^"]*")+|\w+|\S)', 'g')
+        FROM regexp_matches(definition, '(\s*)((?:''[^'']*'')+|(?:"[^"]*")+|OPERATOR[(](?:"[^"]*"|[^")])+[)]|\w+|\S)', 'g')
             WITH ORDINALITY found (part, place)
         WINDOW along AS (ORDER BY place)
     ),
@@ -3621,8 +3642,9 @@ AS $$
         FROM shadow WHERE shadow_attnum IS NULL
         UNION ALL
         SELECT 3, ARRAY[
-            format('CREATE FUNCTION %s RETURNS pg_catalog.trigger LANGUAGE plpgsql AS %L',
-                   function, format('BEGIN NEW.%I := NEW.%I; RETURN NEW; END', shadow, attname)),
+            -- %I would leave bare the words that only PL/pgSQL reserves, such as "by".
+            format('CREATE FUNCTION %s RETURNS pg_catalog.trigger LANGUAGE plpgsql AS %L', function,
+                   format('BEGIN NEW.%I := NEW."%s"; RETURN NEW; END', shadow, replace(attname, '"', '""'))),
             format('ALTER FUNCTION %s OWNER TO %s', function, owner)]
         FROM shadow WHERE copier_function IS NULL
         UNION ALL
@@ -3689,12 +3711,14 @@ COMMENT ON FUNCTION snowflake_internal.undo_statements(snowflake_internal.holder
 -- Filling the shadows of the rows that were there before the copier.
 
 -- The triggers and rules that an UPDATE of a shadow could set off. Those enabled as 'O' are silent
--- in the replica role, those as 'R' outside it, and those as 'A' never.
+-- in the replica role, those as 'R' outside it, and those as 'A' never. Once a table has a BEFORE
+-- UPDATE trigger, such as the copier, every UPDATE counts as one of its generated columns.
 CREATE OR REPLACE FUNCTION snowflake_internal.update_reactions(rel regclass) RETURNS TABLE (object text, enabled "char")
     LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT pg_describe_object(tableoid, oid, 0), tgenabled FROM pg_trigger
-    WHERE tgrelid = rel AND tgtype & 16 <> 0 AND tgattr = '' AND tgenabled <> 'D'
+    WHERE tgrelid = rel AND tgtype & 16 <> 0 AND tgenabled <> 'D'
+      AND (tgattr = '' OR tgattr::smallint[] && ARRAY(SELECT attnum FROM pg_attribute WHERE attrelid = rel AND attgenerated <> ''))
       AND NOT tgisinternal AND NOT snowflake_internal.names_scaffold(tgname)
     UNION ALL
     SELECT pg_describe_object(tableoid, oid, 0), ev_enabled FROM pg_rewrite
@@ -3846,12 +3870,12 @@ COMMENT ON PROCEDURE snowflake_internal.backfill(snowflake_internal.holder[], re
 -- The statements that put the shadows in their columns' place. None of them reads a row.
 
 -- The key's own sequence, and those of identities. As with ALTER COLUMN TYPE, the serial of a
--- referring column keeps its type.
+-- referring column keeps its type. Some tools make a bigint sequence with integer's MAXVALUE.
 CREATE OR REPLACE FUNCTION snowflake_internal.widened_sequences(scope snowflake_internal.holder[]) RETURNS SETOF regclass
     LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT seqrelid::regclass FROM pg_sequence
-    WHERE seqtypid <> 'bigint'::regtype AND seqrelid IN (
+    WHERE (seqtypid <> 'bigint'::regtype OR seqmax IN (32767, 2147483647)) AND seqrelid IN (
         SELECT seq FROM snowflake_internal.sources(scope)
         UNION
         SELECT objid FROM snowflake_internal.shadows(scope) JOIN pg_depend
@@ -3971,11 +3995,12 @@ AS $$
         UNION ALL
         SELECT 1, ARRAY[format('ALTER TABLE %s DROP CONSTRAINT %I', rel, conname)] FROM remade
         UNION ALL
-        SELECT 6, ARRAY[
-            format('ALTER TABLE %s ADD CONSTRAINT %I %s%s', rel, conname, pg_get_constraintdef(oid),
-                   CASE WHEN convalidated THEN ' NOT VALID' END),
-            format('COMMENT ON CONSTRAINT %I ON %s IS %L', conname, rel,
-                   concat(CASE WHEN convalidated THEN snowflake_internal.validation_note() END, remark))]
+        -- Foreign keys act in the order in which they were made, and a DELETE may need one's cascade
+        -- to come before another's check.
+        SELECT 6, array_agg(format('ALTER TABLE %s ADD CONSTRAINT %I %s%s', rel, conname, pg_get_constraintdef(oid),
+                                   CASE WHEN convalidated THEN ' NOT VALID' END) ORDER BY oid)
+               || array_agg(format('COMMENT ON CONSTRAINT %I ON %s IS %L', conname, rel,
+                                   concat(CASE WHEN convalidated THEN snowflake_internal.validation_note() END, remark)))
         FROM remade
         UNION ALL
         SELECT 6, pg_get_statisticsobjdef(x) || snowflake_internal.statistics_properties(x)
@@ -4022,7 +4047,9 @@ BEGIN
     SELECT array_agg(remove), array_agg(restore) INTO clearing, republishing
     FROM unnest(tables) rel, snowflake_internal.publications(rel);
     clearing := clearing || snowflake_internal.drop_copier_statements(scope)
-        || ARRAY(SELECT format('ALTER SEQUENCE %s AS bigint', snowflake_internal.widened_sequences(scope)));
+        || ARRAY(SELECT format('ALTER SEQUENCE %s AS bigint%s', seq,
+                               CASE WHEN seqmax IN (32767, 2147483647) THEN ' MAXVALUE 9223372036854775807' END)
+                 FROM snowflake_internal.widened_sequences(scope) seq JOIN pg_sequence ON seqrelid = seq);
 
     PERFORM snowflake_internal.lock_all(snowflake_internal.swap_locks(scope), 'ACCESS EXCLUSIVE', path);
     -- Writers are waiting now, so failing is better than waiting for something that wasn't foreseen.
@@ -4123,6 +4150,12 @@ AS $$
            'Convert as a role with BYPASSRLS.'
     FROM widened WHERE row_security_active(rel)
     UNION ALL
+    -- An owner can revoke its own rights, as on a table that is only ever added to.
+    SELECT 'table ' || rel, format('does not grant role %I the right to %s, which the backfill needs', current_user, needed),
+           'Grant it for the time of the conversion.'
+    FROM widened, unnest('{SELECT,UPDATE}'::text[]) needed
+    WHERE pg_has_role(relowner, 'USAGE') AND NOT has_table_privilege(rel, needed)
+    UNION ALL
     SELECT 'schema ' || relnamespace::regnamespace, format('does not let role %s create objects', relowner::regrole),
            'Grant CREATE on it for the time of the conversion.'
     FROM widened WHERE NOT has_schema_privilege(relowner, relnamespace, 'CREATE') AND current_setting('is_superuser') = 'off'
@@ -4172,9 +4205,13 @@ AS $$
     SELECT object, 'could change the key after it has been copied, because its name sorts last', 'Rename it.'
     FROM users_trigger WHERE tgtype & 3 = 3 AND tgtype & 20 <> 0 AND tgname > copier
     UNION ALL
-    SELECT object, 'inserts NEW.* or OLD.* into a table, and would fail with one more column', 'Make it name the columns.'
-    FROM users_trigger JOIN pg_proc p ON p.oid = tgfoid
-    WHERE prosrc ~* '\minsert\s+into\M[^;]*\m(select|values\s*[(])([^;()]|[(][^;()]*[)])*(\m(new|old)|[(](new|old)[)])[.][*]'
+    SELECT object, 'inserts whole rows into a table, and would fail with one more column', 'Make it name the columns.'
+    FROM users_trigger JOIN pg_proc p ON p.oid = tgfoid,
+         (VALUES ('\minsert\s+into\M[^;]*\m(select|values\s*[(])([^;()]|[(][^;()]*[)])*')) pattern (up_to_value)
+    -- NEW.*, or ($1).* in dynamic SQL.
+    WHERE prosrc ~* (up_to_value || '(\m(new|old)|[(](new|old|[$]1)[)])[.][*]')
+       OR EXISTS (SELECT FROM unnest(ARRAY[tgoldtable, tgnewtable]) transition
+                  WHERE prosrc ~* (up_to_value || '[*]\s*from\s+"?' || regexp_replace(transition, '\W', '\\\&', 'g') || '\M'))
 $$;
 COMMENT ON FUNCTION snowflake_internal.online_trigger_obstacles(snowflake_internal.holder[]) IS
     'The triggers and rules that prevent an online conversion';
@@ -4253,6 +4290,14 @@ AS $$
     JOIN pg_depend d ON (d.refclassid, d.refobjid, d.refobjsubid) = ('pg_class'::regclass, rel, shadow_attnum),
          snowflake_internal.describe(d.classid, d.objid) object
     WHERE NOT snowflake_internal.names_scaffold(object)
+    UNION ALL
+    -- Any conversion refuses this for the key itself.
+    SELECT object, format('uses the sequence of %s, which the swap replaces', label), 'Drop it, and create it again after the swap.'
+    FROM unnest(scope) JOIN pg_depend own ON (own.classid, own.refclassid, own.refobjid, own.refobjsubid, own.deptype)
+                                           = ('pg_class'::regclass, 'pg_class'::regclass, rel, attnum, 'i')
+    JOIN pg_depend d ON (d.refclassid, d.refobjid) = (own.classid, own.objid),
+         snowflake_internal.describe(d.classid, d.objid) object
+    WHERE is_narrow AND NOT is_key
 $$;
 COMMENT ON FUNCTION snowflake_internal.online_dependant_obstacles(snowflake_internal.holder[]) IS
     'The views and the like that the swap cannot carry across';
@@ -4335,7 +4380,8 @@ BEGIN
         DETAIL = 'PostgreSQL rejects a prepared statement whose result type has changed.';
     RAISE NOTICE 'two kinds of write may need a retry' USING
         DETAIL = 'Under REPEATABLE READ or SERIALIZABLE, an update can collide with the backfill. From the phase '
-                 'index until the swap, so can two INSERT ... ON CONFLICT that add the same key at the same instant.';
+                 'index until the swap, so can two INSERT ... ON CONFLICT that add the same key at the same instant.',
+        HINT = 'If yours race like that, run the phases index and swap together.';
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.announce_online(snowflake_internal.holder[]) IS 'Tells what an online conversion costs';

@@ -50,6 +50,13 @@ fn every_kind_of_key_ends_so_too() {
          GRANT USAGE ON extras_id_seq TO PUBLIC; COMMENT ON SEQUENCE extras_id_seq IS 'Kept'",
         "CREATE TABLE orders (id bigserial PRIMARY KEY); CREATE TABLE items (a serial REFERENCES orders)",
         "CREATE TABLE orders (id bigserial)",
+        "CREATE TABLE orders (id serial, n int);
+         CREATE OPERATOR === (FUNCTION = int4eq, LEFTARG = int, RIGHTARG = int);
+         CREATE OPERATOR === (FUNCTION = int48eq, LEFTARG = int, RIGHTARG = bigint);
+         CREATE INDEX ON orders (n) WHERE n === id",
+        "CREATE TABLE orders (code text, id serial, UNIQUE (code) INCLUDE (id));
+         CREATE TABLE labels (code text CONSTRAINT known REFERENCES orders (code) ON DELETE CASCADE);
+         COMMENT ON CONSTRAINT known ON labels IS 'Kept'",
         // Names that are also those of a function, a type, an option and a field of a date.
         "CREATE TABLE orders (id serial PRIMARY KEY USING INDEX TABLESPACE fast);
          CREATE TABLE items (abs int REFERENCES orders, text int REFERENCES orders, year int REFERENCES orders,
@@ -80,13 +87,43 @@ fn an_index_that_only_includes_the_key_keeps_its_foreign_keys_and_settings() {
 }
 
 #[test]
+fn foreign_keys_act_in_the_order_that_they_did() {
+    let server = Server::new();
+    let mut db = server.connect();
+    db.run(
+        "CREATE TABLE orders (id serial PRIMARY KEY); INSERT INTO orders DEFAULT VALUES;
+         CREATE TABLE items (owner int REFERENCES orders ON DELETE CASCADE, origin int REFERENCES orders);
+         INSERT INTO items VALUES (1, 1)",
+    );
+    run(&mut db, PLAN, "true");
+    db.gives("DELETE FROM orders RETURNING id", "1");
+}
+
+#[test]
+fn the_backfill_fires_no_trigger_on_a_generated_column() {
+    let server = Server::new();
+    let mut db = server.connect();
+    db.run(
+        "CREATE TABLE orders (id serial, n int, twice int GENERATED ALWAYS AS (n * 2) STORED);
+         INSERT INTO orders (n) VALUES (1);
+         CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN RAISE 'fired'; END$$;
+         CREATE TRIGGER fail AFTER UPDATE OF twice ON orders FOR EACH ROW EXECUTE FUNCTION fail()",
+    );
+    run(&mut db, PLAN, "true");
+    db.gives("SELECT id, twice FROM orders", "1|2");
+}
+
+#[test]
 fn widening_cures_the_overflow_before_any_snowflake_is_issued() {
     let server = Server::new();
     let mut db = server.connect();
-    for key in ["serial", "int GENERATED ALWAYS AS IDENTITY"] {
+    let capped = "ALTER SEQUENCE orders_id_seq AS bigint MAXVALUE 2147483647";
+    for (key, change) in
+        [("serial", ""), ("int GENERATED ALWAYS AS IDENTITY", ""), ("serial", capped)]
+    {
         db.run(&format!(
             "CREATE TABLE orders (id {key} PRIMARY KEY); SELECT setval('orders_id_seq', 2147483646);
-             INSERT INTO orders DEFAULT VALUES"
+             {change}; INSERT INTO orders DEFAULT VALUES"
         ));
         run(&mut db, PLAN, "phase <> 'switch'");
         db.gives("INSERT INTO orders DEFAULT VALUES RETURNING id", "2147483648");
@@ -120,6 +157,13 @@ fn the_manual_works_and_its_first_command_can_be_undone() {
     db.gives(&format!("SELECT phase FROM {PLAN} WHERE step = 1"), "swap");
     server.psql(&undo);
     assert_eq!(dump(&server, "postgres"), original);
+    let [filling, finishing] = documented(PAGE, "If upserts race", "sql");
+    server.psql(&filling);
+    db.gives(&format!("SELECT phase FROM {PLAN} WHERE step = 1"), "index");
+    server.psql(&finishing);
+    db.gives(&format!("SELECT phase FROM {PLAN}"), "switch");
+
+    db.run(&format!("DROP TABLE orders, items; {SMALL_SHOP}"));
     server.psql(&(build + &swap));
     db.gives(&format!("SELECT phase FROM {PLAN}"), "switch");
     server.psql(&switch);

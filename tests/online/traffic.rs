@@ -73,3 +73,17 @@ fn the_shadow_follows_a_key_that_a_trigger_or_a_replica_session_writes() {
     }
     db.gives("SELECT array_agg(id ORDER BY id) FROM orders", "{2,4,6,8,10,101,103,105,107,109}");
 }
+
+#[test]
+fn a_column_can_be_written_whose_name_only_plpgsql_reserves() {
+    let server = Server::new();
+    let mut db = server.connect();
+    db.run(
+        "CREATE TABLE orders (id serial PRIMARY KEY); INSERT INTO orders DEFAULT VALUES;
+         CREATE TABLE items (by int REFERENCES orders, \"a\"\"b\" int REFERENCES orders)",
+    );
+    run(&mut db, PLAN, BEFORE_SWAP);
+    db.run("INSERT INTO items VALUES (1, 1)");
+    run(&mut db, PLAN, "true");
+    db.gives("TABLE items", "1|1");
+}

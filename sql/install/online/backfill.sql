@@ -1,12 +1,14 @@
 -- Filling the shadows of the rows that were there before the copier.
 
 -- The triggers and rules that an UPDATE of a shadow could set off. Those enabled as 'O' are silent
--- in the replica role, those as 'R' outside it, and those as 'A' never.
+-- in the replica role, those as 'R' outside it, and those as 'A' never. Once a table has a BEFORE
+-- UPDATE trigger, such as the copier, every UPDATE counts as one of its generated columns.
 CREATE FUNCTION snowflake_internal.update_reactions(rel regclass) RETURNS TABLE (object text, enabled "char")
     LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT pg_describe_object(tableoid, oid, 0), tgenabled FROM pg_trigger
-    WHERE tgrelid = rel AND tgtype & 16 <> 0 AND tgattr = '' AND tgenabled <> 'D'
+    WHERE tgrelid = rel AND tgtype & 16 <> 0 AND tgenabled <> 'D'
+      AND (tgattr = '' OR tgattr::smallint[] && ARRAY(SELECT attnum FROM pg_attribute WHERE attrelid = rel AND attgenerated <> ''))
       AND NOT tgisinternal AND NOT snowflake_internal.names_scaffold(tgname)
     UNION ALL
     SELECT pg_describe_object(tableoid, oid, 0), ev_enabled FROM pg_rewrite

@@ -13,7 +13,7 @@ AS $$
                concat(lead(part[1] || part[2]) OVER along, lead(part[2], 2) OVER along) AS after,
                bool_or(part[2] = 'USING') OVER along AS is_past_names,
                bool_or(part[2] = 'WHERE') OVER along AS is_predicate
-        FROM regexp_matches(definition, '(\s*)((?:''[^'']*'')+|(?:"[^"]*")+|\w+|\S)', 'g')
+        FROM regexp_matches(definition, '(\s*)((?:''[^'']*'')+|(?:"[^"]*")+|OPERATOR[(](?:"[^"]*"|[^")])+[)]|\w+|\S)', 'g')
             WITH ORDINALITY found (part, place)
         WINDOW along AS (ORDER BY place)
     ),

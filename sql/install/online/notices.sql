@@ -30,7 +30,8 @@ BEGIN
         DETAIL = 'PostgreSQL rejects a prepared statement whose result type has changed.';
     RAISE NOTICE 'two kinds of write may need a retry' USING
         DETAIL = 'Under REPEATABLE READ or SERIALIZABLE, an update can collide with the backfill. From the phase '
-                 'index until the swap, so can two INSERT ... ON CONFLICT that add the same key at the same instant.';
+                 'index until the swap, so can two INSERT ... ON CONFLICT that add the same key at the same instant.',
+        HINT = 'If yours race like that, run the phases index and swap together.';
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.announce_online(snowflake_internal.holder[]) IS 'Tells what an online conversion costs';

@@ -23,8 +23,9 @@ AS $$
         FROM shadow WHERE shadow_attnum IS NULL
         UNION ALL
         SELECT 3, ARRAY[
-            format('CREATE FUNCTION %s RETURNS pg_catalog.trigger LANGUAGE plpgsql AS %L',
-                   function, format('BEGIN NEW.%I := NEW.%I; RETURN NEW; END', shadow, attname)),
+            -- %I would leave bare the words that only PL/pgSQL reserves, such as "by".
+            format('CREATE FUNCTION %s RETURNS pg_catalog.trigger LANGUAGE plpgsql AS %L', function,
+                   format('BEGIN NEW.%I := NEW."%s"; RETURN NEW; END', shadow, replace(attname, '"', '""'))),
             format('ALTER FUNCTION %s OWNER TO %s', function, owner)]
         FROM shadow WHERE copier_function IS NULL
         UNION ALL

@@ -31,7 +31,9 @@ BEGIN
     SELECT array_agg(remove), array_agg(restore) INTO clearing, republishing
     FROM unnest(tables) rel, snowflake_internal.publications(rel);
     clearing := clearing || snowflake_internal.drop_copier_statements(scope)
-        || ARRAY(SELECT format('ALTER SEQUENCE %s AS bigint', snowflake_internal.widened_sequences(scope)));
+        || ARRAY(SELECT format('ALTER SEQUENCE %s AS bigint%s', seq,
+                               CASE WHEN seqmax IN (32767, 2147483647) THEN ' MAXVALUE 9223372036854775807' END)
+                 FROM snowflake_internal.widened_sequences(scope) seq JOIN pg_sequence ON seqrelid = seq);
 
     PERFORM snowflake_internal.lock_all(snowflake_internal.swap_locks(scope), 'ACCESS EXCLUSIVE', path);
     -- Writers are waiting now, so failing is better than waiting for something that wasn't foreseen.

@@ -1,12 +1,12 @@
 -- The statements that put the shadows in their columns' place. None of them reads a row.
 
 -- The key's own sequence, and those of identities. As with ALTER COLUMN TYPE, the serial of a
--- referring column keeps its type.
+-- referring column keeps its type. Some tools make a bigint sequence with integer's MAXVALUE.
 CREATE FUNCTION snowflake_internal.widened_sequences(scope snowflake_internal.holder[]) RETURNS SETOF regclass
     LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT seqrelid::regclass FROM pg_sequence
-    WHERE seqtypid <> 'bigint'::regtype AND seqrelid IN (
+    WHERE (seqtypid <> 'bigint'::regtype OR seqmax IN (32767, 2147483647)) AND seqrelid IN (
         SELECT seq FROM snowflake_internal.sources(scope)
         UNION
         SELECT objid FROM snowflake_internal.shadows(scope) JOIN pg_depend
@@ -126,11 +126,12 @@ AS $$
         UNION ALL
         SELECT 1, ARRAY[format('ALTER TABLE %s DROP CONSTRAINT %I', rel, conname)] FROM remade
         UNION ALL
-        SELECT 6, ARRAY[
-            format('ALTER TABLE %s ADD CONSTRAINT %I %s%s', rel, conname, pg_get_constraintdef(oid),
-                   CASE WHEN convalidated THEN ' NOT VALID' END),
-            format('COMMENT ON CONSTRAINT %I ON %s IS %L', conname, rel,
-                   concat(CASE WHEN convalidated THEN snowflake_internal.validation_note() END, remark))]
+        -- Foreign keys act in the order in which they were made, and a DELETE may need one's cascade
+        -- to come before another's check.
+        SELECT 6, array_agg(format('ALTER TABLE %s ADD CONSTRAINT %I %s%s', rel, conname, pg_get_constraintdef(oid),
+                                   CASE WHEN convalidated THEN ' NOT VALID' END) ORDER BY oid)
+               || array_agg(format('COMMENT ON CONSTRAINT %I ON %s IS %L', conname, rel,
+                                   concat(CASE WHEN convalidated THEN snowflake_internal.validation_note() END, remark)))
         FROM remade
         UNION ALL
         SELECT 6, pg_get_statisticsobjdef(x) || snowflake_internal.statistics_properties(x)

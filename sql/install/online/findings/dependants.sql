@@ -28,6 +28,14 @@ AS $$
     JOIN pg_depend d ON (d.refclassid, d.refobjid, d.refobjsubid) = ('pg_class'::regclass, rel, shadow_attnum),
          snowflake_internal.describe(d.classid, d.objid) object
     WHERE NOT snowflake_internal.names_scaffold(object)
+    UNION ALL
+    -- Any conversion refuses this for the key itself.
+    SELECT object, format('uses the sequence of %s, which the swap replaces', label), 'Drop it, and create it again after the swap.'
+    FROM unnest(scope) JOIN pg_depend own ON (own.classid, own.refclassid, own.refobjid, own.refobjsubid, own.deptype)
+                                           = ('pg_class'::regclass, 'pg_class'::regclass, rel, attnum, 'i')
+    JOIN pg_depend d ON (d.refclassid, d.refobjid) = (own.classid, own.objid),
+         snowflake_internal.describe(d.classid, d.objid) object
+    WHERE is_narrow AND NOT is_key
 $$;
 COMMENT ON FUNCTION snowflake_internal.online_dependant_obstacles(snowflake_internal.holder[]) IS
     'The views and the like that the swap cannot carry across';

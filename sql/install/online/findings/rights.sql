@@ -10,6 +10,12 @@ AS $$
            'Convert as a role with BYPASSRLS.'
     FROM widened WHERE row_security_active(rel)
     UNION ALL
+    -- An owner can revoke its own rights, as on a table that is only ever added to.
+    SELECT 'table ' || rel, format('does not grant role %I the right to %s, which the backfill needs', current_user, needed),
+           'Grant it for the time of the conversion.'
+    FROM widened, unnest('{SELECT,UPDATE}'::text[]) needed
+    WHERE pg_has_role(relowner, 'USAGE') AND NOT has_table_privilege(rel, needed)
+    UNION ALL
     SELECT 'schema ' || relnamespace::regnamespace, format('does not let role %s create objects', relowner::regrole),
            'Grant CREATE on it for the time of the conversion.'
     FROM widened WHERE NOT has_schema_privilege(relowner, relnamespace, 'CREATE') AND current_setting('is_superuser') = 'off'

@@ -23,9 +23,13 @@ AS $$
     SELECT object, 'could change the key after it has been copied, because its name sorts last', 'Rename it.'
     FROM users_trigger WHERE tgtype & 3 = 3 AND tgtype & 20 <> 0 AND tgname > copier
     UNION ALL
-    SELECT object, 'inserts NEW.* or OLD.* into a table, and would fail with one more column', 'Make it name the columns.'
-    FROM users_trigger JOIN pg_proc p ON p.oid = tgfoid
-    WHERE prosrc ~* '\minsert\s+into\M[^;]*\m(select|values\s*[(])([^;()]|[(][^;()]*[)])*(\m(new|old)|[(](new|old)[)])[.][*]'
+    SELECT object, 'inserts whole rows into a table, and would fail with one more column', 'Make it name the columns.'
+    FROM users_trigger JOIN pg_proc p ON p.oid = tgfoid,
+         (VALUES ('\minsert\s+into\M[^;]*\m(select|values\s*[(])([^;()]|[(][^;()]*[)])*')) pattern (up_to_value)
+    -- NEW.*, or ($1).* in dynamic SQL.
+    WHERE prosrc ~* (up_to_value || '(\m(new|old)|[(](new|old|[$]1)[)])[.][*]')
+       OR EXISTS (SELECT FROM unnest(ARRAY[tgoldtable, tgnewtable]) transition
+                  WHERE prosrc ~* (up_to_value || '[*]\s*from\s+"?' || regexp_replace(transition, '\W', '\\\&', 'g') || '\M'))
 $$;
 COMMENT ON FUNCTION snowflake_internal.online_trigger_obstacles(snowflake_internal.holder[]) IS
     'The triggers and rules that prevent an online conversion';
