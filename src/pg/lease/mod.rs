@@ -82,7 +82,7 @@ pub fn state(shared: &Shared) -> Result<State> {
 fn failure_text(cause: &str) -> FailureText {
     let line = cause.split_whitespace().collect::<Vec<_>>().join(" ");
     let mut bytes =
-        line.trim_end_matches('.').chars().map(|c| if c.is_ascii() { c as u8 } else { b'?' });
+        line.trim_end_matches(['.', '?']).chars().map(|c| if c.is_ascii() { c as u8 } else { b'?' });
     std::array::from_fn(|_| bytes.next().unwrap_or(0))
 }
 
