@@ -49,9 +49,11 @@ const SPARE_THE_SEARCH: &str = "
         END LOOP;
     END $$";
 
-/// Whether each call worked, or how it failed.
+/// Whether each call worked, or how it failed. A quoted number in a message may depend on the time.
 fn outcomes(db: &mut Session, calls: &[String]) -> Vec<Result<(), String>> {
-    calls.iter().map(|call| db.attempt_sample(call).map(drop)).collect()
+    let is_word = |part: &&str| part.parse::<i64>().is_err();
+    let wording = |error: String| error.split('"').filter(is_word).collect();
+    calls.iter().map(|call| db.attempt_sample(call).map(drop).map_err(wording)).collect()
 }
 
 /// PostgreSQL finds a literal of unknown type ambiguous, or gives it to a trap, so each is cast.

@@ -81,8 +81,10 @@ pub fn state(shared: &Shared) -> Result<State> {
 /// On one line and in ASCII, which is valid in every database's encoding.
 fn failure_text(cause: &str) -> FailureText {
     let line = cause.split_whitespace().collect::<Vec<_>>().join(" ");
-    let mut bytes =
-        line.trim_end_matches(['.', '?']).chars().map(|c| if c.is_ascii() { c as u8 } else { b'?' });
+    let mut bytes = line
+        .trim_end_matches(['.', '?'])
+        .chars()
+        .map(|c| if c.is_ascii() { c as u8 } else { b'?' });
     std::array::from_fn(|_| bytes.next().unwrap_or(0))
 }
 
