@@ -67,6 +67,10 @@ unsafe fn sort_reference(planning: &Planning, id: *mut Node) -> Index {
 /// `min` and `max` add `snowflake_time(id) IS NOT NULL`, which an index can answer for `id`. The
 /// time stays among the outputs, so an invalid ID that passes is still an error.
 unsafe fn test_id_for_null(planning: &Planning, call: TimeCall) {
+    // Some releases, such as 17.10, wrongly prune a default partition for `id IS NOT NULL` beside an OR.
+    if entry(planning.query, (*call.column).varno as usize).is_some_and(|table| table.inh) {
+        return;
+    }
     for condition in items::<Node>((*(*planning.query).jointree).quals.cast()) {
         if let Some(test) = cast::<NullTest>(*condition)
             && test.nulltesttype == pg_sys::NullTestType::IS_NOT_NULL
