@@ -30,7 +30,7 @@ fn main() {
         ("conversion at tenfold sizes", converting::tenfold_sizes),
         ("online conversion", online::beside_snowflake_convert),
         ("rewritten queries", reading::rewritten_queries),
-        ("other queries' planning", reading::planning_of_other_queries),
+        ("other queries' planning", instructions::for_planning_other_queries),
     ];
     let only = std::env::var("ONLY").unwrap_or_default().to_lowercase().replace(',', " ");
     let words: Vec<_> = only.split_whitespace().collect();

@@ -105,17 +105,3 @@ pub fn rewritten_queries() {
         }
     }
 }
-
-/// What the planner's hook costs a query that doesn't call `snowflake_time`.
-pub fn planning_of_other_queries() {
-    let server = server("");
-    let (mut without, mut with) = (server.connect(), server.connect());
-    with.run("CREATE TABLE t (id bigint PRIMARY KEY, n int); SELECT snowflake_time(id) FROM t");
-    let plan_often = "DO $$ BEGIN FOR i IN 1..2000 LOOP
-                          EXECUTE 'SELECT FROM t a JOIN t b ON a.n = b.id WHERE a.id = 1';
-                      END LOOP; END $$";
-    let contenders = ["library not loaded", "library loaded"].map(|name| (name, name.to_string()));
-    compare("ms for 2,000 joins, each planned anew", 31, &contenders, |name| {
-        milliseconds(if name == contenders[0].0 { &mut without } else { &mut with }, plan_often)
-    });
-}
