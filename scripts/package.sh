@@ -20,7 +20,7 @@ stage_files() {
     strip --strip-unneeded "$1/pg_snowflake.so"
     chmod 644 "$1/pg_snowflake.so"
     install -D -m 644 -t "$3" README.md
-    install -D -m 644 -t "$3/docs" docs/*.md
+    install -D -m 644 -t "$3/docs" docs/*
 }
 
 tarball=pg_snowflake-$version-pg$MAJOR-linux-$(uname -m)
