@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
-    let sources = Path::new("sql/install");
+    let sources = Path::new("sql");
     println!("cargo::rerun-if-changed={}", sources.display());
     let mut script = String::new();
     for name in fs::read_to_string(sources.join("order.txt"))?.lines() {

@@ -15,9 +15,9 @@ assemble() {
     cat "$prelude"
     while read -r name; do
         ! grep -qxF -- "-- unchanged: $name" "$prelude" || continue
-        printf '\n-- %s\n\n' "sql/install/$name"
-        sed -E 's/^CREATE (FUNCTION|PROCEDURE|VIEW) /CREATE OR REPLACE \1 /' "sql/install/$name"
-    done <sql/install/order.txt
+        printf '\n-- %s\n\n' "sql/$name"
+        sed -E 's/^CREATE (FUNCTION|PROCEDURE|VIEW) /CREATE OR REPLACE \1 /' "sql/$name"
+    done <sql/order.txt
 }
 
 if [[ ${1:-} != --check ]]; then

@@ -1,9 +1,9 @@
 -- What only an upgrade from 0.1.0 needs. The files of sql/install follow, except these, whose
 -- objects 0.1.0 already has as they are:
--- unchanged: core/marks.sql
--- unchanged: core/generate.sql
--- unchanged: core/status_rights.sql
--- unchanged: core/text.sql
+-- unchanged: schema/marks.sql
+-- unchanged: native/generate.sql
+-- unchanged: schema/status_rights.sql
+-- unchanged: native/text.sql
 
 -- A session keeps the library that it loaded first. CREATE FUNCTION looks its symbol up there, and
 -- 0.1.0 has none by this name.

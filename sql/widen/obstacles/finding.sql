@@ -1,13 +1,3 @@
--- Something that blocks a conversion, or that will stop working after it.
-CREATE TYPE snowflake_internal.finding AS (
-    kind text,      -- which find_<kind>() gave it, for a caller that deals with some kinds itself
-    severity text,  -- error or warning
-    object text,
-    problem text,   -- one line that names the object too
-    hint text
-);
-COMMENT ON TYPE snowflake_internal.finding IS 'What blocks a conversion, or stops working after it';
-
 -- Raises each warning, and then refuses with all the errors at once, if there are any.
 CREATE FUNCTION snowflake_internal.report(findings snowflake_internal.finding[], subject text) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp

@@ -1,9 +1,3 @@
--- The helpers of the PL/pgSQL functions have a schema in which nobody else may create, so that no
--- role can add an overload that a superuser's call would then run.
-CREATE SCHEMA snowflake_internal;
-COMMENT ON SCHEMA snowflake_internal IS 'Helpers of pg_snowflake, which may change in any version';
-GRANT USAGE ON SCHEMA snowflake_internal TO PUBLIC;
-
 -- Our functions fix their search_path, but a statement can set off a user's own code (an event
 -- trigger, a CHECK, an index expression) that relies on the caller's. So a public function that runs
 -- such statements has no SET clause: it hands its search_path to a helper, which runs them here.

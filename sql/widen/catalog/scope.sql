@@ -36,20 +36,6 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.label(regclass, name) IS 'A column''s full name, for messages';
 
--- A column that holds a key's values.
-CREATE TYPE snowflake_internal.holder AS (
-    rel regclass,
-    attnum smallint,
-    attname name,
-    type regtype,
-    label text,         -- schema.table.column, for messages
-    is_key boolean,     -- a column that was asked for, in its table or a descendant
-    is_root boolean,    -- not inherited
-    is_narrow boolean,  -- smallint or integer, so it must be widened
-    key_table regclass  -- of a key, the table that was asked for
-);
-COMMENT ON TYPE snowflake_internal.holder IS 'A column that holds a key''s values';
-
 -- The keys tbls[i].cols[i], and every column that refers to one through foreign keys, each once.
 -- The rest of a conversion takes this array, so work it out once, and again after taking locks.
 CREATE FUNCTION snowflake_internal.scope(tbls regclass[], cols name[]) RETURNS snowflake_internal.holder[]
