@@ -13,6 +13,11 @@ pub const POSTGRES_EPOCH_MS: i64 = 946_684_800_000;
 /// The first instant that `timestamptz` cannot hold, in the year 294277.
 pub const END_OF_TIMESTAMPTZ_MS: i64 = 9_223_371_331_200_000 + POSTGRES_EPOCH_MS;
 
+/// From microseconds as PostgreSQL counts them.
+pub fn instant(postgres_us: impl Into<Instant>) -> Instant {
+    postgres_us.into() + Instant::from(POSTGRES_EPOCH_MS) * 1000
+}
+
 pub fn iso(unix_ms: i64) -> String {
     match Timestamp::from_millisecond(unix_ms) {
         Ok(timestamp) => timestamp.to_string(),

@@ -1,14 +1,17 @@
-//! The glue between PostgreSQL and [`crate::id`].
+//! The glue between PostgreSQL and [`crate::id`]. `layers.rs` says which module may import which.
 
-pub mod api;
-pub mod driver;
-pub mod guc;
+mod api;
+mod call;
+mod driver;
+mod guc;
 mod lease;
 mod marks;
-pub mod planner;
+mod planner;
 mod shared;
 mod sys;
 
+#[cfg(test)]
+mod layers;
 #[cfg(any(test, feature = "pg_test"))]
 pub mod tests;
 

@@ -1,6 +1,6 @@
 //! The functions with which an administrator moves the marks.
 
-use super::Call;
+use crate::pg::call::Call;
 use crate::pg::driver;
 use crate::pg::sys::report::OrRaise;
 use pgrx::pg_extern;

@@ -3,7 +3,6 @@
 //! They are `#[pg_extern(sql = false)]`, because the SQL is handwritten. pgrx exports each as
 //! `NAME_wrapper`, and [`released`] adds the symbols that 0.1.0's SQL names.
 
-mod call;
 mod check;
 mod marks;
 mod next;
@@ -12,5 +11,3 @@ mod released;
 mod status;
 mod text;
 mod types;
-
-pub use call::Call;

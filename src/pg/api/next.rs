@@ -1,23 +1,23 @@
 //! The functions that hand out IDs.
 
-use super::Call;
 use crate::id::error::{Code, invalid};
 use crate::id::generator::Block;
+use crate::pg::call::Call;
 use crate::pg::driver;
+use crate::pg::sys::BackendLocal;
 use crate::pg::sys::report::{self, OrRaise};
 use pgrx::pg_extern;
 use pgrx::pg_sys::{self, Datum, FunctionCallInfo};
-use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 /// Bounds the IDs that a batch has taken but not yet returned.
 const MAX_BLOCK: i64 = 4096;
 
 /// This connection's last ID, or a negative number.
-static CURRENT: AtomicI64 = AtomicI64::new(-1);
+static CURRENT: BackendLocal<i64> = BackendLocal::new(-1);
 
 #[inline]
 fn hand_out(id: i64) -> i64 {
-    CURRENT.store(id, Relaxed);
+    CURRENT.set(id);
     id
 }
 
@@ -35,7 +35,7 @@ pub fn next_with_permit(_: FunctionCallInfo) -> Option<Datum> {
 
 #[pg_extern(sql = false)]
 fn snowflake_current() -> i64 {
-    match CURRENT.load(Relaxed) {
+    match CURRENT.get() {
         ..0 => report::raise(
             Code::ObjectNotInPrerequisiteState
                 .error("snowflake_current() is not yet defined in this session")

@@ -1,8 +1,8 @@
 //! The functions that compute from IDs and layouts. Each `_in` form takes the layout as text.
 
-use super::Call;
 use super::types::{Record, instant, instants, postgres_us, timestamptz};
 use crate::id::layout::{Layout, Node};
+use crate::pg::call::Call;
 use crate::pg::sys::report::OrRaise;
 use pgrx::datum::{Range, TimestampWithTimeZone};
 use pgrx::pg_extern;

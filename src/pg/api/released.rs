@@ -2,35 +2,7 @@
 //! today's SQL names them too, so that they work in a session that still holds 0.1.0's library.
 
 use super::{marks::*, next::*, read::*, status::*, text::*};
-use crate::pg::planner::constant_bounds::snowflake_fold_wrapper;
-use pgrx::pg_sys::{Datum, FunctionCallInfo, Pg_finfo_record};
-
-/// Each symbol stands for a function, or for two forms, which their numbers of arguments tell apart.
-macro_rules! export {
-    ($($symbol:ident => $function:path $(, with $count:literal arguments $other:path)?
-       $(, first trying $fast:path)?;)*) => {$(
-        const _: () = {
-            #[unsafe(export_name = concat!("pg_finfo_", stringify!($symbol)))]
-            extern "C" fn version() -> &'static Pg_finfo_record {
-                &Pg_finfo_record { api_version: 1 }
-            }
-
-            #[unsafe(export_name = stringify!($symbol))]
-            unsafe extern "C-unwind" fn entry(info: FunctionCallInfo) -> Datum {
-                // SAFETY: PostgreSQL calls this as sql/install declares it.
-                unsafe {
-                    $(if let Some(result) = $fast(info) {
-                        return result;
-                    })?
-                    $(if (*info).nargs == $count {
-                        return $other(info);
-                    })?
-                    $function(info)
-                }
-            }
-        };
-    )*};
-}
+use crate::pg::call::export;
 
 export! {
     pg_snowflake_next => snowflake_next_wrapper, first trying next_with_permit;
@@ -40,7 +12,6 @@ export! {
     pg_snowflake_advance => snowflake_advance_wrapper;
     pg_snowflake_reset => snowflake_reset_wrapper;
     pg_snowflake_status => snowflake_status_wrapper;
-    pg_snowflake_fold => snowflake_fold_wrapper;
     pg_snowflake_to_text => snowflake_to_text_wrapper;
     pg_snowflake_from_text => snowflake_from_text_wrapper;
     pg_snowflake_time => snowflake_time_wrapper, with 2 arguments snowflake_time_in_wrapper,

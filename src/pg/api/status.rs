@@ -1,9 +1,9 @@
 //! The row behind `snowflake_status`. It is for diagnosis, so what is invalid shows as NULL.
 
-use super::Call;
 use super::types::{RawText, Record, timestamptz};
 use crate::id::lease::Lease;
 use crate::id::settings::{DatacenterId, WorkerId};
+use crate::pg::call::Call;
 use crate::pg::marks::database;
 use crate::pg::shared::Shared;
 use crate::pg::sys::{clock, report::OrRaise};

@@ -1,16 +1,9 @@
 //! IDs as text. Text arrives as bytes, because the server's encoding need not be UTF-8.
 
-use crate::id::error::check_length;
 use crate::id::text::Format;
+use crate::pg::call::short_text;
 use crate::pg::sys::report::OrRaise;
 use pgrx::pg_extern;
-use std::borrow::Cow;
-
-/// All that we parse is ASCII, so bytes of another encoding can only end in an error.
-pub fn short_text<'a>(what: &str, bytes: &'a [u8]) -> Cow<'a, str> {
-    check_length(what, bytes.len()).or_raise();
-    String::from_utf8_lossy(bytes)
-}
 
 fn format_named(name: &[u8]) -> Format {
     short_text("format name", name).parse().or_raise()

@@ -1,33 +1,14 @@
 //! Arguments and results for which pgrx's own types won't do.
 
-use super::Call;
 use crate::id::error::Code;
-use crate::id::time::{Instant, POSTGRES_EPOCH_MS};
+use crate::id::time::{self, Instant, POSTGRES_EPOCH_MS};
+use crate::pg::call::{Call, no_sql_type};
 use crate::pg::sys::report;
 use pgrx::callconv::{BoxRet, FcInfo};
 use pgrx::datum::{Datum, Range, RangeBound, TimestampWithTimeZone};
 use pgrx::pg_sys::{self, Oid};
 use pgrx::{IntoDatum, PgTupleDesc};
 use std::ops::RangeInclusive;
-
-/// pgrx asks how each type is written in SQL, even where it writes none.
-macro_rules! no_sql_type {
-    ($type:ty $(, $generic:ident)?) => {
-        const _: () = {
-            use pgrx::pgrx_sql_entity_graph::metadata::*;
-            // SAFETY: no SQL is generated from it.
-            unsafe impl$(<$generic>)? SqlTranslatable for $type {
-                const TYPE_IDENT: &'static str = stringify!($type);
-                const TYPE_ORIGIN: TypeOrigin = TypeOrigin::External;
-                const ARGUMENT_SQL: std::result::Result<SqlMappingRef, ArgumentError> =
-                    Ok(SqlMappingRef::Skip);
-                const RETURN_SQL: std::result::Result<ReturnsRef, ReturnsError> =
-                    Ok(ReturnsRef::One(SqlMappingRef::Skip));
-            }
-        };
-    };
-}
-pub(super) use no_sql_type;
 
 /// The result of a function with OUT parameters, as a tuple. pgrx has that only for sets.
 pub struct Record<T>(pub T);
@@ -108,7 +89,7 @@ impl IntoDatum for RawText {
 }
 
 pub fn instant(at: TimestampWithTimeZone) -> Instant {
-    Instant::from(at.into_inner()) + Instant::from(POSTGRES_EPOCH_MS) * 1000
+    time::instant(at.into_inner())
 }
 
 /// The instants in a `tstzrange`.

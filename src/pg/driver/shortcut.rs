@@ -12,10 +12,10 @@ use crate::pg::guc;
 use crate::pg::lease::Authority;
 use crate::pg::marks::database::mark_of;
 use crate::pg::shared::Shared;
+use crate::pg::sys::externs::IsInParallelMode;
 use crate::pg::sys::sequence::Watch;
 use crate::pg::sys::{BackendLocal, clock};
 use pgrx::pg_sys::{self, Datum, Oid};
-use std::cell::Cell;
 
 #[derive(Clone, Copy)]
 struct Checked {
@@ -25,13 +25,8 @@ struct Checked {
     authority: Authority,
 }
 
-static CHECKED: BackendLocal<Option<Checked>> = BackendLocal(Cell::new(None));
-static PERMIT: BackendLocal<Option<Permit>> = BackendLocal(Cell::new(None));
-
-// It reads a global and cannot fail, so it can do without pgrx's error guard.
-unsafe extern "C" {
-    safe fn IsInParallelMode() -> bool;
-}
+static CHECKED: BackendLocal<Option<Checked>> = BackendLocal::new(None);
+static PERMIT: BackendLocal<Option<Permit>> = BackendLocal::new(None);
 
 pub fn install() {
     // SAFETY: the callback cannot fail.
@@ -41,17 +36,17 @@ pub fn install() {
 /// An invalid OID stands for every relation.
 extern "C-unwind" fn close_if_concerned(_: Datum, relation: Oid) {
     let is_unconcerned = |it: &Checked| relation != it.mark.relation && relation != Oid::INVALID;
-    CHECKED.0.set(CHECKED.0.get().filter(is_unconcerned));
+    CHECKED.set(CHECKED.get().filter(is_unconcerned));
 }
 
 pub(super) fn open(rules: Rules, authority: Authority, mark: Watch, permit: Permit) {
-    CHECKED.0.set(Some(Checked { settings_generation: guc::generation(), mark, rules, authority }));
-    PERMIT.0.set(Some(permit));
+    CHECKED.set(Some(Checked { settings_generation: guc::generation(), mark, rules, authority }));
+    PERMIT.set(Some(permit));
 }
 
 #[inline(always)]
 fn if_open() -> Option<(Checked, &'static Shared)> {
-    let checked = CHECKED.0.get()?;
+    let checked = CHECKED.get()?;
     // SAFETY: a plain global, and a backend has one thread.
     let is_open = !unsafe { pg_sys::XactReadOnly }
         && checked.settings_generation == guc::generation()
@@ -64,7 +59,7 @@ fn if_open() -> Option<(Checked, &'static Shared)> {
 #[inline]
 pub fn next_with_permit() -> Option<i64> {
     let (_, shared) = if_open()?;
-    let permit = PERMIT.0.get().filter(|permit| permit.holds_at(clock::wall_us()))?;
+    let permit = PERMIT.get().filter(|permit| permit.holds_at(clock::wall_us()))?;
     shared.with_generator(|generator| generator.next_with_permit(&permit))
 }
 
@@ -75,6 +70,6 @@ pub(super) fn next_if_routine(count: i64) -> Option<Block> {
     let (block, permit) = authority.with_generator(shared, &rules.layout, |generator, lease| {
         generator.next_if_routine(&rules, lease.ok()?, count, clock::now(), mark_of(mark.row))
     })?;
-    PERMIT.0.set(Some(permit));
+    PERMIT.set(Some(permit));
     Some(block)
 }

@@ -7,30 +7,34 @@
 pub mod on_disk;
 
 use super::sys::versions::setting_records;
-use super::sys::{self, text_at};
+use super::sys::{self, BackendLocal, text_at};
 use crate::id::settings::{self, DISPLACED, ForEachSetting, Setting, Settings};
 use parking_lot::Mutex;
-use pgrx::pg_sys::{self, AsPgCStr, GucContext, GucSource, config_generic};
+use pgrx::guc::{GucContext, GucFlags, GucRegistry, GucSetting};
+use pgrx::pg_sys::{self, AsPgCStr, GucSource, config_generic};
 use std::ffi::{CStr, CString, c_char, c_void};
-use std::ptr::null_mut;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 static LOADED: Mutex<Option<Arc<Settings>>> = Mutex::new(None);
-static GENERATION: AtomicU64 = AtomicU64::new(0);
-static ARE_DEFINED: AtomicBool = AtomicBool::new(false);
+static GENERATION: BackendLocal<u64> = BackendLocal::new(0);
+static ARE_DEFINED: BackendLocal<bool> = BackendLocal::new(false);
+
+/// Every setting needs this, or loading the library in the middle of a parallel query would drop
+/// its value. pgrx has no name for it.
+pub const ALLOW_IN_PARALLEL: GucFlags =
+    GucFlags::from_bits_retain(pg_sys::GUC_ALLOW_IN_PARALLEL as i32);
 
 pub fn define() {
     settings::for_each(&mut Define);
     // Reserving the prefix makes PostgreSQL forget the misspelt names that have it.
     on_disk::note_command_line();
     // SAFETY: the prefix is a C string.
-    unsafe { pg_sys::MarkGUCPrefixReserved(lasting(settings::unknown::PREFIX)) };
-    ARE_DEFINED.store(true, Relaxed);
+    unsafe { pg_sys::MarkGUCPrefixReserved(lasting(settings::unknown::PREFIX).as_ptr()) };
+    ARE_DEFINED.set(true);
 }
 
-fn lasting(text: &str) -> *const c_char {
-    CString::new(text).unwrap_or_default().into_raw()
+fn lasting(text: &str) -> &'static CStr {
+    Box::leak(CString::new(text).unwrap_or_default().into_boxed_c_str())
 }
 
 struct Define;
@@ -39,25 +43,29 @@ impl ForEachSetting for Define {
     fn visit<S: Setting>(&mut self) {
         let name = lasting(S::NAME);
         let is_displaced = record_of(S::NAME).is_some_and(is_displaced);
-        // SAFETY: the strings and the value's slot are never freed.
+        let slot = Box::new(GucSetting::<Option<CString>>::new(Some(lasting(S::DEFAULT))));
+        // SAFETY: one hook is guarded, and the other cannot fail.
         unsafe {
-            pg_sys::DefineCustomStringVariable(
+            GucRegistry::define_string_guc_with_hooks(
                 name,
                 lasting(S::DESCRIPTION),
-                null_mut(),
-                Box::leak(Box::new(null_mut())),
-                lasting(S::DEFAULT),
-                GucContext::PGC_SIGHUP,
-                // Without it, loading in the middle of a parallel query would drop the value.
-                pg_sys::GUC_ALLOW_IN_PARALLEL as i32,
+                c"",
+                Box::leak(slot),
+                GucContext::Sighup,
+                ALLOW_IN_PARALLEL,
                 Some(check::<S>),
                 Some(note_change),
                 None,
             );
             if is_displaced {
                 // For good: a reload would not bring back a value from the server's command line.
-                let source = GucSource::PGC_S_OVERRIDE;
-                pg_sys::SetConfigOption(name, lasting(DISPLACED), GucContext::PGC_SIGHUP, source);
+                let (context, source) = (pg_sys::GucContext::PGC_SIGHUP, GucSource::PGC_S_OVERRIDE);
+                pg_sys::SetConfigOption(
+                    name.as_ptr(),
+                    lasting(DISPLACED).as_ptr(),
+                    context,
+                    source,
+                );
             }
         }
     }
@@ -85,7 +93,7 @@ unsafe extern "C-unwind" fn check<S: Setting>(
     // SAFETY: a plain global, and a backend has one thread.
     let is_in_statement = !unsafe { pg_sys::ActivePortal }.is_null();
     let is_configured = record_of(S::NAME).is_some_and(|it| it.source != GucSource::PGC_S_DEFAULT);
-    if !ARE_DEFINED.load(Relaxed) || !(is_in_statement || is_configured) {
+    if !ARE_DEFINED.get() || !(is_in_statement || is_configured) {
         return true;
     }
     // SAFETY: as above. PostgreSQL reads these when the hook returns.
@@ -101,13 +109,13 @@ unsafe extern "C-unwind" fn check<S: Setting>(
 
 extern "C-unwind" fn note_change(_value: *const c_char, _extra: *mut c_void) {
     *LOADED.lock() = None;
-    GENERATION.fetch_add(1, Relaxed);
+    GENERATION.set(GENERATION.get().wrapping_add(1));
 }
 
 /// Changes whenever a setting may have.
 #[inline]
 pub fn generation() -> u64 {
-    GENERATION.load(Relaxed)
+    GENERATION.get()
 }
 
 /// The settings that are in force in this process.

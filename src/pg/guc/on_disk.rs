@@ -5,17 +5,15 @@ use crate::id::error::{Code, Result, quoted};
 use crate::id::settings::unknown::{check_name, is_meant_for_us};
 use crate::id::settings::{NAMES, Settings};
 use crate::pg::sys::config_files::{self, Line};
-use crate::pg::sys::text_at;
 use crate::pg::sys::versions::setting_records;
+use crate::pg::sys::{BackendLocal, text_at};
 use pgrx::pg_sys::{self, GucSource, config_generic};
-use std::sync::OnceLock;
 
-static UNKNOWN_ON_COMMAND_LINE: OnceLock<Vec<String>> = OnceLock::new();
+static UNKNOWN_ON_COMMAND_LINE: BackendLocal<&[String]> = BackendLocal::new(&[]);
 
 pub(super) fn note_command_line() {
-    UNKNOWN_ON_COMMAND_LINE.get_or_init(|| {
-        names_where(|it| is_placeholder(it) && it.reset_source == GucSource::PGC_S_ARGV)
-    });
+    let names = names_where(|it| is_placeholder(it) && it.reset_source == GucSource::PGC_S_ARGV);
+    UNKNOWN_ON_COMMAND_LINE.set(names.leak());
 }
 
 fn is_placeholder(record: &config_generic) -> bool {
@@ -57,7 +55,7 @@ impl OnDisk {
 
     fn check_names(&self) -> Result<()> {
         let known = names_where(|record| !is_placeholder(record));
-        for name in UNKNOWN_ON_COMMAND_LINE.get().into_iter().flatten() {
+        for name in UNKNOWN_ON_COMMAND_LINE.get() {
             check_name(
                 name,
                 "on the server's command line, which takes a restart to change",

@@ -5,8 +5,8 @@
 use crate::id::error::check_length;
 use crate::id::layout::Layout;
 use crate::id::layout::bounds::{Test, ZoneSpan, first_showing, last_showing_less};
-use crate::id::time::{DAY_MS, Instant, POSTGRES_EPOCH_MS};
-use crate::pg::api::Call;
+use crate::id::time::{DAY_MS, Instant, instant};
+use crate::pg::call::Call;
 use pgrx::{AnyElement, pg_extern, pg_sys};
 use std::cell::Cell;
 
@@ -46,10 +46,6 @@ pub fn snowflake_day_is_unbroken(day: pg_sys::DateADT) -> bool {
 pub fn valid_layout(text: &[u8]) -> Option<Layout> {
     check_length("layout text", text.len()).ok()?;
     String::from_utf8_lossy(text).parse().ok()
-}
-
-pub fn instant(postgres_us: impl Into<Instant>) -> Instant {
-    postgres_us.into() + Instant::from(POSTGRES_EPOCH_MS) * 1000
 }
 
 fn bound(layout: Layout, at: AnyElement, test: &[u8]) -> Option<i64> {

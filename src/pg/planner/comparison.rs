@@ -1,13 +1,13 @@
 //! One comparison with `snowflake_time(id)`, and the conditions on `id` that take its place.
 
-use super::bound::{DAY, OF_DATE, PAST_ANY_OFFSET, instant, valid_layout};
+use super::bound::{DAY, OF_DATE, PAST_ANY_OFFSET, valid_layout};
 use super::join_estimates::mark_as_implied;
 use super::keyed_on_time::is_keyed_on_time;
 use super::nodes::*;
 use super::support::{Planning, TimeCall};
 use crate::id::layout::Layout;
 use crate::id::layout::bounds::Test;
-use crate::id::time::Instant;
+use crate::id::time::{Instant, instant};
 use pgrx::pg_sys::{self, Const, FuncExpr, Node, Oid, OpExpr};
 
 pub struct Comparison {

@@ -3,11 +3,14 @@
 //! It would not by itself, because the forms that take no layout are merely STABLE.
 
 use crate::id::layout::Layout;
-use crate::pg::api::Call;
+use crate::pg::call::{Call, export};
 use crate::pg::marks::database;
 use crate::pg::sys::report::OrRaise;
 use pgrx::pg_sys::{self, Datum, NodeTag, Oid, PlannerGlobal, SupportRequestSimplify};
 use pgrx::{Internal, is_a, pg_extern};
+
+// 0.1.0's SQL names this symbol.
+export! { pg_snowflake_fold => snowflake_fold_wrapper; }
 
 /// The support function of bigint functions that have one argument.
 #[pg_extern(sql = false)]

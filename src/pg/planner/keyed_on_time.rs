@@ -71,11 +71,8 @@ unsafe fn may_be_equal(in_query: *mut Node, stored: *mut Node) -> bool {
 }
 
 unsafe fn inherits(table: Oid, ancestor: Oid) -> bool {
-    unsafe extern "C-unwind" {
-        fn typeInheritsFrom(subclass: Oid, superclass: Oid) -> bool;
-    }
     let [child, parent] = [table, ancestor].map(|it| pg_sys::get_rel_type_id(it));
-    pg_sys::ffi::pg_guard_ffi_boundary(|| typeInheritsFrom(child, parent))
+    crate::pg::sys::externs::type_inherits_from(child, parent)
 }
 
 unsafe fn dependents(function: Oid) -> Vec<Dependent> {

@@ -3,6 +3,7 @@
 
 use super::bound;
 use super::nodes::{cast, items};
+use crate::pg::sys::externs::GetCurrentStatementStartTimestamp;
 use pgrx::pg_sys::{self, Datum, FmgrInfo, FunctionCallInfo, NullableDatum, Pg_finfo_record};
 
 /// All that an answer depends on, if the arguments after the first are constants.
@@ -51,10 +52,6 @@ extern "C" fn pg_finfo_pg_snowflake_day_is_unbroken() -> &'static Pg_finfo_recor
 
 #[inline]
 unsafe fn answer(info: FunctionCallInfo, work_out: Function) -> Datum {
-    // It returns a global and cannot fail.
-    unsafe extern "C" {
-        safe fn GetCurrentStatementStartTimestamp() -> pg_sys::TimestampTz;
-    }
     if (*(*info).flinfo).fn_extra.is_null() {
         start_keeping((*info).flinfo);
     }

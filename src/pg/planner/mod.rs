@@ -14,7 +14,7 @@
 mod bound;
 mod comparison;
 mod conditions;
-pub mod constant_bounds;
+mod constant_bounds;
 mod join_estimates;
 mod keyed_on_time;
 mod last_answer;

@@ -6,7 +6,7 @@
 use super::nodes::{any_node, cast, entry, items, list_of};
 use super::{constant_bounds, setting};
 use crate::id::layout::Layout;
-use crate::pg::api::Call;
+use crate::pg::call::Call;
 use parking_lot::Mutex;
 use pgrx::pg_sys::{self, Datum, FuncExpr, Node, Oid, PlanInvalItem, PlannerInfo, Query, Var};
 use pgrx::{Internal, pg_extern};

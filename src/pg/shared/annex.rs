@@ -6,7 +6,7 @@ use crate::id::generator::Generator;
 use crate::id::lease::Holding;
 use crate::pg::sys::{BackendLocal, shared_memory};
 use pgrx::pg_sys;
-use std::cell::{Cell, UnsafeCell};
+use std::cell::UnsafeCell;
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicPtr};
 
@@ -38,11 +38,11 @@ pub struct Leasing {
 /// Why the last attempt to lease failed, if it did: ASCII, padded with zeros.
 pub type FailureText = [u8; 896];
 
-static ATTACHED: BackendLocal<Option<&Annex>> = BackendLocal(Cell::new(None));
+static ATTACHED: BackendLocal<Option<&Annex>> = BackendLocal::new(None);
 
 impl Annex {
     pub fn get() -> Result<&'static Self> {
-        ATTACHED.0.get().map_or_else(Self::attach, Ok)
+        ATTACHED.get().map_or_else(Self::attach, Ok)
     }
 
     pub(super) fn attach() -> Result<&'static Self> {
@@ -50,7 +50,7 @@ impl Annex {
         let annex = unsafe {
             shared_memory::find_or_create(NAME, |annex: *mut Self| annex.write_bytes(0, 1))
         }?;
-        ATTACHED.0.set(Some(annex));
+        ATTACHED.set(Some(annex));
         Ok(annex)
     }
 

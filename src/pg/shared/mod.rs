@@ -14,13 +14,14 @@ mod preload;
 pub use annex::{Annex, FailureText};
 pub use preload::reserve_if_preloading;
 
-use super::sys::shared_memory;
+use super::sys::externs::{LWLockAcquire, LWLockRelease};
+use super::sys::{BackendLocal, shared_memory};
 use crate::id::error::{Code, Result};
 use crate::id::generator::Generator;
 use pgrx::pg_sys::{self, LWLock, LWLockMode::LW_EXCLUSIVE};
 use std::cell::UnsafeCell;
 use std::ffi::CStr;
-use std::sync::atomic::{AtomicBool, AtomicI64, AtomicPtr, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicI64};
 
 /// Never to change: under another name, an upgraded library would start a second generator.
 const NAME: &CStr = c"pg_snowflake";
@@ -44,20 +45,12 @@ pub struct Shared {
     pub next_expiry_warning_us: AtomicI64,
 }
 
-static ATTACHED: AtomicPtr<Shared> = AtomicPtr::new(std::ptr::null_mut());
-
-// pgrx's bindings wrap each call in an error guard, which costs more than the lock does. These two
-// raise an error only if misused, and no frame that such an error would skip has a destructor.
-unsafe extern "C-unwind" {
-    fn LWLockAcquire(lock: *mut LWLock, mode: pg_sys::LWLockMode::Type) -> bool;
-    fn LWLockRelease(lock: *mut LWLock);
-}
+static ATTACHED: BackendLocal<Option<&Shared>> = BackendLocal::new(None);
 
 impl Shared {
     #[inline]
     pub fn if_attached() -> Option<&'static Self> {
-        // SAFETY: only `attach` stores a pointer, and shared memory outlives the backend.
-        unsafe { ATTACHED.load(Relaxed).as_ref() }
+        ATTACHED.get()
     }
 
     pub fn get() -> Result<&'static Self> {
@@ -88,7 +81,7 @@ impl Shared {
         unsafe {
             pg_sys::LWLockRegisterTranche((*shared.file_lock.get()).tranche.into(), NAME.as_ptr());
         }
-        ATTACHED.store(std::ptr::from_ref(shared).cast_mut(), Relaxed);
+        ATTACHED.set(Some(shared));
         Ok(shared)
     }
 

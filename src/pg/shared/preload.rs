@@ -5,19 +5,18 @@ use super::{Annex, Shared};
 use crate::pg::sys::BackendLocal;
 use crate::pg::sys::report::OrRaise;
 use pgrx::pg_sys;
-use std::cell::Cell;
 
 type Hook = Option<unsafe extern "C-unwind" fn()>;
 
-static PREVIOUS_REQUEST: BackendLocal<Hook> = BackendLocal(Cell::new(None));
-static PREVIOUS_STARTUP: BackendLocal<Hook> = BackendLocal(Cell::new(None));
+static PREVIOUS_REQUEST: BackendLocal<Hook> = BackendLocal::new(None);
+static PREVIOUS_STARTUP: BackendLocal<Hook> = BackendLocal::new(None);
 
 pub fn reserve_if_preloading() {
     // SAFETY: plain globals, and the postmaster has one thread.
     unsafe {
         if pg_sys::process_shared_preload_libraries_in_progress {
-            PREVIOUS_REQUEST.0.set(pg_sys::shmem_request_hook);
-            PREVIOUS_STARTUP.0.set(pg_sys::shmem_startup_hook);
+            PREVIOUS_REQUEST.set(pg_sys::shmem_request_hook);
+            PREVIOUS_STARTUP.set(pg_sys::shmem_startup_hook);
             pg_sys::shmem_request_hook = Some(request);
             pg_sys::shmem_startup_hook = Some(claim);
         }
@@ -28,7 +27,7 @@ pub fn reserve_if_preloading() {
 unsafe extern "C-unwind" fn request() {
     // SAFETY: PostgreSQL calls this when it takes requests.
     unsafe {
-        PREVIOUS_REQUEST.0.get().inspect(|previous| previous());
+        PREVIOUS_REQUEST.get().inspect(|previous| previous());
         pg_sys::RequestAddinShmemSpace(size_of::<Shared>() + size_of::<Annex>());
     }
 }
@@ -37,7 +36,7 @@ unsafe extern "C-unwind" fn request() {
 #[pgrx::pg_guard]
 unsafe extern "C-unwind" fn claim() {
     // SAFETY: PostgreSQL calls this when the memory exists.
-    PREVIOUS_STARTUP.0.get().inspect(|previous| unsafe { previous() });
+    PREVIOUS_STARTUP.get().inspect(|previous| unsafe { previous() });
     Shared::attach().or_raise();
     Annex::attach().or_raise();
 }

@@ -1,11 +1,10 @@
 //! The few calls of libpq that we need. It is loaded at run time, so that a server which doesn't
 //! lease never pays for it.
 
-use super::text_at;
+use super::{BackendLocal, text_at};
 use pgrx::pg_sys;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::ptr::{null, null_mut};
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 type Handle = *mut c_void;
 type Text = *const c_char;
@@ -75,7 +74,7 @@ pub struct Connection<'a> {
     handle: Handle,
 }
 
-static WAS_WARNED: AtomicBool = AtomicBool::new(false);
+static WAS_WARNED: BackendLocal<bool> = BackendLocal::new(false);
 
 fn c_string(text: &str) -> CString {
     CString::new(text).unwrap_or_default()
@@ -113,7 +112,7 @@ impl Libpq {
 unsafe extern "C" fn note_warning(libpq: Handle, notice: Handle) {
     // SAFETY: libpq passes what `connect` gave it, and a result.
     let severity = unsafe { text_at(((*libpq.cast::<Libpq>()).error_field)(notice, SEVERITY)) };
-    WAS_WARNED.fetch_or(severity == "WARNING", Relaxed);
+    WAS_WARNED.set(WAS_WARNED.get() || severity == "WARNING");
 }
 
 impl Connection<'_> {
@@ -133,7 +132,7 @@ impl Connection<'_> {
         let values: Vec<_> =
             texts.iter().map(|it| it.as_deref().map_or(null(), CStr::as_ptr)).collect();
         let (libpq, none, count) = (self.libpq, null_mut(), values.len() as c_int);
-        WAS_WARNED.store(false, Relaxed);
+        WAS_WARNED.set(false);
         // SAFETY: the connection is open, and these calls all accept a null result.
         unsafe {
             let result = (libpq.execute)(
@@ -149,7 +148,7 @@ impl Connection<'_> {
             let [sqlstate, message, hint] =
                 [SQLSTATE, MESSAGE, HINT].map(|it| text_at((libpq.error_field)(result, it)));
             let row = match (libpq.result_status)(result) {
-                TUPLES_OK if WAS_WARNED.load(Relaxed) => {
+                TUPLES_OK if WAS_WARNED.get() => {
                     Err("the answer came with a warning, so it may not be durable".into())
                 }
                 TUPLES_OK => {

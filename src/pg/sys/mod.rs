@@ -1,8 +1,10 @@
 //! What wraps PostgreSQL's C and the system's. None of it knows about IDs.
 
+mod backend_local;
 pub mod child;
 pub mod clock;
 pub mod config_files;
+pub mod externs;
 pub mod libpq;
 pub mod report;
 pub mod sequence;
@@ -10,14 +12,9 @@ pub mod shared_memory;
 pub mod versions;
 pub mod wait;
 
-use std::cell::Cell;
+pub use backend_local::BackendLocal;
+
 use std::ffi::{CStr, c_char};
-
-/// A static that the fast path can read without the cost of a lock or of thread-local storage.
-pub struct BackendLocal<T>(pub Cell<T>);
-
-// SAFETY: a backend has one thread, and no signal handler of ours touches one.
-unsafe impl<T> Sync for BackendLocal<T> {}
 
 /// # Safety
 /// `pointer` is null or a C string.

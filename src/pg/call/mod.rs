@@ -1,12 +1,20 @@
-//! The call itself, as an argument, and what a function keeps from one row to the next.
+//! What every function that SQL calls needs: its symbol, the call itself as an argument, and what
+//! it keeps from one row to the next.
 
-use super::types::no_sql_type;
-use crate::id::error::Result;
+mod export;
+mod no_sql_type;
+
+pub(crate) use export::export;
+pub(crate) use no_sql_type::no_sql_type;
+
+use crate::id::error::{Result, check_length};
 use crate::id::layout::Layout;
 use crate::pg::marks::database;
+use crate::pg::sys::externs::GetCurrentStatementStartTimestamp;
 use crate::pg::sys::report::OrRaise;
 use pgrx::callconv::{Arg, ArgAbi, FcInfo};
 use pgrx::pg_sys::{self, FunctionCallInfo, Oid};
+use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 
 /// Not for set-returning functions: PostgreSQL keeps their state where this keeps its cache.
@@ -110,7 +118,7 @@ impl Call<'_> {
 
     pub fn layout_named(&self, text: &[u8]) -> Layout {
         self.with_cached_layout(Some(text), |layout| *layout).unwrap_or_else(|| {
-            let layout = super::text::short_text("layout text", text).parse();
+            let layout = short_text("layout text", text).parse();
             self.keep(layout, LayoutSource::Argument(text.into()))
         })
     }
@@ -122,7 +130,8 @@ impl Call<'_> {
     }
 }
 
-// It returns a global and cannot fail, so it can do without pgrx's error guard.
-unsafe extern "C" {
-    safe fn GetCurrentStatementStartTimestamp() -> pg_sys::TimestampTz;
+/// All that we parse is ASCII, so bytes of another encoding can only end in an error.
+pub fn short_text<'a>(what: &str, bytes: &'a [u8]) -> Cow<'a, str> {
+    check_length(what, bytes.len()).or_raise();
+    String::from_utf8_lossy(bytes)
 }

@@ -1,0 +1,31 @@
+//! C symbols under names of our own choosing. pgrx would add `_wrapper` to each.
+
+/// Each symbol stands for a function, or for two forms, which their numbers of arguments tell apart.
+macro_rules! export {
+    ($($symbol:ident => $function:path $(, with $count:literal arguments $other:path)?
+       $(, first trying $fast:path)?;)*) => {$(
+        const _: () = {
+            use pgrx::pg_sys::{Datum, FunctionCallInfo, Pg_finfo_record};
+
+            #[unsafe(export_name = concat!("pg_finfo_", stringify!($symbol)))]
+            extern "C" fn version() -> &'static Pg_finfo_record {
+                &Pg_finfo_record { api_version: 1 }
+            }
+
+            #[unsafe(export_name = stringify!($symbol))]
+            unsafe extern "C-unwind" fn entry(info: FunctionCallInfo) -> Datum {
+                // SAFETY: PostgreSQL calls this as sql/install declares it.
+                unsafe {
+                    $(if let Some(result) = $fast(info) {
+                        return result;
+                    })?
+                    $(if (*info).nargs == $count {
+                        return $other(info);
+                    })?
+                    $function(info)
+                }
+            }
+        };
+    )*};
+}
+pub(crate) use export;
