@@ -9,9 +9,8 @@ MAJOR := $(shell echo '$(PG_VERSION_TEXT)' | sed 's/^PostgreSQL \([0-9]*\).*/\1/
 BUILD := target/build/$(MAJOR)-$(shell $(PG_CONFIG) 2>/dev/null | cksum | cut -d' ' -f1)
 LIBRARY := $(BUILD)/pg_snowflake.so
 SCRIPT := $(BUILD)/pg_snowflake--$(VERSION).sql
-SQL_ORDER := sql/order.txt
-SQL_FILES := $(addprefix sql/,$(shell cat $(SQL_ORDER)))
-UPGRADES := $(wildcard sql/pg_snowflake--*--*.sql)
+# With the folders, which change when a file is removed.
+SQL_SOURCES := $(shell find sql/*/) scripts/join-sql.sh
 REGISTRY_CONTROL := sql/registry/pg_snowflake_registry.control
 REGISTRY_SCRIPT := $(BUILD)/pg_snowflake_registry--$(VERSION).sql
 REGISTRY_FILES := $(patsubst %,sql/registry/%.sql,tables arguments add_nodes remove_nodes withhold_nodes grant lease)
@@ -19,10 +18,10 @@ LIBRARY_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --pkglibdir)
 EXTENSION_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --sharedir)/extension
 
 TASKS := demo test test-upgrade test-matrix test-citus test-clients test-cron test-package test-patroni lint bench soak package
-.PHONY: all install install-registry uninstall clean $(TASKS)
+.PHONY: all upgrade-script install install-registry uninstall clean $(TASKS)
 .DELETE_ON_ERROR:
 
-all: $(LIBRARY) $(SCRIPT) $(REGISTRY_SCRIPT)
+all: $(LIBRARY) $(SCRIPT) upgrade-script $(REGISTRY_SCRIPT)
 
 $(LIBRARY): Cargo.toml Cargo.lock build.rs $(shell find src -name '*.rs')
 	$(if $(filter 15 16 17 18,$(MAJOR)),,$(error PG_CONFIG must name the pg_config of PostgreSQL 15 to 18, not "$(PG_CONFIG)"))
@@ -32,9 +31,12 @@ $(LIBRARY): Cargo.toml Cargo.lock build.rs $(shell find src -name '*.rs')
 		--target-dir target --no-default-features --features pg$(MAJOR)
 	install -D target/release/libpg_snowflake.so $@
 
-$(SCRIPT): $(SQL_ORDER) $(SQL_FILES)
+$(SCRIPT): $(SQL_SOURCES)
 	mkdir -p $(BUILD)
-	{ printf '%s\n' '\echo Use "CREATE EXTENSION pg_snowflake" to load this file. \quit'; cat $(SQL_FILES); } >$@
+	{ printf '%s\n' '\echo Use "CREATE EXTENSION pg_snowflake" to load this file. \quit'; scripts/join-sql.sh native; } >$@
+
+upgrade-script:
+	scripts/upgrade-script.sh
 
 $(REGISTRY_SCRIPT): $(REGISTRY_FILES)
 	mkdir -p $(BUILD)
@@ -48,7 +50,7 @@ install-registry: $(REGISTRY_SCRIPT)
 install: all install-registry
 	install -D -m 755 $(LIBRARY) '$(LIBRARY_DIR)/pg_snowflake.so.new'
 	mv -f '$(LIBRARY_DIR)/pg_snowflake.so.new' '$(LIBRARY_DIR)/pg_snowflake.so'
-	install -D -m 644 -t '$(EXTENSION_DIR)' pg_snowflake.control $(SCRIPT) $(UPGRADES)
+	install -D -m 644 -t '$(EXTENSION_DIR)' pg_snowflake.control $(SCRIPT) sql/pg_snowflake--*--*.sql
 
 uninstall:
 	rm -f '$(LIBRARY_DIR)/pg_snowflake.so' '$(EXTENSION_DIR)/pg_snowflake.control' \

@@ -1,22 +1,36 @@
-//! Joins the SQL files for cargo-pgrx, from the list that the Makefile joins them by.
+//! Gives cargo-pgrx the SQL, through the scripts that the Makefile uses.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
-    let sources = Path::new("sql");
-    println!("cargo::rerun-if-changed={}", sources.display());
-    let mut script = String::new();
-    for name in fs::read_to_string(sources.join("order.txt"))?.lines() {
-        script += &fs::read_to_string(sources.join(name))?;
+    // Not sql/ itself, into which the upgrade script is written.
+    for entry in fs::read_dir("sql")? {
+        let path = entry?.path();
+        if path.is_dir() {
+            println!("cargo::rerun-if-changed={}", path.display());
+        }
     }
+    println!("cargo::rerun-if-changed=scripts/sql-changes.awk");
+    run("scripts/upgrade-script.sh", &[])?;
+
     let output = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let path = output.join("install.sql");
-    fs::write(&path, script)?;
+    fs::write(&path, run("scripts/join-sql.sh", &["native"])?)?;
     // The macro takes only a literal path.
     let call = format!(
         "#[allow(long_running_const_eval)]
          mod install_script {{ pgrx::extension_sql_file!({path:?}, bootstrap); }}"
     );
     fs::write(output.join("install_script.rs"), call)
+}
+
+fn run(script: &str, arguments: &[&str]) -> io::Result<Vec<u8>> {
+    println!("cargo::rerun-if-changed={script}");
+    let output = Command::new(script).args(arguments).stderr(Stdio::inherit()).output()?;
+    if !output.status.success() {
+        return Err(io::Error::other(format!("{script} failed")));
+    }
+    Ok(output.stdout)
 }

@@ -7,7 +7,7 @@ use_postgres
 need_packages shellcheck
 need_example_tools
 
-scripts/upgrade-script.sh --check
+sha256sum --check --quiet sql/upgrade/released.sha256
 cargo fmt --all --check
 PGRX_PG_CONFIG_PATH=$PG_CONFIG cargo clippy --locked --workspace --all-targets \
     --no-default-features --features "pg$MAJOR" -- --deny warnings

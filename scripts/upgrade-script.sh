@@ -1,28 +1,41 @@
-#!/usr/bin/env bash
-# Writes the upgrade script of the version in development from the files that a fresh install runs,
-# so that the two cannot differ. With --check, it fails if the committed script is out of date.
-set -euo pipefail
+#!/bin/sh
+# Writes the script that leads from the last release to the version in development: a check of the
+# library, the handwritten changes in sql/upgrade, and what differs from all that the released scripts
+# have made. It goes into sql/, where cargo-pgrx looks. With --freeze, it becomes a released script.
+set -eu
 cd "$(dirname "$0")/.."
 
-released=0.1.0
+frozen=sql/upgrade/released.sha256
+released_scripts=$(awk '{ print $2 }' $frozen)
+released=$(sed -n '$s/.*--\(.*\)\.sql/\1/p' $frozen)
 version=$(sed -n "s/^default_version = '\(.*\)'/\1/p" pg_snowflake.control)
-prelude=sql/upgrade/from_$released.sql
 script=sql/pg_snowflake--$released--$version.sql
+handwritten=sql/upgrade/from_$released.sql
+[ -e "$handwritten" ] || handwritten=/dev/null
 
-assemble() {
-    echo "-- Written by scripts/upgrade-script.sh. Edit the files in sql/install and sql/upgrade instead."
-    printf '%s\n\n' '\echo Use "ALTER EXTENSION pg_snowflake UPDATE" to load this file. \quit'
-    cat "$prelude"
-    while read -r name; do
-        ! grep -qxF -- "-- unchanged: $name" "$prelude" || continue
-        printf '\n-- %s\n\n' "sql/$name"
-        sed -E 's/^CREATE (FUNCTION|PROCEDURE|VIEW) /CREATE OR REPLACE \1 /' "sql/$name"
-    done <sql/order.txt
-}
+# shellcheck disable=SC2086 # The names have no spaces.
+changes=$(scripts/join-sql.sh native | LC_ALL=C awk -f scripts/sql-changes.awk \
+    sql/upgrade/untouched_since_0.1.0.sql $released_scripts "$handwritten" is_current=1 -)
 
-if [[ ${1:-} != --check ]]; then
-    assemble >"$script"
-elif ! assemble | cmp -s - "$script"; then
-    echo "error: $script is out of date; run scripts/upgrade-script.sh" >&2
+if [ "$version" = "$released" ]; then
+    [ -n "$changes" ] || exit 0
+    echo "error: $version is released, so raise the version before you change its SQL" >&2
     exit 1
+fi
+
+text=$(
+    echo "-- Written by scripts/upgrade-script.sh."
+    printf '%s\n\n' '\echo Use "ALTER EXTENSION pg_snowflake UPDATE" to load this file. \quit'
+    sed "s/@version@/$version/; s/@symbol@/pg_snowflake_$(echo "$version" | tr . _)/" sql/upgrade/library_check.sql
+    echo
+    cat "$handwritten"
+    printf '\n%s\n' "$changes"
+)
+# Left alone if it is right, so that "sudo make install" leaves no file of root's.
+printf '%s\n' "$text" | cmp -s - "$script" || printf '%s\n' "$text" >"$script"
+
+if [ "${1:-}" = --freeze ]; then
+    sha256sum "$script" >>$frozen
+    git add --force "$script" $frozen
+    [ "$handwritten" = /dev/null ] || git rm --quiet "$handwritten"
 fi

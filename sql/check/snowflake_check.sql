@@ -39,6 +39,3 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION snowflake_check() IS 'What stops snowflake_next(), or soon will; no rows if all is well';
-
-REVOKE ALL ON FUNCTION _snowflake_problems(), snowflake_check() FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION _snowflake_problems(), snowflake_check() TO pg_monitor;

@@ -24,5 +24,3 @@ CREATE FUNCTION snowflake_reset(forget_layout boolean DEFAULT false) RETURNS voi
     LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'pg_snowflake_reset';
 COMMENT ON FUNCTION snowflake_reset(boolean) IS
     'Forgets the marks of the server and this database; later IDs may repeat earlier ones';
-
-REVOKE ALL ON FUNCTION snowflake_advance(bigint), snowflake_reset(boolean) FROM PUBLIC;

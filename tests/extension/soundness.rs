@@ -21,7 +21,7 @@ fn a_row_of_another_width_or_other_types_is_refused() {
     let functions = db.text(
         "SELECT oid::regprocedure, oidvectortypes(proargtypes),
                 array_to_string(proallargtypes[pronargs + 1:]::regtype[], ',')
-         FROM pg_proc WHERE probin = '$libdir/pg_snowflake' AND prorettype = 'record'::regtype AND NOT proretset",
+         FROM pg_proc WHERE probin = 'pg_snowflake' AND prorettype = 'record'::regtype AND NOT proretset",
     );
     assert!(functions.lines().count() >= 5, "{functions}");
     let calls = db.sample_calls();
