@@ -14,7 +14,7 @@ macro_rules! export {
 
             #[unsafe(export_name = stringify!($symbol))]
             unsafe extern "C-unwind" fn entry(info: FunctionCallInfo) -> Datum {
-                // SAFETY: PostgreSQL calls this as sql/install declares it.
+                // SAFETY: PostgreSQL calls this as sql/native declares it.
                 unsafe {
                     $(if let Some(result) = $fast(info) {
                         return result;
