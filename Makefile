@@ -13,7 +13,9 @@ SCRIPT := $(BUILD)/pg_snowflake--$(VERSION).sql
 SQL_SOURCES := $(shell find sql/*/) scripts/join-sql.sh
 REGISTRY_CONTROL := sql/registry/pg_snowflake_registry.control
 REGISTRY_SCRIPT := $(BUILD)/pg_snowflake_registry--$(VERSION).sql
-REGISTRY_FILES := $(patsubst %,sql/registry/%.sql,tables arguments add_nodes remove_nodes withhold_nodes grant lease)
+REGISTRY_FILES := sql/registry/schema.sql \
+	$(filter-out %/schema.sql %/rights.sql,$(sort $(wildcard sql/registry/*.sql))) sql/registry/rights.sql
+EARLIER_REGISTRIES := $(filter-out $(VERSION),$(shell sed 's/.*--\(.*\)\.sql/\1/' sql/upgrade/released.sha256))
 LIBRARY_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --pkglibdir)
 EXTENSION_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --sharedir)/extension
 
@@ -38,13 +40,16 @@ $(SCRIPT): $(SQL_SOURCES)
 upgrade-script:
 	scripts/upgrade-script.sh
 
-$(REGISTRY_SCRIPT): $(REGISTRY_FILES)
+$(REGISTRY_SCRIPT): $(SQL_SOURCES)
 	mkdir -p $(BUILD)
-	cat $^ >$@
+	sed 's/^CREATE /CREATE OR REPLACE /; s/@version@/$(VERSION)/g' $(REGISTRY_FILES) >$@
 
-# This needs neither Rust nor the server's headers.
+# This needs neither Rust nor the server's headers. The same script upgrades every earlier version.
 install-registry: $(REGISTRY_SCRIPT)
 	install -D -m 644 -t '$(EXTENSION_DIR)' $(REGISTRY_CONTROL) $(REGISTRY_SCRIPT)
+	for earlier in $(EARLIER_REGISTRIES); do \
+		install -m 644 $(REGISTRY_SCRIPT) '$(EXTENSION_DIR)'/pg_snowflake_registry--$$earlier--$(VERSION).sql || exit; \
+	done
 
 # The library is renamed into place, so that a running server never finds it missing or half written.
 install: all install-registry

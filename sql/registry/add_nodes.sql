@@ -40,4 +40,3 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_registry.add_nodes IS
     'Puts nodes into the pool, fixes the fleet''s layout, and returns how many were not there before';
-REVOKE ALL ON FUNCTION snowflake_registry.add_nodes FROM PUBLIC;

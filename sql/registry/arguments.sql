@@ -1,6 +1,6 @@
 
 CREATE FUNCTION snowflake_registry._plain_layout(layout text) RETURNS text
-    LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on
 AS $$
     SELECT btrim(regexp_replace(regexp_replace(lower(layout COLLATE "C"), '[[:space:],]+', ' ', 'g'), ' ?([=/]) ?', '\1', 'g'))
 $$;
@@ -9,7 +9,7 @@ COMMENT ON FUNCTION snowflake_registry._plain_layout IS
 
 -- Holders parse the layout in full. This reads only enough to keep nodes that don't fit out of the pool.
 CREATE FUNCTION snowflake_registry._node_bits(layout text, OUT datacenter integer, OUT worker integer)
-    LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp SET standard_conforming_strings = on
 AS $$
 DECLARE
     words text := snowflake_registry._plain_layout(layout);

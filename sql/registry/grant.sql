@@ -77,4 +77,3 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION snowflake_registry._grant IS 'Internal: the work of lease, not yet committed';
-GRANT EXECUTE ON FUNCTION snowflake_registry._grant TO PUBLIC;

@@ -15,4 +15,3 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_registry.remove_nodes IS
     'Takes nodes out of the pool, remembers what they were granted, and returns how many';
-REVOKE ALL ON FUNCTION snowflake_registry.remove_nodes FROM PUBLIC;

@@ -19,4 +19,3 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_registry.withhold_nodes IS
     'After a restore: counts every node of the pool as granted for this long, and returns how many that changed';
-REVOKE ALL ON FUNCTION snowflake_registry.withhold_nodes FROM PUBLIC;

@@ -4,6 +4,8 @@ mod durability;
 mod granting;
 mod pool;
 mod rights;
+mod script;
+mod settings;
 
 use harness::Session;
 

@@ -1,0 +1,18 @@
+
+-- This file comes last. Each release gives its new objects their rights once, in a block of its own,
+-- so that an upgrade leaves the users' own grants as they are.
+DO $$
+BEGIN
+    IF snowflake_registry._version() < ARRAY[0, 2, 0] THEN
+        GRANT USAGE ON SCHEMA snowflake_registry TO PUBLIC;
+        GRANT EXECUTE ON FUNCTION snowflake_registry._grant TO PUBLIC;
+        REVOKE ALL ON ROUTINE snowflake_registry.add_nodes, snowflake_registry.remove_nodes,
+            snowflake_registry.withhold_nodes, snowflake_registry.lease FROM PUBLIC;
+    END IF;
+END
+$$;
+
+CREATE FUNCTION snowflake_registry._version() RETURNS integer[]
+    LANGUAGE sql STABLE
+    RETURN pg_catalog.string_to_array('@version@', '.')::integer[];
+COMMENT ON FUNCTION snowflake_registry._version IS 'Internal: the version of the script that was run last';
