@@ -63,7 +63,7 @@ BEGIN
         ELSIF failures = 5 THEN
             RAISE NOTICE 'waiting for the transactions that use %', rel;
         END IF;
-        -- Its holder may have been waiting for one that we had, so ask for it first next time.
+        -- Whoever has it may have been waiting for one that we had, so ask for it first next time.
         relations := rel || array_remove(relations, rel);
         PERFORM pg_sleep(least(failures * 0.1, 1) * (0.5 + random() / 2));
     END LOOP;

@@ -1,7 +1,7 @@
 -- What would reject the next ID, or collide with it.
 
 -- The tables in which a row with this ID could land, as the planner's pruning finds them.
-CREATE FUNCTION snowflake_internal.destinations(tbl regclass, col name, id bigint, path text) RETURNS regclass[]
+CREATE FUNCTION snowflake_internal.partitions_for_id(tbl regclass, col name, id bigint, path text) RETURNS regclass[]
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
     SET enable_partition_pruning = on SET constraint_exclusion = off SET row_security = off
 AS $$
@@ -11,17 +11,17 @@ BEGIN
     END IF;
     RETURN ARRAY(
         SELECT format('%I.%I', scan ->> 'Schema', scan ->> 'Relation Name')::regclass
-        FROM jsonb_path_query(snowflake_internal.ask(format(
+        FROM jsonb_path_query(snowflake_internal.query_value(format(
             'EXPLAIN (VERBOSE, FORMAT JSON) SELECT FROM %s WHERE %I OPERATOR(pg_catalog.=) %L::bigint', tbl, col, id
         ), path)::jsonb, 'strict $.** ? (exists (@."Relation Name"))') scan);
 EXCEPTION WHEN insufficient_privilege THEN
     RETURN ARRAY(SELECT relid FROM pg_partition_tree(tbl));
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.destinations(regclass, name, bigint, text) IS
+COMMENT ON FUNCTION snowflake_internal.partitions_for_id(regclass, name, bigint, text) IS
     'The partitions that could take an ID';
 
-CREATE FUNCTION snowflake_internal.find_no_partition(scope snowflake_internal.holder[], next_id bigint, path text)
+CREATE FUNCTION snowflake_internal.find_no_partition(scope snowflake_internal.scoped_column[], next_id bigint, path text)
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -29,20 +29,21 @@ AS $$
            'Add the partition.'
     FROM unnest(scope)
     WHERE CASE WHEN is_root AND (is_narrow OR type = 'bigint'::regtype)
-               THEN snowflake_internal.destinations(rel, attname, next_id, path) = '{}' END
+               THEN snowflake_internal.partitions_for_id(rel, attname, next_id, path) = '{}' END
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_no_partition(snowflake_internal.holder[], bigint, text) IS
+COMMENT ON FUNCTION snowflake_internal.find_no_partition(snowflake_internal.scoped_column[], bigint, text) IS
     'Tables with no partition for the next ID';
 
 -- What a new row of the table must get through, as conditions, with the columns that each reads.
 -- What a partition or child merely inherits is left to its parent.
-CREATE FUNCTION snowflake_internal.conditions(rel regclass)
+CREATE FUNCTION snowflake_internal.row_conditions(rel regclass)
     RETURNS TABLE (object text, condition text, columns smallint[])
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH condition (object, condition, tree) AS (
         SELECT format('check constraint %I on %s', conname, rel), pg_get_expr(conbin, rel), conbin::text
         FROM pg_constraint WHERE conrelid = rel AND contype = 'c' AND conislocal
+          AND NOT snowflake_internal.is_scaffolding(rel, tableoid, oid)
         UNION ALL
         SELECT format('generated column %s.%I', rel, attname),
                format(CASE WHEN attnotnull THEN '%I IS NOT NULL' ELSE 'ROW(%I)::text IS NOT NULL' END, attname), adbin::text
@@ -67,32 +68,32 @@ AS $$
     )
     SELECT object, condition, ARRAY(
         -- A generated column stands for the columns that it is computed from.
-        SELECT DISTINCT coalesce(base[1], var[1])::smallint FROM regexp_matches(tree, ':varattno (\d+)', 'g') var
+        SELECT DISTINCT coalesce(base[1], var[1])::smallint FROM regexp_matches(tree, ':varattno ([0-9]+)', 'g') var
         LEFT JOIN pg_attrdef ON (adrelid, adnum) = (rel, var[1]::smallint)
-        LEFT JOIN regexp_matches(adbin::text, ':varattno (\d+)', 'g') base ON true)
+        LEFT JOIN regexp_matches(adbin::text, ':varattno ([0-9]+)', 'g') base ON true)
     FROM condition
 $$;
-COMMENT ON FUNCTION snowflake_internal.conditions(regclass) IS 'The expressions that a table computes for a new row';
+COMMENT ON FUNCTION snowflake_internal.row_conditions(regclass) IS 'The expressions that a table computes for a new row';
 
-CREATE FUNCTION snowflake_internal.find_rejected_id(scope snowflake_internal.holder[], next_id bigint, path text)
+CREATE FUNCTION snowflake_internal.find_rejected_id(scope snowflake_internal.scoped_column[], next_id bigint, path text)
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    WITH holder AS (SELECT * FROM unnest(scope) WHERE is_narrow OR type = 'bigint'::regtype),
+    WITH id_column AS (SELECT * FROM unnest(scope) WHERE is_narrow OR type = 'bigint'::regtype),
     reached AS MATERIALIZED (
-        SELECT reached FROM holder, unnest(snowflake_internal.destinations(rel, attname, next_id, path)) leaf,
+        SELECT reached FROM id_column, unnest(snowflake_internal.partitions_for_id(rel, attname, next_id, path)) leaf,
              LATERAL (SELECT leaf UNION SELECT pg_partition_ancestors(leaf)) line (reached)
         WHERE is_root
     ),
     tried AS MATERIALIZED (
-        SELECT rel, object, condition, holders, others
+        SELECT rel, object, condition, id_attnums, others
         -- A row's own ID is newer than those that it refers to.
-        FROM (SELECT rel, array_agg(attnum ORDER BY is_key, attnum) AS held FROM holder GROUP BY rel) tables,
-        snowflake_internal.conditions(rel), LATERAL (
-            SELECT ARRAY(SELECT n FROM unnest(held) n WHERE n = ANY (columns)) AS holders,
+        FROM (SELECT rel, array_agg(attnum ORDER BY is_key, attnum) AS held FROM id_column GROUP BY rel) tables,
+        snowflake_internal.row_conditions(rel), LATERAL (
+            SELECT ARRAY(SELECT n FROM unnest(held) n WHERE n = ANY (columns)) AS id_attnums,
                    ARRAY(SELECT n FROM unnest(columns) n WHERE n <> ALL (held)) AS others
         ) split
-        WHERE holders <> '{}'
+        WHERE id_attnums <> '{}'
     )
     SELECT 'rejected_id',
            -- A policy is meant to keep some rows out, and a child table to hold only some.
@@ -104,27 +105,27 @@ AS $$
                                ELSE 'rejects the next ID in some rows' END, ': ' || reason),
            'Change it to take IDs of up to 19 digits, or drop it.'
     FROM tried JOIN pg_class c ON c.oid = rel, LATERAL (SELECT rel IN (TABLE reached)) lands (is_reached),
-         snowflake_internal.try_new_ids(rel, condition, holders, others, next_id, path)
+         snowflake_internal.try_new_ids(rel, condition, id_attnums, others, next_id, path)
     -- A policy that no longer parses is a broken definition.
     WHERE CASE verdict WHEN 'unresolved' THEN object NOT LIKE 'policy %'
                        ELSE verdict IS NOT NULL AND (is_reached OR NOT relispartition) END
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_rejected_id(snowflake_internal.holder[], bigint, text) IS
+COMMENT ON FUNCTION snowflake_internal.find_rejected_id(snowflake_internal.scoped_column[], bigint, text) IS
     'Constraints, generated columns, indexes and policies that reject the next ID';
 
-CREATE FUNCTION snowflake_internal.find_higher_id(scope snowflake_internal.holder[], next_id bigint, path text)
+CREATE FUNCTION snowflake_internal.find_higher_id(scope snowflake_internal.scoped_column[], next_id bigint, path text)
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET row_security = off
 AS $$
 DECLARE
-    key snowflake_internal.holder;
+    key snowflake_internal.scoped_column;
     greatest_id bigint;
 BEGIN
     FOR key IN SELECT * FROM unnest(scope)
                WHERE is_key AND is_root AND (type = 'bigint'::regtype OR is_narrow AND next_id <= 2147483647)
     LOOP
         BEGIN
-            greatest_id := snowflake_internal.ask(format('SELECT pg_catalog.max(%I) FROM %s', key.attname, key.rel), path);
+            greatest_id := snowflake_internal.query_value(format('SELECT pg_catalog.max(%I) FROM %s', key.attname, key.rel), path);
             -- Asked again: a dry run takes no lock, so the scan may have seen IDs of ours that are newer.
             IF greatest_id >= @extschema@._snowflake_preview() THEN
                 RETURN NEXT ROW('higher_id', 'error', key.label,
@@ -139,10 +140,10 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_higher_id(snowflake_internal.holder[], bigint, text) IS
+COMMENT ON FUNCTION snowflake_internal.find_higher_id(snowflake_internal.scoped_column[], bigint, text) IS
     'Keys that hold a value above the next ID';
 
-CREATE FUNCTION snowflake_internal.preview(OUT next_id bigint, OUT failure snowflake_internal.finding)
+CREATE FUNCTION snowflake_internal.preview_next_id(OUT next_id bigint, OUT failure snowflake_internal.finding)
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
@@ -153,4 +154,4 @@ EXCEPTION WHEN OTHERS THEN
                    coalesce(nullif(failure.hint, ''), 'Mend that first.'));
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.preview() IS 'About what the next ID would be, or why there is none';
+COMMENT ON FUNCTION snowflake_internal.preview_next_id() IS 'About what the next ID would be, or why there is none';

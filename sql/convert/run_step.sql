@@ -2,12 +2,13 @@
 -- plan that was made days ago can do no harm.
 
 -- Every step but a backfill is one transaction. It returns what is to be run after that has ended.
-CREATE FUNCTION snowflake_internal.run_whole(tbl regclass, col name, phase text, target text, callers_path text)
+CREATE FUNCTION snowflake_internal.run_atomic_step(tbl regclass, col name, phase text, target text, callers_path text)
     RETURNS text[]
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
+    SET quote_all_identifiers = off
 AS $$
 DECLARE
-    scope snowflake_internal.holder[];
+    scope snowflake_internal.scoped_column[];
     tables regclass[] := '{}';
     locked regclass[];
     path text;
@@ -16,7 +17,7 @@ BEGIN
     -- This lock keeps out other steps and changes to the schema, but not writers. So all that can be
     -- worked out beforehand is worked out under it.
     LOOP
-        scope := snowflake_internal.scope(ARRAY[tbl], ARRAY[col]);
+        scope := snowflake_internal.scope_of(ARRAY[tbl], ARRAY[col]);
         locked := tables;
         tables := ARRAY(SELECT DISTINCT rel FROM unnest(scope) JOIN pg_class c ON c.oid = rel
                         WHERE relkind = 'r' AND pg_has_role(relowner, 'USAGE') ORDER BY 1);
@@ -26,9 +27,9 @@ BEGIN
     IF NOT snowflake_internal.is_due(scope, phase, target) THEN
         RETURN NULL;
     ELSIF phase IN ('prepare', 'swap', 'switch') THEN
-        PERFORM snowflake_internal.report(
-            ARRAY(SELECT one FROM snowflake_internal.online_findings(scope, callers_path) one WHERE severity = 'error'),
-            snowflake_internal.label(tbl, col));
+        PERFORM snowflake_internal.report_findings(
+            ARRAY(SELECT one FROM snowflake_internal.findings(scope, true, true, callers_path) one WHERE severity = 'error'),
+            snowflake_internal.column_label(tbl, col));
     END IF;
 
     path := snowflake_internal.safe_path(scope, callers_path);
@@ -41,12 +42,12 @@ BEGIN
     WHEN 'undo' THEN
         statements := snowflake_internal.undo_statements(scope);
     WHEN 'index' THEN
-        SELECT ARRAY[snowflake_internal.drop_holder(holder)], ARRAY(SELECT indrelid FROM pg_index WHERE indexrelid = holder)
+        SELECT ARRAY[snowflake_internal.free_twin_name(namesake)], ARRAY(SELECT indrelid FROM pg_index WHERE indexrelid = namesake)
         INTO statements, tables FROM snowflake_internal.twin_indexes(scope) WHERE original::text = target;
     WHEN 'validate' THEN
-        SELECT v.statements, '{}' INTO statements, tables FROM snowflake_internal.validations(scope) v WHERE label = target;
+        SELECT v.statements, '{}' INTO statements, tables FROM snowflake_internal.pending_validations(scope) v WHERE label = target;
     WHEN 'switch' THEN
-        statements := ARRAY(SELECT sql FROM snowflake_internal.statements(scope) ORDER BY step);
+        statements := ARRAY(SELECT sql FROM snowflake_internal.conversion_statements(scope) ORDER BY step);
         tables := snowflake_internal.relations_to_lock(scope);
     END CASE;
     PERFORM snowflake_internal.lock_all(tables, 'ACCESS EXCLUSIVE', path);
@@ -58,7 +59,7 @@ BEGIN
     RETURN NULL;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.run_whole(regclass, name, text, text, text) IS
+COMMENT ON FUNCTION snowflake_internal.run_atomic_step(regclass, name, text, text, text) IS
     'Runs a step that is one transaction';
 
 -- A procedure that commits can have no SET clause.
@@ -67,7 +68,7 @@ CREATE PROCEDURE snowflake_internal.run_step(tbl regclass, col name, phase text,
 AS $$
 DECLARE
     callers_path CONSTANT pg_catalog.text := pg_catalog.current_setting('search_path');
-    scope snowflake_internal.holder[];
+    scope snowflake_internal.scoped_column[];
     afterwards pg_catalog.text[];
 BEGIN
     -- This fails in a transaction block, which would keep the locks. And at a higher isolation level,
@@ -76,12 +77,12 @@ BEGIN
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
     col := snowflake_internal.column_meant(tbl, col);
     IF phase OPERATOR(pg_catalog.=) 'backfill' THEN
-        scope := snowflake_internal.scope(ARRAY[tbl], ARRAY[col]);
+        scope := snowflake_internal.scope_of(ARRAY[tbl], ARRAY[col]);
         IF snowflake_internal.is_due(scope, phase, target) THEN
             CALL snowflake_internal.backfill(scope, target::pg_catalog.regclass, callers_path);
         END IF;
     ELSE
-        afterwards := snowflake_internal.run_whole(tbl, col, phase, target, callers_path);
+        afterwards := snowflake_internal.run_atomic_step(tbl, col, phase, target, callers_path);
         COMMIT;
         PERFORM snowflake_internal.run_all(afterwards, callers_path);
     END IF;

@@ -3,7 +3,7 @@ CREATE FUNCTION snowflake_convert(tbl regclass, col name, dry_run boolean DEFAUL
     RETURNS SETOF text
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE
 AS $$
-    SELECT snowflake_internal.convert(ARRAY[tbl], ARRAY[key], snowflake_internal.label(tbl, key), dry_run,
+    SELECT snowflake_internal.convert_in_place(ARRAY[tbl], ARRAY[key], snowflake_internal.column_label(tbl, key), dry_run,
                                       pg_catalog.current_setting('search_path'))
     FROM snowflake_internal.column_meant(tbl, col) key
 $$;

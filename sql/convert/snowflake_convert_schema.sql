@@ -1,9 +1,33 @@
+-- The primary-key columns that draw from a sequence. An inherited one stands for the column that
+-- it comes from, since only that can be changed.
+CREATE FUNCTION snowflake_internal.keys_of(schema regnamespace, OUT tbls regclass[], OUT cols name[])
+    LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM pg_namespace WHERE oid = schema) THEN
+        RAISE invalid_schema_name USING MESSAGE = format('schema with OID %s does not exist', schema::oid);
+    END IF;
+    WITH RECURSIVE key (rel, col, is_root) AS (
+        SELECT attrelid, attname, attinhcount = 0
+        FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
+        WHERE contype = 'p' AND connamespace = schema
+          AND (snowflake_internal.source_of(attrelid, attnum)).kind IN ('serial', 'identity')
+          AND NOT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, deptype) = ('pg_class'::regclass, conrelid, 'e'))
+        UNION
+        SELECT attrelid, attname, attinhcount = 0
+        FROM key JOIN pg_inherits ON inhrelid = rel JOIN pg_attribute ON (attrelid, attname) = (inhparent, col)
+    )
+    SELECT coalesce(array_agg(rel), '{}'), coalesce(array_agg(col), '{}') INTO tbls, cols FROM key WHERE is_root;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.keys_of(regnamespace) IS 'The keys that converting a schema converts';
+
 -- No SET clause, so that it can hand on the caller's search_path.
 CREATE FUNCTION snowflake_convert_schema(schema regnamespace, dry_run boolean DEFAULT false)
     RETURNS SETOF text
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE
 AS $$
-    SELECT snowflake_internal.convert(tbls, cols, pg_catalog.concat('schema ', schema), dry_run,
+    SELECT snowflake_internal.convert_in_place(tbls, cols, pg_catalog.concat('schema ', schema), dry_run,
                                       pg_catalog.current_setting('search_path'))
     FROM snowflake_internal.keys_of(schema)
 $$;

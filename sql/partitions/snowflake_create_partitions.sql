@@ -1,6 +1,6 @@
 CREATE FUNCTION snowflake_internal.create_partitions(
     tbl regclass, start timestamptz, stop timestamptz, step interval, callers_path text) RETURNS SETOF regclass
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
 DECLARE
     parent CONSTANT record := snowflake_internal.begin_slicing(tbl, dry_run => false);

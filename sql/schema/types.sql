@@ -1,5 +1,5 @@
 -- A column that holds a key's values.
-CREATE TYPE snowflake_internal.holder AS (
+CREATE TYPE snowflake_internal.scoped_column AS (
     rel regclass,
     attnum smallint,
     attname name,
@@ -10,12 +10,12 @@ CREATE TYPE snowflake_internal.holder AS (
     is_narrow boolean,  -- smallint or integer, so it must be widened
     key_table regclass  -- of a key, the table that was asked for
 );
-COMMENT ON TYPE snowflake_internal.holder IS 'A column that holds a key''s values';
+COMMENT ON TYPE snowflake_internal.scoped_column IS 'A column that holds a key''s values';
 
 -- Something that blocks a conversion, or that will stop working after it.
 CREATE TYPE snowflake_internal.finding AS (
-    kind text,      -- which find_<kind>() gave it, for a caller that deals with some kinds itself
-    severity text,  -- error or warning
+    kind text,      -- which find_<kind>() gave it
+    severity text,  -- error or warning, or guess until judge_guess() has seen it
     object text,
     problem text,   -- one line that names the object too
     hint text

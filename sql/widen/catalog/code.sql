@@ -1,27 +1,38 @@
 -- Users' code as text. PostgreSQL records no dependencies for it, so it can only be searched.
 
--- In lower case, without comments or double quotes. Strings stay, since they may be dynamic SQL.
-CREATE FUNCTION snowflake_internal.searchable(code text) RETURNS text
+-- Lower case as PostgreSQL folds a name, and "_" for each character beyond ASCII. So no search depends on
+-- what the locale takes for a letter, and the result also serves as an ILIKE pattern for the name.
+CREATE FUNCTION snowflake_internal.folded(original text) RETURNS text
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT lower(replace(regexp_replace(
-        code COLLATE "default", '(''[^'']*'')|--[^\n]*|/[*](?:[^*]|[*]+[^*/])*[*]+/', '\1 ', 'g'), '"', ''))
+    SELECT lower(regexp_replace(original COLLATE "C", '[^[:ascii:]]', '_', 'g'))
+$$;
+COMMENT ON FUNCTION snowflake_internal.folded(text) IS 'A name or some code, in the form in which the two are compared';
+
+-- Folded, without comments or double quotes. Strings stay, since they may be dynamic SQL.
+CREATE FUNCTION snowflake_internal.searchable(code text) RETURNS text
+    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    SET standard_conforming_strings = on
+AS $$
+    SELECT snowflake_internal.folded(replace(regexp_replace(
+        code COLLATE "C", '(''[^'']*'')|--[^\n]*|/[*](?:[^*]|[*]+[^*/])*[*]+/', '\1 ', 'g'), '"', ''))
 $$;
 COMMENT ON FUNCTION snowflake_internal.searchable(text) IS 'Code in the form in which it is searched';
 
 -- Joining on words keeps a search linear, where trying each name on each text would not.
-CREATE FUNCTION snowflake_internal.words(code text) RETURNS text[]
+CREATE FUNCTION snowflake_internal.words_of(code text) RETURNS text[]
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    SET standard_conforming_strings = on
 AS $$
-    SELECT ARRAY(SELECT word[1] FROM regexp_matches(lower(code COLLATE "default"), '[\w$]+', 'g') word)
+    SELECT ARRAY(SELECT word[1] FROM regexp_matches(snowflake_internal.folded(code), '[\w$]+', 'g') word)
 $$;
-COMMENT ON FUNCTION snowflake_internal.words(text) IS 'The words of a text, in lower case';
+COMMENT ON FUNCTION snowflake_internal.words_of(text) IS 'The words of a text, in lower case';
 
 -- The word by which a name is sought: itself, unless it needs quotes.
 CREATE FUNCTION snowflake_internal.word_of(identifier text) RETURNS text
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT word FROM unnest(snowflake_internal.words(identifier)) word ORDER BY length(word) DESC, word LIMIT 1
+    SELECT word FROM unnest(snowflake_internal.words_of(identifier)) word ORDER BY length(word) DESC, word LIMIT 1
 $$;
 COMMENT ON FUNCTION snowflake_internal.word_of(text) IS 'The longest word of a name';
 
@@ -44,7 +55,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.user_functions() IS 'The searchable functions that belong to no extension';
 
 -- As pg_describe_object, but a view goes by its own name and a default by its column's.
-CREATE FUNCTION snowflake_internal.describe(classid oid, objid oid) RETURNS text
+CREATE FUNCTION snowflake_internal.describe_object(classid oid, objid oid) RETURNS text
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
@@ -57,4 +68,15 @@ BEGIN
         pg_describe_object(classid, objid, 0));
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.describe(oid, oid) IS 'An object''s name, for messages';
+COMMENT ON FUNCTION snowflake_internal.describe_object(oid, oid) IS 'An object''s name, for messages';
+
+CREATE FUNCTION snowflake_internal.name_pattern(names text[]) RETURNS text
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    SET standard_conforming_strings = on
+AS $$
+    -- With no names, it matches nothing.
+    SELECT format('(?:%s)\M', coalesce(string_agg(DISTINCT
+               CASE WHEN word LIKE '$%' THEN '' ELSE '\m' END || replace(word, '$', '\$'), '|'), '\m\M'))
+    FROM unnest(names) name, snowflake_internal.word_of(name) word
+$$;
+COMMENT ON FUNCTION snowflake_internal.name_pattern(text[]) IS 'A regular expression for any of some names';

@@ -2,7 +2,7 @@
 
 -- Everything that depends on a narrow column, or on a view that does, however indirectly. A view
 -- appears as its _RETURN rule. `used` is the column or view, and `depth` counts the views between.
-CREATE FUNCTION snowflake_internal.users_of_narrow(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.users_of_narrow(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (classid regclass, objid oid, objsubid integer, used text, used_view regclass, depth integer)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -18,7 +18,8 @@ AS $$
             WHERE direct.classid = 'pg_constraint'::regclass
               AND (refclassid, refobjid, deptype) = (direct.classid, direct.objid, 'n')
         ) d
-        WHERE is_narrow
+        WHERE is_narrow AND (d.classid, d.objid, d.objsubid) NOT IN (
+            SELECT * FROM snowflake_internal.scaffolding(ARRAY(SELECT rel FROM unnest(scope))))
         UNION
         SELECT d.classid, d.objid, d.objsubid, v.name, v.oid, depth + 1 FROM reached r, LATERAL (
             SELECT c.oid, c.oid::regclass::text AS name, c.reltype, t.typarray
@@ -40,19 +41,19 @@ AS $$
     )
     SELECT classid, objid, objsubid, used, used_view, max(depth) FROM reached GROUP BY 1, 2, 3, 4, 5
 $$;
-COMMENT ON FUNCTION snowflake_internal.users_of_narrow(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.users_of_narrow(snowflake_internal.scoped_column[]) IS
     'What depends on the narrow columns, directly or through views';
 
 -- The objects to drop and recreate. Create them by rising `place`, and drop them by falling.
 -- `kind` is view, materialized view, rule, policy or trigger. `rel` is the view itself, or the relation
 -- that the object is on: lock it first. `objid` is the row in pg_rewrite, pg_policy or pg_trigger.
 -- This reads only the catalogs, and locks nothing.
-CREATE FUNCTION snowflake_internal.dependants(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.dependants(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (place integer, kind text, object text, rel regclass, name name, objid oid)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT row_number() OVER (ORDER BY kind NOT LIKE '%view', depth, rel::text COLLATE "C", kind, name)::integer,
-           kind, snowflake_internal.describe(classid, objid), rel, name, objid
+           kind, snowflake_internal.describe_object(classid, objid), rel, name, objid
     FROM (SELECT classid, objid, max(depth) AS depth FROM snowflake_internal.users_of_narrow(scope) GROUP BY 1, 2) u,
     LATERAL (
         SELECT CASE WHEN rulename <> '_RETURN' THEN 'rule' WHEN relkind = 'm' THEN 'materialized view' ELSE 'view' END,
@@ -67,13 +68,14 @@ AS $$
         OFFSET 0
     ) found (kind, rel, name)
 $$;
-COMMENT ON FUNCTION snowflake_internal.dependants(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.dependants(snowflake_internal.scoped_column[]) IS
     'The views, rules, policies and triggers that a conversion carries across, in order';
 
 -- A session keeps the types that a PL/pgSQL function's records and %TYPE variables had when it first
 -- ran. These are the functions in which one may come from a widened column.
-CREATE FUNCTION snowflake_internal.stale_functions(scope snowflake_internal.holder[]) RETURNS SETOF regprocedure
+CREATE FUNCTION snowflake_internal.stale_functions(scope snowflake_internal.scoped_column[]) RETURNS SETOF regprocedure
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    SET standard_conforming_strings = on
 AS $$
     WITH changed AS MATERIALIZED (
         SELECT oid, reltype, snowflake_internal.word_of(relname) AS word FROM pg_class
@@ -86,7 +88,7 @@ AS $$
     SELECT tgfoid FROM pg_trigger JOIN changed c ON c.oid = tgrelid JOIN pg_proc p ON p.oid = tgfoid
     WHERE prolang = (SELECT oid FROM pg_language WHERE lanname = 'plpgsql')
     UNION
-    SELECT fn FROM body, unnest(snowflake_internal.words(code)) mention WHERE mention IN (SELECT word FROM changed)
+    SELECT fn FROM body, unnest(snowflake_internal.words_of(code)) mention WHERE mention IN (SELECT word FROM changed)
     UNION
     -- A record can be filled by dynamic SQL, from a cursor or by another function.
     SELECT fn FROM body WHERE code ~ '\mrecord\M|\mcursor\M'
@@ -94,7 +96,7 @@ AS $$
     SELECT fn FROM body JOIN pg_proc p ON p.oid = fn, unnest(proargtypes::oid[] || prorettype) used JOIN pg_type t ON t.oid = used
     WHERE coalesce(nullif(typelem, 0), used) IN (SELECT reltype FROM changed) OR typname ~ '^(record$|any)' AND code ~ '[.]'
 $$;
-COMMENT ON FUNCTION snowflake_internal.stale_functions(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.stale_functions(snowflake_internal.scoped_column[]) IS
     'The PL/pgSQL functions that open sessions must compile again';
 
 -- All the statements for the dependants, in the order of `step`. Fetch them all before running the
@@ -103,7 +105,7 @@ COMMENT ON FUNCTION snowflake_internal.stale_functions(snowflake_internal.holder
 --   recreate: after the columns and their keys are in place;
 --   refresh: fills the materialized views;
 --   recompile: changes nothing in a function, but makes every session compile it again.
-CREATE FUNCTION snowflake_internal.dependant_statements(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.dependant_statements(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (step integer, phase text, object text, sql text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     -- So that the constants in a definition read back the same.
@@ -128,7 +130,7 @@ AS $$
              (VALUES (1, 'REFRESH MATERIALIZED VIEW %s'), (2, 'ANALYZE %s')) commands (part, command)
         WHERE kind = 'materialized view' AND relispopulated
         UNION ALL
-        SELECT 4, 'recompile', 1, 1, snowflake_internal.describe(p.tableoid, p.oid), format(
+        SELECT 4, 'recompile', 1, 1, snowflake_internal.describe_object(p.tableoid, p.oid), format(
                    'ALTER ROUTINE %s SECURITY %s', fn, CASE WHEN prosecdef THEN 'DEFINER' ELSE 'INVOKER' END)
         FROM snowflake_internal.stale_functions(scope) fn JOIN pg_proc p ON p.oid = fn
         WHERE pg_has_role(proowner, 'USAGE') AND has_schema_privilege(pronamespace, 'USAGE')
@@ -136,5 +138,5 @@ AS $$
     SELECT row_number() OVER (ORDER BY stage, place, part, sql COLLATE "C")::integer, phase, object, sql
     FROM statement ORDER BY 1
 $$;
-COMMENT ON FUNCTION snowflake_internal.dependant_statements(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.dependant_statements(snowflake_internal.scoped_column[]) IS
     'The statements that carry the dependants across a change of type';

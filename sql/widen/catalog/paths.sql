@@ -4,11 +4,11 @@
 -- indexes and views again, and a planted overload for bigint would win. So this is the caller's path,
 -- except that pg_catalog comes first, and that a schema is left out if a stranger has overloaded one
 -- of pg_catalog's names in it. The tables' owners are no strangers: their code runs in any case.
-CREATE FUNCTION snowflake_internal.safe_path(scope snowflake_internal.holder[], callers_path text) RETURNS text
+CREATE FUNCTION snowflake_internal.safe_path(scope snowflake_internal.scoped_column[], callers_path text) RETURNS text
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    schemas CONSTANT name[] := snowflake_internal.ask('SELECT pg_catalog.current_schemas(true)', callers_path);
+    schemas CONSTANT name[] := snowflake_internal.query_value('SELECT pg_catalog.current_schemas(true)', callers_path);
     trapped name[];
 BEGIN
     SELECT array_agg(nspname) INTO trapped FROM (
@@ -28,26 +28,34 @@ BEGIN
         SELECT quote_ident(s) FROM unnest(schemas) s WHERE s <> ALL (trapped || 'pg_catalog'::name)), ', ');
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.safe_path(snowflake_internal.holder[], text) IS
+COMMENT ON FUNCTION snowflake_internal.safe_path(snowflake_internal.scoped_column[], text) IS
     'The caller''s search_path, without the means to hijack a name';
 
-CREATE FUNCTION snowflake_internal.ask(query text, path text, OUT answer text)
+-- A definition is printed and read again, by us or inside ALTER COLUMN TYPE. Under these settings its
+-- constants come back as they were.
+CREATE FUNCTION snowflake_internal.run_definition(statement text, path text) RETURNS void
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    SET extra_float_digits = 3 SET DateStyle = ISO SET IntervalStyle = postgres SET array_nulls = on SET xmloption = content
+AS $$
+BEGIN
+    PERFORM snowflake_internal.run(statement, path);
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.run_definition(text, text) IS 'Runs a statement that makes an object again';
+
+-- `path` comes from safe_path(). A definition qualifies all that is not in pg_catalog, so only an event
+-- trigger could need more of a path. A materialized view is filled under the caller's own settings.
+CREATE FUNCTION snowflake_internal.run_in_phase(phase text, statement text, path text) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
-    PERFORM set_config('search_path', path, true);
-    EXECUTE query INTO answer;
+    IF phase = 'refresh' THEN
+        PERFORM snowflake_internal.run(statement, path);
+    ELSIF phase = 'recreate' AND NOT EXISTS (SELECT FROM pg_event_trigger WHERE evtenabled <> 'D') THEN
+        PERFORM snowflake_internal.run_definition(statement, 'pg_catalog, pg_temp');
+    ELSE
+        PERFORM snowflake_internal.run_definition(statement, path);
+    END IF;
 END
-$$;
-COMMENT ON FUNCTION snowflake_internal.ask(text, text) IS 'Runs a query of one value under a search_path';
-
--- Runs a row of statements() or dependant_statements(). `path` comes from safe_path(). A definition
--- qualifies all that is not in pg_catalog, so only an event trigger could need more of a path.
-CREATE FUNCTION snowflake_internal.run_in_phase(phase text, statement text, path text) RETURNS void
-    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT snowflake_internal.run(statement, CASE
-        WHEN phase = 'recreate' AND NOT EXISTS (SELECT FROM pg_event_trigger WHERE evtenabled <> 'D')
-        THEN 'pg_catalog, pg_temp' ELSE path END)
 $$;
 COMMENT ON FUNCTION snowflake_internal.run_in_phase(text, text, text) IS 'Runs one statement of a conversion';

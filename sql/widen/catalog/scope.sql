@@ -12,7 +12,9 @@ BEGIN
     END IF;
     SELECT array_agg(attname ORDER BY attnum) INTO matches FROM pg_attribute
     WHERE attrelid = tbl AND attnum > 0 AND NOT attisdropped
-      AND lower(btrim(attname) COLLATE "default") = lower(btrim(col) COLLATE "default");
+      -- Both ways, since a Turkish locale doesn't pair I with i.
+      AND (lower(btrim(attname) COLLATE "default") = lower(btrim(col) COLLATE "default")
+           OR lower(btrim(attname) COLLATE "C") = lower(btrim(col) COLLATE "C"));
     IF col = ANY (matches) THEN
         RETURN col;
     ELSIF matches IS NULL THEN
@@ -29,16 +31,16 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.column_meant(regclass, name) IS 'The column that a user means';
 
-CREATE FUNCTION snowflake_internal.label(tbl regclass, col name) RETURNS text
-    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+CREATE FUNCTION snowflake_internal.column_label(tbl regclass, col name) RETURNS text
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
     SELECT format('%s.%I', tbl, col)
 $$;
-COMMENT ON FUNCTION snowflake_internal.label(regclass, name) IS 'A column''s full name, for messages';
+COMMENT ON FUNCTION snowflake_internal.column_label(regclass, name) IS 'A column''s full name, for messages';
 
 -- The keys tbls[i].cols[i], and every column that refers to one through foreign keys, each once.
 -- The rest of a conversion takes this array, so work it out once, and again after taking locks.
-CREATE FUNCTION snowflake_internal.scope(tbls regclass[], cols name[]) RETURNS snowflake_internal.holder[]
+CREATE FUNCTION snowflake_internal.scope_of(tbls regclass[], cols name[]) RETURNS snowflake_internal.scoped_column[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH RECURSIVE reached (rel, attname, key_table) AS (
@@ -65,12 +67,19 @@ AS $$
         ) next
     )
     SELECT ARRAY(
-        SELECT ROW(a.attrelid, a.attnum, a.attname, a.atttypid, snowflake_internal.label(a.attrelid, a.attname),
+        SELECT ROW(a.attrelid, a.attnum, a.attname, a.atttypid, snowflake_internal.column_label(a.attrelid, a.attname),
                    r.key_table IS NOT NULL, a.attinhcount = 0,
-                   a.atttypid IN ('smallint'::regtype, 'integer'::regtype), r.key_table)::snowflake_internal.holder
+                   a.atttypid IN ('smallint'::regtype, 'integer'::regtype), r.key_table)::snowflake_internal.scoped_column
         FROM (SELECT rel, attname, min(key_table) AS key_table FROM reached GROUP BY 1, 2) r
         JOIN pg_attribute a ON (a.attrelid, a.attname) = (r.rel, r.attname)
         ORDER BY a.attrelid, a.attnum)
 $$;
-COMMENT ON FUNCTION snowflake_internal.scope(regclass[], name[]) IS
+COMMENT ON FUNCTION snowflake_internal.scope_of(regclass[], name[]) IS
     'The columns that hold the values of some keys';
+
+CREATE FUNCTION snowflake_internal.is_narrow(type oid) RETURNS boolean
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT ARRAY[oid, typbasetype] && '{smallint,integer,smallint[],integer[]}'::regtype[]::oid[] FROM pg_type WHERE oid = type
+$$;
+COMMENT ON FUNCTION snowflake_internal.is_narrow(oid) IS 'Whether a type is a narrow integer, or a domain or array of one';

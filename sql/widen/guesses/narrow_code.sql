@@ -1,46 +1,19 @@
 -- Code that makes an ID narrow. This is a search of its text, so it only warns.
 
--- The tables and views that show the keys' values, with the names of those columns.
-CREATE FUNCTION snowflake_internal.id_columns(scope snowflake_internal.holder[]) RETURNS TABLE (rel regclass, col name)
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    WITH RECURSIVE shown (rel, col, attnum) AS (
-        SELECT rel::oid, attname, attnum FROM unnest(scope)
-        UNION
-        SELECT next.* FROM shown, LATERAL (
-            SELECT ev_class, a.attname, a.attnum
-            FROM pg_depend JOIN pg_rewrite w ON (classid, objid, rulename) = ('pg_rewrite'::regclass, w.oid, '_RETURN')
-            JOIN pg_attribute a ON attrelid = ev_class
-            WHERE (refclassid, refobjid, refobjsubid) = ('pg_class'::regclass, shown.rel, shown.attnum)
-              -- A view's tree records the column that each of its own comes from.
-              AND (a.attnum IN (SELECT origin[1]::smallint FROM regexp_matches(ev_action::text, format(
-                  ':resno (\d+) :resname [^:]* :ressortgroupref \d+ :resorigtbl %s :resorigcol %s ', shown.rel, shown.attnum
-              ), 'g') origin) OR quote_ident(a.attname) IN (
-                  SELECT computed[1] FROM regexp_matches(pg_get_viewdef(ev_class), format(
-                      '\m(?:min|max|coalesce|greatest|least)[(](?:[^\n]*[ .])?"?%s"?[,)][^\n]* AS ("[^"]+"|\w+)',
-                      snowflake_internal.name_pattern(ARRAY[shown.col::text])), 'gi') computed))
-              AND atttypid = ANY ('{smallint,integer,bigint}'::regtype[])
-            OFFSET 0
-        ) next
-    )
-    SELECT rel, col FROM shown
-$$;
-COMMENT ON FUNCTION snowflake_internal.id_columns(snowflake_internal.holder[]) IS
-    'The columns of tables and views that show the keys'' values';
-
 -- The code that can see an ID, with a pattern for the names under which it does.
-CREATE FUNCTION snowflake_internal.code_with_ids(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.code_with_ids(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (classid regclass, objid oid, code text, ids text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    SET standard_conforming_strings = on
 AS $$
     WITH shown AS MATERIALIZED (
         SELECT rel, col::text, reltype, snowflake_internal.word_of(relname) AS word
-        FROM snowflake_internal.id_columns(scope) JOIN pg_class c ON c.oid = rel
+        FROM snowflake_internal.showing_columns(scope) JOIN pg_class c ON c.oid = rel
     ),
     body AS MATERIALIZED (SELECT * FROM snowflake_internal.user_functions()),
     sight (classid, objid, col, is_field) AS (
         SELECT 'pg_proc'::regclass, fn, col, false
-        FROM (SELECT DISTINCT fn, unnest(snowflake_internal.words(code)) AS word FROM body) mention JOIN shown USING (word)
+        FROM (SELECT DISTINCT fn, unnest(snowflake_internal.words_of(code)) AS word FROM body) mention JOIN shown USING (word)
         UNION
         SELECT 'pg_proc', fn, col, false FROM body JOIN pg_proc p ON p.oid = fn, unnest(proargtypes::oid[]) taken
         JOIN shown ON reltype = taken
@@ -64,21 +37,22 @@ AS $$
           FROM sight GROUP BY 1, 2) seeing
     LEFT JOIN body ON (classid, objid) = ('pg_proc'::regclass, fn)
 $$;
-COMMENT ON FUNCTION snowflake_internal.code_with_ids(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.code_with_ids(snowflake_internal.scoped_column[]) IS
     'The functions, views, rules and triggers that can see an ID';
 
 -- The functions to which the code passes an ID, or a trigger's row. `passed_ids` is a pattern for it in
 -- there, or NULL if the parameter is narrow and no other function of that name would take the call.
 CREATE FUNCTION snowflake_internal.callees(code text, ids text) RETURNS TABLE (fn oid, passed_ids text)
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    SET standard_conforming_strings = on
 AS $$
     WITH passed AS (
         SELECT p.oid, proname, n, snowflake_internal.is_narrow(type) AS is_narrow, argument ~ '^(new|old)$' AS is_row,
                snowflake_internal.name_pattern(ARRAY[name, '$' || place]) AS parameter
         FROM (SELECT DISTINCT called[1] FROM regexp_matches(code, '(\w+)\s*[(]', 'g') called) calls (called)
-        JOIN pg_proc p ON lower(proname) = called,
+        JOIN pg_proc p ON lower(regexp_replace(proname, '[^[:ascii:]]', '_', 'g')) = called,
         snowflake_internal.lists_after('\m' || called, code) arguments,
-        unnest(arguments) WITH ORDINALITY given (argument, n), snowflake_internal.parameters(p.oid)
+        unnest(arguments) WITH ORDINALITY given (argument, n), snowflake_internal.parameters_of(p.oid)
         WHERE is_input AND cardinality(arguments) >= pronargs - pronargdefaults
           AND (cardinality(arguments) <= pronargs OR provariadic <> 0 OR prokind = 'p')
           AND coalesce(substring(argument FROM '^(\w+)\s*(?:=>|:=)') = name, place = n)
@@ -92,35 +66,36 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.callees(text, text) IS 'The functions that some code calls with an ID';
 
-CREATE FUNCTION snowflake_internal.find_narrow_code(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.find_narrow_code(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    SET standard_conforming_strings = on
 AS $$
     WITH RECURSIVE reached (classid, objid, code, ids, caller, is_from_function, depth) AS (
         SELECT classid, objid, code, snowflake_internal.with_copies(code, ids), NULL::text COLLATE "default", false, 0
         FROM snowflake_internal.code_with_ids(scope) WHERE code ~ ids OR code ~ '\m(new|old|insert)\M|[*]'
         UNION
         SELECT 'pg_proc', fn, body, snowflake_internal.with_copies(body, passed_ids),
-               CASE WHEN passed_ids IS NULL THEN snowflake_internal.describe(classid, objid) END,
+               CASE WHEN passed_ids IS NULL THEN snowflake_internal.describe_object(classid, objid) END,
                classid = 'pg_proc'::regclass, depth + 1
         FROM reached, snowflake_internal.callees(code, ids), snowflake_internal.body_of(fn) body WHERE depth < 8
     ),
     fault (object, rank, what) AS (
-        SELECT snowflake_internal.describe(classid, objid), 1, snowflake_internal.narrowing(
+        SELECT snowflake_internal.describe_object(classid, objid), 1, snowflake_internal.how_it_narrows(
                    CASE classid WHEN 'pg_proc'::regclass THEN objid ELSE 0 END, code, ids,
-                   (SELECT array_agg(lower(relname || '.' || attname) COLLATE "default")
+                   (SELECT array_agg(snowflake_internal.folded(relname || '.' || attname) COLLATE "default")
                     FROM unnest(scope) JOIN pg_class c ON c.oid = rel))
         FROM (SELECT DISTINCT classid, objid, code, ids FROM reached) seeing
         UNION ALL
-        SELECT snowflake_internal.describe(classid, objid), 2, format('takes a narrow integer, and %s passes it an ID', caller)
+        SELECT snowflake_internal.describe_object(classid, objid), 2, format('takes a narrow integer, and %s passes it an ID', caller)
         FROM reached WHERE caller IS NOT NULL AND objid >= 16384
         UNION ALL
-        SELECT caller, 3, format('passes an ID to %s, which takes a narrow integer', snowflake_internal.describe(classid, objid))
+        SELECT caller, 3, format('passes an ID to %s, which takes a narrow integer', snowflake_internal.describe_object(classid, objid))
         FROM reached WHERE caller IS NOT NULL AND is_from_function
     )
     SELECT DISTINCT ON (object) 'narrow_code', 'warning', object, format('%s %s.', object, what),
            'Make it take bigint IDs, in the same transaction. This comes from a search of the code, which can miss things.'
     FROM fault WHERE what IS NOT NULL ORDER BY object, rank, what
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_narrow_code(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_narrow_code(snowflake_internal.scoped_column[]) IS
     'Functions, views and rules that take, return or hold an ID as a narrow integer';

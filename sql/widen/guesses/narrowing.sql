@@ -3,19 +3,21 @@
 -- `ids`, and the variables that are given one.
 CREATE FUNCTION snowflake_internal.with_copies(code text, ids text) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    SET standard_conforming_strings = on
 AS $$
     SELECT format('(?:%s|%s)', ids, snowflake_internal.name_pattern(array_agg(target)))
-    FROM snowflake_internal.flows(code, false)
+    FROM snowflake_internal.value_flows(code, false)
     WHERE tbl IS NULL AND target ~ '^[\w$]+$' AND value ~ format('^[\s(]*(?:select\s+)?(?:m(?:ax|in)[(])?(?:\w+[.])?%s[\s)]*$', ids)
 $$;
 COMMENT ON FUNCTION snowflake_internal.with_copies(text, text) IS 'A pattern for some names and their copies';
 
 -- How the code makes an ID narrow, as words to follow its name, or NULL. `fn` is 0 unless it is a
 -- function's body. `widened` lists the columns that will be bigint, as 'table.column'.
-CREATE FUNCTION snowflake_internal.narrowing(fn oid, code text, ids text, widened text[]) RETURNS text
+CREATE FUNCTION snowflake_internal.how_it_narrows(fn oid, code text, ids text, widened text[]) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    SET standard_conforming_strings = on
 AS $$
-    WITH parameter AS (SELECT * FROM snowflake_internal.parameters(fn) WHERE snowflake_internal.is_narrow(type)),
+    WITH parameter AS (SELECT * FROM snowflake_internal.parameters_of(fn) WHERE snowflake_internal.is_narrow(type)),
     pattern AS MATERIALIZED (
         SELECT narrow_type, '(?:\w+[.])?' || ids AS id,
                '\s*(?:[<>!]?=|[<>]|\min\M|\mbetween\M|\mdistinct\s+from\M)\s*(?:\w*\s*[(]\s*)*' AS compared_with,
@@ -29,8 +31,8 @@ AS $$
         FROM (SELECT '(?:int[24]?|integer|smallint)\M') types (narrow_type)
     ),
     flow AS MATERIALIZED (
-        SELECT flows.*, regexp_replace(value, format('%1$s%2$s|%2$s%1$s|%1$s\s*%%', id, compared_with), ' ', 'g') ~ id AS is_id
-        FROM pattern, snowflake_internal.flows(code, NOT EXISTS (
+        SELECT value_flows.*, regexp_replace(value, format('%1$s%2$s|%2$s%1$s|%1$s\s*%%', id, compared_with), ' ', 'g') ~ id AS is_id
+        FROM pattern, snowflake_internal.value_flows(code, NOT EXISTS (
             SELECT FROM pg_proc p JOIN pg_language l ON l.oid = prolang WHERE p.oid = fn AND lanname <> 'sql'))
     )
     SELECT CASE
@@ -47,16 +49,16 @@ AS $$
         WHEN code ~ (id || '\s*[*][\s(]*\d\d') THEN 'multiplies an ID, which can overflow'
         WHEN code ~ (id || '\s*(<=?|\sbetween\s+\d+\s+and)[\s('']*\d{5,17}\M')
             THEN 'compares an ID with a limit that the new IDs exceed'
-        ELSE (SELECT format('stores an ID in the narrow column %s', snowflake_internal.label(c.oid, attname))
-              FROM flow, LATERAL (SELECT oid, target FROM pg_class WHERE relname = tbl::name
+        ELSE (SELECT format('stores an ID in the narrow column %s', snowflake_internal.column_label(c.oid, attname))
+              FROM flow, LATERAL (SELECT oid, target FROM pg_class WHERE relname ILIKE tbl COLLATE "C"
                                   UNION SELECT tgrelid, substring(target FROM '^new[.](\w+)$') FROM pg_trigger
                                   WHERE tgfoid = fn AND target LIKE 'new.%') stored (rel, col)
-              JOIN pg_class c ON c.oid = rel JOIN pg_attribute ON attrelid = rel AND lower(attname) = col
-              WHERE is_id AND relkind IN ('r', 'p', 'f') AND lower(relname || '.' || attname) <> ALL (widened)
+              JOIN pg_class c ON c.oid = rel JOIN pg_attribute ON attrelid = rel AND snowflake_internal.folded(attname) = col
+              WHERE is_id AND relkind IN ('r', 'p', 'f') AND snowflake_internal.folded(relname || '.' || attname) <> ALL (widened)
                 -- A string must have room for 19 digits and the value's literals.
                 AND (snowflake_internal.is_narrow(atttypid) OR atttypid IN ('varchar'::regtype, 'bpchar'::regtype)
                      AND atttypmod - 4 BETWEEN 1 AND 18 + length(regexp_replace(value, '''([^'']*)''|[^'']', '\1', 'g')))
               ORDER BY 1 LIMIT 1) END
     FROM pattern
 $$;
-COMMENT ON FUNCTION snowflake_internal.narrowing(oid, text, text, text[]) IS 'How some code makes an ID narrow';
+COMMENT ON FUNCTION snowflake_internal.how_it_narrows(oid, text, text, text[]) IS 'How some code makes an ID narrow';

@@ -51,7 +51,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.partition_index_statements(regclass) IS
     'Restores the name and settings of a partition''s index';
 
-CREATE FUNCTION snowflake_internal.restoring_statements(scope snowflake_internal.holder[]) RETURNS text[]
+CREATE FUNCTION snowflake_internal.restoring_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH rebuilt AS MATERIALIZED (
@@ -73,5 +73,5 @@ AS $$
           AND (stxstattarget >= 0 OR pg_get_userbyid(stxowner) <> current_user)
     ), NULL)
 $$;
-COMMENT ON FUNCTION snowflake_internal.restoring_statements(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.restoring_statements(snowflake_internal.scoped_column[]) IS
     'Restores what widening makes indexes and statistics forget';

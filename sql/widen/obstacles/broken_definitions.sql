@@ -12,12 +12,12 @@ AS $$
     UNION ALL
     SELECT format('SELECT %s FROM %s new CROSS JOIN %2$s old', condition, rel)
     FROM substring(CASE kind WHEN 'trigger' THEN pg_get_triggerdef(objid) WHEN 'rule' THEN pg_get_ruledef(objid) END
-                   FROM CASE kind WHEN 'rule' THEN '^[^\n]*\n[^\n]*\n +WHERE (.*?) DO ' ELSE ' WHEN (.*) EXECUTE FUNCTION ' END) condition
+                   FROM CASE kind WHEN 'rule' THEN E'^[^\n]*\n[^\n]*\n +WHERE (.*?) DO ' ELSE ' WHEN (.*) EXECUTE FUNCTION ' END) condition
     WHERE condition IS NOT NULL
     UNION ALL
-    SELECT regexp_replace(action, '\m(?:new|old)[.]("[^"]+"|\w+)',
-                          format('(SELECT \1 FROM %s)', replace(rel::text, '\', '\\')), 'g')
-    FROM regexp_split_to_table(substring(pg_get_ruledef(objid) FROM ' DO (?:INSTEAD)? *[(]?(.*)'), ';(\n|$)') action
+    SELECT regexp_replace(action, E'\\m(?:new|old)[.]("[^"]+"|\\w+)',
+                          format(E'(SELECT \\1 FROM %s)', replace(rel::text, E'\\', E'\\\\')), 'g')
+    FROM regexp_split_to_table(substring(pg_get_ruledef(objid) FROM ' DO (?:INSTEAD)? *[(]?(.*)'), E';(\n|$)') action
     WHERE kind = 'rule'
 $$;
 COMMENT ON FUNCTION snowflake_internal.as_queries(text, regclass, oid) IS 'A dependant''s definition, as queries';
@@ -26,6 +26,7 @@ COMMENT ON FUNCTION snowflake_internal.as_queries(text, regclass, oid) IS 'A dep
 -- types that some of its columns have there.
 CREATE FUNCTION snowflake_internal.with_stand_ins(query text, rels regclass[], types jsonb) RETURNS text
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    SET standard_conforming_strings = on
 AS $$
 DECLARE
     stand_ins text[];
@@ -46,7 +47,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.with_stand_ins(text, regclass[], jsonb) IS
     'A query as it would be if some columns had other types';
 
-CREATE FUNCTION snowflake_internal.find_broken_definition(scope snowflake_internal.holder[], path text)
+CREATE FUNCTION snowflake_internal.find_broken_definition(scope snowflake_internal.scoped_column[], path text)
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -56,7 +57,7 @@ DECLARE
     dependant record;
     changed regclass[];
     widened text;
-    outcome text;
+    result text;
 BEGIN
     FOR dependant IN SELECT * FROM snowflake_internal.dependants(scope), snowflake_internal.as_queries(kind, rel, objid) query
                      ORDER BY place
@@ -66,16 +67,16 @@ BEGIN
             WHERE classid = ANY ('{pg_rewrite,pg_policy,pg_trigger}'::regclass[]) AND objid = dependant.objid
               AND refclassid = 'pg_class'::regclass AND types ? refobjid::text);
         widened := snowflake_internal.with_stand_ins(dependant.query, changed, types);
-        outcome := snowflake_internal.outcome('EXPLAIN ' || widened, path);
+        result := snowflake_internal.try_query('EXPLAIN ' || widened, path);
         -- A stand-in has no primary key and no system columns, so a failure may not be the types' fault.
-        IF outcome ~ '^42(883|804|846|725|P18)' AND outcome <> snowflake_internal.outcome(
+        IF result ~ '^42(883|804|846|725|P18)' AND result <> snowflake_internal.try_query(
                'EXPLAIN ' || snowflake_internal.with_stand_ins(dependant.query, changed, '{}'), path) THEN
             RETURN NEXT ROW('broken_definition', 'error', dependant.object,
-                format('%s does not work on bigint: %s.', dependant.object, substr(outcome, 8)),
+                format('%s does not work on bigint: %s.', dependant.object, substr(result, 8)),
                 'Make what it calls take bigint, or drop it.')::snowflake_internal.finding;
-        ELSIF outcome = '' AND dependant.kind LIKE '%view' THEN
+        ELSIF result = '' AND dependant.kind LIKE '%view' THEN
             -- The views on top of this one see its new types.
-            types := types || jsonb_build_object(dependant.rel::oid, snowflake_internal.ask((
+            types := types || jsonb_build_object(dependant.rel::oid, snowflake_internal.query_value((
                 SELECT format('SELECT pg_catalog.jsonb_object(%L::text[], ARRAY[%s]::text[]) FROM (SELECT) one LEFT JOIN (%s) v ON false',
                               array_agg(attname), string_agg(format('pg_catalog.pg_typeof(v.%I)', attname), ', '), widened)
                 FROM pg_attribute WHERE attrelid = dependant.rel AND snowflake_internal.is_narrow(atttypid) AND attnum > 0
@@ -84,5 +85,5 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_broken_definition(snowflake_internal.holder[], text) IS
+COMMENT ON FUNCTION snowflake_internal.find_broken_definition(snowflake_internal.scoped_column[], text) IS
     'Views, rules, policies and triggers that cannot be recreated on bigint';

@@ -1,17 +1,6 @@
 -- What Citus won't let us change in its tables.
 
-CREATE FUNCTION snowflake_internal.citus_tables() RETURNS TABLE (rel regclass, distributed_by smallint)
-    LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-BEGIN
-    IF to_regclass('pg_catalog.pg_dist_partition') IS NOT NULL THEN
-        RETURN QUERY SELECT logicalrelid, substring(partkey FROM ':varattno (\d+)')::smallint FROM pg_dist_partition;
-    END IF;
-END
-$$;
-COMMENT ON FUNCTION snowflake_internal.citus_tables() IS 'The tables that Citus manages, if it is installed';
-
-CREATE FUNCTION snowflake_internal.find_citus_column(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.find_citus_column(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -27,17 +16,17 @@ AS $$
                 ELSE format('Run undistribute_table(%L), convert, and distribute the table again.', rel) END
     FROM unnest(scope) JOIN snowflake_internal.citus_tables() USING (rel), snowflake_internal.source_of(rel, attnum),
          pg_get_serial_sequence(rel::text, attname) owned, LATERAL (
-        SELECT CASE WHEN attnum = distributed_by AND (is_narrow OR is_key AND kind <> 'snowflake') THEN 'the distribution column'
+        SELECT CASE WHEN attnum = distributed_by AND (is_narrow OR is_key AND kind <> 'custom') THEN 'the distribution column'
                     WHEN kind = 'identity' AND (is_narrow OR is_key) THEN 'an identity column'
                     WHEN is_narrow AND (kind = 'serial' OR owned IS NOT NULL) THEN 'a serial column' END
     ) obstacle (what)
     WHERE is_root AND what IS NOT NULL
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_citus_column(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_citus_column(snowflake_internal.scoped_column[]) IS
     'Distribution, identity and serial columns that Citus cannot change';
 
 -- Citus refuses ANALYZE in a transaction that has changed a shard on the coordinator.
-CREATE FUNCTION snowflake_internal.find_citus_statistics(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.find_citus_statistics(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -45,5 +34,5 @@ AS $$
            format('Run ANALYZE %s after the commit.', rel)
     FROM unnest(scope) JOIN snowflake_internal.citus_tables() USING (rel) WHERE is_narrow AND is_root
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_citus_statistics(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_citus_statistics(snowflake_internal.scoped_column[]) IS
     'Citus tables that are left to be analyzed';

@@ -1,6 +1,6 @@
 -- Columns that PostgreSQL can't widen.
 
-CREATE FUNCTION snowflake_internal.find_wrong_type(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.find_wrong_type(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -10,11 +10,11 @@ AS $$
            'Change the column to bigint.'
     FROM unnest(scope) JOIN pg_type t ON t.oid = type WHERE NOT is_narrow AND type <> 'bigint'::regtype
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_wrong_type(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_wrong_type(snowflake_internal.scoped_column[]) IS
     'Columns that are not plain integers';
 
 -- A column of a partition key, even inside an expression, depends on its own table.
-CREATE FUNCTION snowflake_internal.find_partition_key(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.find_partition_key(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -24,10 +24,10 @@ AS $$
         ON (classid, objid, objsubid, refobjid, deptype) = ('pg_class'::regclass, rel, attnum, rel, 'i')
     WHERE is_narrow
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_partition_key(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_partition_key(snowflake_internal.scoped_column[]) IS
     'Narrow columns in a partition key';
 
-CREATE FUNCTION snowflake_internal.find_table_kind(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.find_table_kind(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -36,10 +36,10 @@ AS $$
            'Move the rows to a table whose column is bigint.'
     FROM unnest(scope) JOIN pg_class c ON c.oid = rel WHERE is_narrow AND (relkind = 'f' OR reloftype <> 0)
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_table_kind(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_table_kind(snowflake_internal.scoped_column[]) IS
     'Narrow columns of foreign and typed tables';
 
-CREATE FUNCTION snowflake_internal.find_two_parents(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.find_two_parents(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -48,10 +48,10 @@ AS $$
            'Move the rows to a table whose column is bigint.'
     FROM unnest(scope) s JOIN pg_attribute a ON (attrelid, a.attnum) = (rel, s.attnum) WHERE is_narrow AND attinhcount > 1
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_two_parents(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_two_parents(snowflake_internal.scoped_column[]) IS
     'Narrow columns that are inherited twice';
 
-CREATE FUNCTION snowflake_internal.find_stored_row_type(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.find_stored_row_type(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -71,10 +71,10 @@ AS $$
     WHERE relkind IN ('r', 'p', 'm', 'i', 'I')
       AND c.oid NOT IN (SELECT rel::oid FROM snowflake_internal.dependants(scope) WHERE kind = 'materialized view')
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_stored_row_type(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_stored_row_type(snowflake_internal.scoped_column[]) IS
     'Stored values of a narrow table''s row type';
 
-CREATE FUNCTION snowflake_internal.find_operator_class(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.find_operator_class(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -86,11 +86,11 @@ AS $$
     WHERE is_narrow AND key.attnum = s.attnum AND opcintype = type AND NOT opcdefault
       AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = indexrelid)
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_operator_class(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_operator_class(snowflake_internal.scoped_column[]) IS
     'Indexes whose operator class takes no bigint';
 
 -- From 18, NOT NULL has a name. Widening hands the parent's down, and then fails to add the child's.
-CREATE FUNCTION snowflake_internal.find_own_not_null(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.find_own_not_null(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -104,5 +104,16 @@ AS $$
     JOIN pg_constraint parents ON (parents.conrelid, parents.contype, parents.conkey[1]) = (inhparent, 'n', a.attnum)
     WHERE is_narrow AND own.conislocal AND own.coninhcount > 0 AND own.conname <> parents.conname
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_own_not_null(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_own_not_null(snowflake_internal.scoped_column[]) IS
     'Inherited columns whose own NOT NULL has another name than the parent''s';
+
+CREATE FUNCTION snowflake_internal.find_inherited_key(scope snowflake_internal.scoped_column[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'inherited_key', 'error', label, format('%s is inherited: convert its parent instead.', label),
+           'Convert the table that the column comes from.'
+    FROM unnest(scope) WHERE rel = key_table AND NOT is_root
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_inherited_key(snowflake_internal.scoped_column[]) IS
+    'Keys that belong to a parent table';

@@ -1,6 +1,6 @@
 -- Dependants that can't be carried across as they are.
 
-CREATE FUNCTION snowflake_internal.find_fixed_dependant(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.find_fixed_dependant(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -8,33 +8,21 @@ AS $$
            format(CASE WHEN used_view IS NULL THEN '%s cannot be widened: it is used by %s.'
                        ELSE 'View %s cannot be recreated: it is used by %s.' END, used, object),
            'Drop it, convert, and put it back, in one transaction.'
-    FROM snowflake_internal.users_of_narrow(scope), snowflake_internal.describe(classid, objid) object
+    FROM snowflake_internal.users_of_narrow(scope), snowflake_internal.describe_object(classid, objid) object
     WHERE CASE WHEN classid = 'pg_attrdef'::regclass THEN EXISTS (
                    SELECT FROM pg_attrdef d JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
                    WHERE d.oid = objid AND adrelid IS DISTINCT FROM used_view
                      AND (used_view IS NOT NULL OR attgenerated <> '' AND attinhcount = 0
-                                                   AND snowflake_internal.label(adrelid, attname) <> used))
+                                                   AND snowflake_internal.column_label(adrelid, attname) <> used))
                WHEN used_view IS NULL THEN classid = 'pg_proc'::regclass
                WHEN classid = 'pg_class'::regclass THEN NOT EXISTS (
                    SELECT FROM pg_index WHERE (indexrelid, indrelid) = (objid, used_view))
                ELSE classid <> ALL ('{pg_rewrite,pg_policy,pg_trigger,pg_statistic_ext}'::regclass[]) END
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_fixed_dependant(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_fixed_dependant(snowflake_internal.scoped_column[]) IS
     'Dependants of a kind that is not carried across';
 
-CREATE FUNCTION snowflake_internal.find_publication(scope snowflake_internal.holder[])
-    RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT 'publication', 'error', object, format('%s cannot be widened: it is used by %s.', used, object),
-           'Take the table out of the publication, convert, and put it back, in one transaction.'
-    FROM snowflake_internal.users_of_narrow(scope), snowflake_internal.describe(classid, objid) object
-    WHERE classid = 'pg_publication_rel'::regclass
-$$;
-COMMENT ON FUNCTION snowflake_internal.find_publication(snowflake_internal.holder[]) IS
-    'Publications whose row filter or column list has a narrow column';
-
-CREATE FUNCTION snowflake_internal.find_foreign_view(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.find_foreign_view(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -46,22 +34,10 @@ AS $$
     LEFT JOIN pg_extension e ON e.oid = refobjid
     WHERE kind LIKE '%view' AND (extname IS NOT NULL OR pg_is_other_temp_schema(relnamespace))
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_foreign_view(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_foreign_view(snowflake_internal.scoped_column[]) IS
     'Views that belong to an extension or to another session';
 
-CREATE FUNCTION snowflake_internal.find_refreshed_view(scope snowflake_internal.holder[])
-    RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT 'refreshed_view', 'warning', object, format('%s will be refreshed, while the tables are locked.', object),
-           'To put that off, first empty it with REFRESH MATERIALIZED VIEW ... WITH NO DATA.'
-    FROM snowflake_internal.dependants(scope) JOIN pg_class c ON c.oid = rel
-    WHERE kind = 'materialized view' AND relispopulated
-$$;
-COMMENT ON FUNCTION snowflake_internal.find_refreshed_view(snowflake_internal.holder[]) IS
-    'Materialized views whose contents are computed again';
-
-CREATE FUNCTION snowflake_internal.find_unpopulated_source(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.find_unpopulated_source(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -78,12 +54,12 @@ AS $$
            'Refresh the one that it reads, or empty it too with REFRESH MATERIALIZED VIEW ... WITH NO DATA.'
     FROM reading JOIN pg_class c ON c.oid = rel WHERE NOT relispopulated
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_unpopulated_source(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_unpopulated_source(snowflake_internal.scoped_column[]) IS
     'Materialized views that read one without contents';
 
 -- The catalogs are read with the transaction's snapshot, which may be older than the locks. A view
 -- recreated from it would get back a grant that has since been revoked.
-CREATE FUNCTION snowflake_internal.find_old_snapshot(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.find_old_snapshot(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -94,19 +70,5 @@ AS $$
     FROM current_setting('transaction_isolation') level LEFT JOIN snowflake_internal.dependants(scope) ON true
     WHERE level IN ('repeatable read', 'serializable')
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_old_snapshot(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_old_snapshot(snowflake_internal.scoped_column[]) IS
     'What an isolation level above READ COMMITTED puts at risk';
-
--- Their indexes must take the new IDs, like a table's.
-CREATE FUNCTION snowflake_internal.materialized_holders(scope snowflake_internal.holder[])
-    RETURNS snowflake_internal.holder[]
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT ARRAY(
-        SELECT ROW(rel, attnum, col, atttypid, snowflake_internal.label(rel, col), false, false,
-                   atttypid <> 'bigint'::regtype, NULL)::snowflake_internal.holder
-        FROM snowflake_internal.id_columns(scope) JOIN pg_class c ON c.oid = rel
-        JOIN pg_attribute ON (attrelid, attname) = (rel, col) WHERE relkind = 'm')
-$$;
-COMMENT ON FUNCTION snowflake_internal.materialized_holders(snowflake_internal.holder[]) IS
-    'The columns of materialized views that hold the keys'' values';

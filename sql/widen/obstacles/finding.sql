@@ -1,5 +1,29 @@
+-- Judging and reporting findings.
+
+-- A guess is an error until the user lists its object in the setting, and then a warning.
+CREATE FUNCTION snowflake_internal.judge_guess(guess snowflake_internal.finding) RETURNS snowflake_internal.finding
+    LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    accepted CONSTANT text := btrim(current_setting('snowflake_convert.accept', true), '; ');
+BEGIN
+    IF guess.severity <> 'guess' THEN
+        RETURN guess;
+    ELSIF strpos(lower(regexp_replace(';' || accepted || ';', '[[:space:]]', '', 'g') COLLATE "C"),
+                 lower(regexp_replace(';' || guess.object || ';', '[[:space:]]', '', 'g') COLLATE "C")) > 0 THEN
+        guess.severity := 'warning';
+    ELSE
+        guess.severity := 'error';
+        guess.hint := format('%s If this guess is wrong, run: SET snowflake_convert.accept = %L',
+                             guess.hint, concat_ws('; ', nullif(accepted, ''), guess.object));
+    END IF;
+    RETURN guess;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.judge_guess(snowflake_internal.finding) IS 'Makes a guess an error or a warning';
+
 -- Raises each warning, and then refuses with all the errors at once, if there are any.
-CREATE FUNCTION snowflake_internal.report(findings snowflake_internal.finding[], subject text) RETURNS void
+CREATE FUNCTION snowflake_internal.report_findings(findings snowflake_internal.finding[], subject text) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -16,5 +40,5 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.report(snowflake_internal.finding[], text) IS
+COMMENT ON FUNCTION snowflake_internal.report_findings(snowflake_internal.finding[], text) IS
     'Reports warnings, and refuses on errors';

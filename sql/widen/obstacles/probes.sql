@@ -2,19 +2,19 @@
 
 -- 'passes', 'fails', or an error as 'SQLSTATE: message'. It runs users' code, so it is read-only and
 -- always rolled back.
-CREATE FUNCTION snowflake_internal.outcome(query text, path text, OUT outcome text)
+CREATE FUNCTION snowflake_internal.try_query(query text, path text, OUT result text)
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
     SET LOCAL transaction_read_only = on;
     SET LOCAL client_min_messages = error;
-    outcome := CASE snowflake_internal.ask(query, path) WHEN 'false' THEN 'fails' WHEN 'true' THEN 'passes' ELSE '' END;
+    result := CASE snowflake_internal.query_value(query, path) WHEN 'false' THEN 'fails' WHEN 'true' THEN 'passes' ELSE '' END;
     RAISE transaction_rollback;
 EXCEPTION WHEN OTHERS OR assert_failure THEN
-    outcome := coalesce(outcome, format('%s: %s', SQLSTATE, translate(SQLERRM, chr(10), ' ')));
+    result := coalesce(result, format('%s: %s', SQLSTATE, translate(SQLERRM, chr(10), ' ')));
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.outcome(text, text) IS 'What comes of a query of one boolean';
+COMMENT ON FUNCTION snowflake_internal.try_query(text, text) IS 'What comes of a query of one boolean';
 
 -- An expression's value as a column of this type would take it. A cast would cut a long string short.
 CREATE FUNCTION snowflake_internal.as_stored(expression text, type oid, typmod integer) RETURNS text
@@ -27,13 +27,13 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.as_stored(text, oid, integer) IS 'An expression, assigned to a type';
 
--- A FROM item with one row of the table. The columns `holders` take rising values from `first_id`, as
+-- A FROM item with one row of the table. The columns `id_attnums` take rising values from `first_id`, as
 -- bigint if `is_wide`. The others are filled in one of these ways:
 --   defaults: their default, or else NULL if they may be, or else as in plain;
 --   plain: some small value of their type;
 --   large: the same, but bigint and numeric columns without a default exceed the IDs;
 --   stored: from a row of the table, if it has one.
-CREATE FUNCTION snowflake_internal.made_up_row(rel regclass, holders smallint[], first_id bigint, is_wide boolean,
+CREATE FUNCTION snowflake_internal.made_up_row(rel regclass, id_attnums smallint[], first_id bigint, is_wide boolean,
                                                filling text) RETURNS text
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -41,7 +41,7 @@ AS $$
         string_agg(format(', %s AS %I', snowflake_internal.as_stored(expression, atttypid, atttypmod), attname), '')
             FILTER (WHERE attgenerated <> ''),
         string_agg(format('%s AS %I', CASE
-            WHEN attnum = ANY (holders) THEN format('%L::%s', first_id + array_position(holders, attnum) - 1,
+            WHEN attnum = ANY (id_attnums) THEN format('%L::%s', first_id + array_position(id_attnums, attnum) - 1,
                                                     CASE WHEN is_wide THEN 'bigint' ELSE type END)
             WHEN filling = 'stored' THEN quote_ident(attname)
             WHEN filling <> 'plain' AND NOT is_volatile THEN format('(%s)::%s', expression, type)
@@ -55,7 +55,7 @@ AS $$
         (SELECT relname FROM pg_class WHERE oid = rel))
     FROM pg_attribute JOIN pg_type t ON t.oid = atttypid LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum),
          format_type(atttypid, atttypmod) type, pg_get_expr(adbin, adrelid) expression, LATERAL (
-             SELECT adbin IS NULL OR EXISTS (SELECT FROM regexp_matches(adbin::text, ':funcid (\d+)', 'g') called
+             SELECT adbin IS NULL OR EXISTS (SELECT FROM regexp_matches(adbin::text, ':funcid ([0-9]+)', 'g') called
                                              JOIN pg_proc p ON p.oid = called[1]::oid WHERE provolatile = 'v')
          ) unusable (is_volatile)
     WHERE attrelid = rel AND attnum > 0
@@ -63,13 +63,13 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.made_up_row(regclass, smallint[], bigint, boolean, text) IS
     'A row on which to try an expression';
 
--- Whether a condition on a table's rows stops holding when `holders` get new IDs. A row counts only if
+-- Whether a condition on a table's rows stops holding when `id_attnums` get new IDs. A row counts only if
 -- it passes with old ones, so that a failure for any other reason is no obstacle. `verdict` is
 --   unresolved: it no longer parses;
 --   always: it rejects the row of defaults, or every row;
 --   sometimes; or NULL for never.
 -- `others` are the other columns that it reads.
-CREATE FUNCTION snowflake_internal.try_new_ids(rel regclass, condition text, holders smallint[], others smallint[],
+CREATE FUNCTION snowflake_internal.try_new_ids(rel regclass, condition text, id_attnums smallint[], others smallint[],
                                                next_id bigint, path text, OUT verdict text, OUT reason text)
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -83,21 +83,21 @@ DECLARE
     has_passed boolean := false;
 BEGIN
     FOREACH filling IN ARRAY CASE others WHEN '{}' THEN '{defaults}'::text[] ELSE '{defaults,plain,large,stored}' END LOOP
-        with_new := snowflake_internal.outcome(
-            query || snowflake_internal.made_up_row(rel, holders, next_id, true, filling), path);
+        with_new := snowflake_internal.try_query(
+            query || snowflake_internal.made_up_row(rel, id_attnums, next_id, true, filling), path);
         has_passed := has_passed OR with_new = 'passes';
         CONTINUE WHEN with_new IN ('passes', '');
-        with_old := snowflake_internal.outcome(
-            query || snowflake_internal.made_up_row(rel, holders, 1, false, filling), path);
-        IF with_new LIKE '42%' AND with_old NOT LIKE '42%' AND snowflake_internal.outcome(
-               query || snowflake_internal.made_up_row(rel, holders, 1, true, filling), path) = with_new THEN
+        with_old := snowflake_internal.try_query(
+            query || snowflake_internal.made_up_row(rel, id_attnums, 1, false, filling), path);
+        IF with_new LIKE '42%' AND with_old NOT LIKE '42%' AND snowflake_internal.try_query(
+               query || snowflake_internal.made_up_row(rel, id_attnums, 1, true, filling), path) = with_new THEN
             SELECT 'unresolved', substr(with_new, 8) INTO verdict, reason;
             RETURN;
         END IF;
         -- The old IDs may have started above 1, and NULL stands for any of them.
         CONTINUE WHEN NOT (with_old = 'passes' OR with_new LIKE '22%' AND with_old = 'fails'
-            OR cardinality(holders) = 1 AND with_old = 'fails' AND (others = '{}' OR 'passes' = snowflake_internal.outcome(
-                   query || snowflake_internal.made_up_row(rel, holders, NULL, false, filling), path)));
+            OR cardinality(id_attnums) = 1 AND with_old = 'fails' AND (others = '{}' OR 'passes' = snowflake_internal.try_query(
+                   query || snowflake_internal.made_up_row(rel, id_attnums, NULL, false, filling), path)));
         SELECT 'sometimes', nullif(substr(with_new, 8), '') INTO verdict, reason;
         IF filling = 'defaults' AND NOT needs_values THEN
             verdict := 'always';

@@ -1,6 +1,6 @@
 -- What the caller may not change.
 
-CREATE FUNCTION snowflake_internal.find_not_owner(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.find_not_owner(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -12,10 +12,10 @@ AS $$
                     UNION SELECT rel FROM snowflake_internal.dependants(scope))
       AND NOT pg_has_role(relowner, 'USAGE')
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_not_owner(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_not_owner(snowflake_internal.scoped_column[]) IS
     'Relations that belong to another role';
 
-CREATE FUNCTION snowflake_internal.find_missing_right(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.find_missing_right(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -40,10 +40,10 @@ AS $$
         WHERE kind = 'trigger' AND NOT has_function_privilege(tgfoid, 'EXECUTE')
     ) missing (object, reason)
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_missing_right(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_missing_right(snowflake_internal.scoped_column[]) IS
     'Rights that recreating the dependants takes';
 
-CREATE FUNCTION snowflake_internal.find_stale_function(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.find_stale_function(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -51,8 +51,8 @@ AS $$
            format('%s belongs to role %s, and may fail in sessions that have already run it.', object, proowner::regrole),
            'Convert as a member of that role, or recycle the connections afterwards.'
     FROM snowflake_internal.stale_functions(scope) fn JOIN pg_proc p ON p.oid = fn,
-         snowflake_internal.describe(p.tableoid, p.oid) object
+         snowflake_internal.describe_object(p.tableoid, p.oid) object
     WHERE NOT (pg_has_role(proowner, 'USAGE') AND has_schema_privilege(pronamespace, 'USAGE'))
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_stale_function(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_stale_function(snowflake_internal.scoped_column[]) IS
     'Functions that the caller cannot make open sessions compile again';

@@ -9,7 +9,7 @@ AS $$
     SELECT pg_describe_object(tableoid, oid, 0), tgenabled FROM pg_trigger
     WHERE tgrelid = rel AND tgtype & 16 <> 0 AND tgenabled <> 'D'
       AND (tgattr = '' OR tgattr::smallint[] && ARRAY(SELECT attnum FROM pg_attribute WHERE attrelid = rel AND attgenerated <> ''))
-      AND NOT tgisinternal AND NOT snowflake_internal.names_scaffold(tgname)
+      AND NOT tgisinternal AND NOT snowflake_internal.is_scaffolding(rel, tableoid, oid)
     UNION ALL
     SELECT pg_describe_object(tableoid, oid, 0), ev_enabled FROM pg_rewrite
     WHERE ev_class = rel AND ev_type = '2' AND ev_enabled <> 'D'
@@ -104,7 +104,7 @@ COMMENT ON FUNCTION snowflake_internal.fill_batch(regclass, name[], bigint, text
 
 -- Of the given transactions, or of all if NULL. One whose snapshot is older than the backfill would,
 -- after the swap, read the rows from before it and find their keys NULL.
-CREATE FUNCTION snowflake_internal.snapshot_holders(among text[]) RETURNS text[]
+CREATE FUNCTION snowflake_internal.transactions_with_snapshots(among text[]) RETURNS text[]
     LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT array_agg(virtualxid) FROM pg_stat_activity JOIN pg_locks USING (pid)
@@ -113,10 +113,10 @@ AS $$
       AND pid NOT IN (SELECT pg_backend_pid() UNION SELECT pid FROM pg_stat_progress_vacuum
                       UNION SELECT pid FROM pg_stat_progress_analyze UNION SELECT pid FROM pg_stat_replication)
 $$;
-COMMENT ON FUNCTION snowflake_internal.snapshot_holders(text[]) IS 'The transactions that hold a snapshot';
+COMMENT ON FUNCTION snowflake_internal.transactions_with_snapshots(text[]) IS 'The transactions that hold a snapshot';
 
 -- A procedure that commits can have no SET clause. Rows on later pages were written by the copier.
-CREATE PROCEDURE snowflake_internal.backfill(scope snowflake_internal.holder[], target regclass, callers_path text)
+CREATE PROCEDURE snowflake_internal.backfill(scope snowflake_internal.scoped_column[], target regclass, callers_path text)
     LANGUAGE plpgsql
 AS $$
 DECLARE
@@ -140,7 +140,7 @@ BEGIN
         COMMIT AND CHAIN;
     END LOOP;
     LOOP
-        readers := snowflake_internal.snapshot_holders(readers);
+        readers := snowflake_internal.transactions_with_snapshots(readers);
         EXIT WHEN readers IS NULL;
         IF NOT is_told THEN
             RAISE NOTICE 'backfill of %: waiting for older transactions to end', target;
@@ -152,5 +152,5 @@ BEGIN
     PERFORM snowflake_internal.run_all(proofs, callers_path);
 END
 $$;
-COMMENT ON PROCEDURE snowflake_internal.backfill(snowflake_internal.holder[], regclass, text) IS
+COMMENT ON PROCEDURE snowflake_internal.backfill(snowflake_internal.scoped_column[], regclass, text) IS
     'Fills a table''s shadows in batches, and proves them equal to their columns';

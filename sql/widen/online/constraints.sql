@@ -10,22 +10,22 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.validation_note() IS
     'How the comment of a constraint starts between the swap and its validation';
 
-CREATE FUNCTION snowflake_internal.remade_constraints(scope snowflake_internal.holder[]) RETURNS SETOF oid
+CREATE FUNCTION snowflake_internal.remade_constraints(scope snowflake_internal.scoped_column[]) RETURNS SETOF oid
     LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT c.oid
     FROM snowflake_internal.shadows(scope) s
     JOIN pg_constraint c ON c.conrelid = s.rel AND s.attnum = ANY (c.conkey)
-    WHERE s.is_narrow AND c.contype IN ('c', 'f') AND NOT snowflake_internal.names_scaffold(c.conname)
+    WHERE s.is_narrow AND c.contype IN ('c', 'f') AND NOT snowflake_internal.is_scaffolding(s.rel, c.tableoid, c.oid)
     UNION
     SELECT c.oid
     FROM snowflake_internal.twin_indexes(scope) i JOIN pg_constraint c ON c.conindid = i.original
     WHERE c.contype = 'f'
 $$;
-COMMENT ON FUNCTION snowflake_internal.remade_constraints(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.remade_constraints(snowflake_internal.scoped_column[]) IS
     'The foreign keys and checks that the swap drops and adds again';
 
-CREATE FUNCTION snowflake_internal.validations(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.pending_validations(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (label text, statements text[])
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -40,5 +40,5 @@ AS $$
        OR starts_with(remark, note)
           AND ARRAY[c.conrelid, c.confrelid] && ARRAY(SELECT rel::oid FROM unnest(scope))
 $$;
-COMMENT ON FUNCTION snowflake_internal.validations(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.pending_validations(snowflake_internal.scoped_column[]) IS
     'The constraints that are, or will be, waiting for validation after the swap';

@@ -5,6 +5,7 @@
 CREATE FUNCTION snowflake_internal.on_shadows(definition text, shadow_of jsonb, tablespace name)
     RETURNS text
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    SET standard_conforming_strings = on
 AS $$
     WITH token AS (
         SELECT place, part[1] AS space, part[2] AS word,
@@ -21,7 +22,9 @@ AS $$
         SELECT place, is_predicate, space || CASE
                    WHEN shadow_of ? word AND before !~ '^([a-z_".:)]|COLLATE$)' AND two_before <> 'EXTRACT('
                         AND after !~ '^([(.=]| =>)'
-                   THEN shadow_of ->> word ELSE word END AS text
+                   THEN shadow_of ->> word
+                   -- The client may read a backslash in a plain string as an escape.
+                   WHEN word ~ '^''.*\\' THEN 'E' || replace(word, '\', '\\') ELSE word END AS text
         FROM token WHERE is_past_names
     )
     SELECT concat(string_agg(text, '' ORDER BY place) FILTER (WHERE NOT is_predicate),
@@ -37,9 +40,9 @@ COMMENT ON FUNCTION snowflake_internal.on_shadows(text, jsonb, name) IS
 --
 -- CREATE INDEX CONCURRENTLY can't check that the steps before it were done. So an unused sequence
 -- holds the twin's name, and makes it fail, until a step that can check frees the name.
--- holder: that sequence, or the twin, which a failed build leaves invalid.
-CREATE FUNCTION snowflake_internal.twin_indexes(scope snowflake_internal.holder[])
-    RETURNS TABLE (rel regclass, original regclass, twin name, holder regclass, is_built boolean, build text)
+-- namesake: that sequence, or the twin, which a failed build leaves invalid.
+CREATE FUNCTION snowflake_internal.twin_indexes(scope snowflake_internal.scoped_column[])
+    RETURNS TABLE (rel regclass, original regclass, twin name, namesake regclass, is_built boolean, build text)
     LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
     SET DateStyle = ISO SET IntervalStyle = postgres SET TimeZone = 'UTC' SET extra_float_digits = 3
     SET bytea_output = hex SET quote_all_identifiers = off SET standard_conforming_strings = on
@@ -53,7 +56,7 @@ BEGIN RETURN QUERY
                jsonb_object_agg(quote_ident(attname), quote_ident(shadow)) AS shadow_of
         FROM snowflake_internal.shadows(scope) WHERE is_narrow GROUP BY rel
     )
-    SELECT n.rel, i.indexrelid::regclass, twin, holder.oid::regclass, built.indisvalid IS TRUE,
+    SELECT n.rel, i.indexrelid::regclass, twin, namesake.oid::regclass, built.indisvalid IS TRUE,
            format('CREATE %sINDEX CONCURRENTLY %I ON %s%s', CASE WHEN i.indisunique THEN 'UNIQUE ' END, twin, n.rel,
                   snowflake_internal.on_shadows(definition, n.shadow_of, space.spcname))
     FROM narrow n
@@ -66,23 +69,23 @@ BEGIN RETURN QUERY
         WHEN c.reltablespace <> 0 THEN c.reltablespace
         WHEN current_setting('default_tablespace') <> ''
             THEN (SELECT dattablespace FROM pg_database WHERE datname = current_database()) END
-    LEFT JOIN pg_class holder ON (holder.relname, holder.relnamespace) = (twin, c.relnamespace)
-    LEFT JOIN pg_index built ON (built.indexrelid, built.indrelid) = (holder.oid, n.rel)
-    WHERE NOT snowflake_internal.names_scaffold(c.relname)
+    LEFT JOIN pg_class namesake ON (namesake.relname, namesake.relnamespace) = (twin, c.relnamespace)
+    LEFT JOIN pg_index built ON (built.indexrelid, built.indrelid) = (namesake.oid, n.rel)
+    WHERE NOT snowflake_internal.is_scaffolding(n.rel, 'pg_class'::regclass, c.oid)
       AND (i.indkey::smallint[] && n.attnums OR EXISTS (
           SELECT FROM pg_depend
           WHERE (classid, objid, refclassid, refobjid) = ('pg_class'::regclass, c.oid, 'pg_class'::regclass, n.rel)
             AND refobjsubid = ANY (n.attnums)));
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.twin_indexes(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.twin_indexes(snowflake_internal.scoped_column[]) IS
     'The indexes that use a narrow column, and their twins on the shadows';
 
-CREATE FUNCTION snowflake_internal.drop_holder(holder regclass) RETURNS text
+CREATE FUNCTION snowflake_internal.free_twin_name(namesake regclass) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT format('DROP %s %s', CASE relkind WHEN 'S' THEN 'SEQUENCE' ELSE 'INDEX' END, holder)
-    FROM pg_class WHERE oid = holder
+    SELECT format('DROP %s %s', CASE relkind WHEN 'S' THEN 'SEQUENCE' ELSE 'INDEX' END, namesake)
+    FROM pg_class WHERE oid = namesake
 $$;
-COMMENT ON FUNCTION snowflake_internal.drop_holder(regclass) IS
+COMMENT ON FUNCTION snowflake_internal.free_twin_name(regclass) IS
     'The statement that frees the name of a twin index';

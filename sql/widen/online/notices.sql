@@ -1,6 +1,6 @@
 -- What a user should know before running the steps that remain.
 
-CREATE FUNCTION snowflake_internal.announce_online(scope snowflake_internal.holder[]) RETURNS void
+CREATE FUNCTION snowflake_internal.announce_online(scope snowflake_internal.scoped_column[]) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -34,4 +34,4 @@ BEGIN
         HINT = 'If yours race like that, run the phases index and swap together.';
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.announce_online(snowflake_internal.holder[]) IS 'Tells what an online conversion costs';
+COMMENT ON FUNCTION snowflake_internal.announce_online(snowflake_internal.scoped_column[]) IS 'Tells what an online conversion costs';

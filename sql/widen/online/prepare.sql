@@ -1,7 +1,7 @@
 -- Adding the shadows, and taking them away again. Each list is run in one transaction, under lock.
 
 -- It adds only what is missing, so it also mends a copier that was disabled or dropped.
-CREATE FUNCTION snowflake_internal.prepare_statements(scope snowflake_internal.holder[]) RETURNS text[]
+CREATE FUNCTION snowflake_internal.prepare_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH shadow AS (
@@ -14,7 +14,7 @@ AS $$
         FROM snowflake_internal.shadows(scope) s JOIN pg_class c ON c.oid = s.rel WHERE s.is_narrow
     ),
     publication AS (
-        SELECT * FROM (SELECT DISTINCT rel FROM shadow) tables, snowflake_internal.publications(rel)
+        SELECT * FROM (SELECT DISTINCT rel FROM shadow) tables, snowflake_internal.publication_entries(rel)
     ),
     list (stage, statements) AS (
         SELECT 1, ARRAY[remove, hide] FROM publication WHERE NOT has_list
@@ -41,8 +41,8 @@ AS $$
         UNION ALL
         -- The proof from before the column's NOT NULL was set or dropped.
         SELECT 5, ARRAY[format('ALTER TABLE %s DROP CONSTRAINT %I', rel, conname)]
-        FROM shadow JOIN pg_constraint ON conrelid = rel AND shadow_attnum = ANY (conkey)
-        WHERE NOT has_proof AND snowflake_internal.names_scaffold(conname)
+        FROM shadow JOIN pg_constraint k ON conrelid = rel AND shadow_attnum = ANY (conkey)
+        WHERE NOT has_proof AND snowflake_internal.is_scaffolding(rel, k.tableoid, k.oid)
         UNION ALL
         SELECT 6, ARRAY[format('ALTER TABLE %s ADD CONSTRAINT %I CHECK (%s) NOT VALID', rel, proof, equality)]
         FROM shadow WHERE NOT has_proof
@@ -52,37 +52,37 @@ AS $$
                         format('ALTER SEQUENCE %s.%I OWNED BY %s.%I', schema, twin, rel, shadow)]
         FROM snowflake_internal.twin_indexes(scope)
         JOIN (SELECT DISTINCT ON (rel) * FROM shadow ORDER BY rel, attnum) first_shadow USING (rel)
-        WHERE holder IS NULL
+        WHERE namesake IS NULL
     )
     SELECT ARRAY(SELECT sql FROM list, unnest(statements) WITH ORDINALITY one (sql, place)
                  ORDER BY stage, statements, place)
 $$;
-COMMENT ON FUNCTION snowflake_internal.prepare_statements(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.prepare_statements(snowflake_internal.scoped_column[]) IS
     'The statements that add the shadows and keep them equal';
 
-CREATE FUNCTION snowflake_internal.drop_copier_statements(scope snowflake_internal.holder[]) RETURNS text[]
+CREATE FUNCTION snowflake_internal.drop_copier_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT ARRAY(
         SELECT unnest(ARRAY[format('DROP TRIGGER %I ON %s', copier, rel), format('DROP FUNCTION %s', copier_function)])
         FROM snowflake_internal.shadows(scope) WHERE copier_function IS NOT NULL)
 $$;
-COMMENT ON FUNCTION snowflake_internal.drop_copier_statements(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.drop_copier_statements(snowflake_internal.scoped_column[]) IS
     'The statements that drop the copiers';
 
--- A shadow takes its proof, the twin indexes and the holders of their names with it.
-CREATE FUNCTION snowflake_internal.undo_statements(scope snowflake_internal.holder[]) RETURNS text[]
+-- A shadow takes its proof, the twin indexes and the sequences that reserve their names with it.
+CREATE FUNCTION snowflake_internal.undo_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH shadow AS (SELECT * FROM snowflake_internal.shadows(scope) WHERE shadow_attnum IS NOT NULL)
     SELECT ARRAY(
         SELECT unnest(ARRAY[remove, restore])
-        FROM (SELECT rel, count(*) AS shadows FROM shadow GROUP BY rel) tables, snowflake_internal.publications(rel)
+        FROM (SELECT rel, count(*) AS shadows FROM shadow GROUP BY rel) tables, snowflake_internal.publication_entries(rel)
         -- Unless the table has shadows of another key left to hide.
         WHERE has_list AND had_no_list AND shadows = (
-            SELECT count(*) FROM pg_attribute WHERE attrelid = rel AND snowflake_internal.names_scaffold(attname))
+            SELECT count(*) FROM snowflake_internal.scaffolding(ARRAY[rel]) WHERE objsubid > 0)
     ) || snowflake_internal.drop_copier_statements(scope)
       || ARRAY(SELECT format('ALTER TABLE %s DROP COLUMN %I', rel, shadow) FROM shadow)
 $$;
-COMMENT ON FUNCTION snowflake_internal.undo_statements(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.undo_statements(snowflake_internal.scoped_column[]) IS
     'The statements that drop the shadows with all that was built on them';

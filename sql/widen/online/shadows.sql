@@ -2,25 +2,9 @@
 -- to it, and that finally takes its place. No record is kept of how far a conversion has come. That
 -- is read from what it has made, by name, so it is as true in a restored dump or on a promoted standby.
 
-CREATE FUNCTION snowflake_internal.scaffold_name(label text, identity text) RETURNS name
-    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT format('_snowflake_%s_%s', left(label, 10),
-                  left(encode(sha256(convert_to(identity, 'UTF8')), 'hex'), 10))::name
-$$;
-COMMENT ON FUNCTION snowflake_internal.scaffold_name(text, text) IS
-    'The name of something that an online conversion makes for its own use';
-
-CREATE FUNCTION snowflake_internal.names_scaffold(words text) RETURNS boolean
-    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT words ~ '_snowflake_.{1,20}_[0-9a-f]{10}'
-$$;
-COMMENT ON FUNCTION snowflake_internal.names_scaffold(text) IS 'Whether a text holds a name from scaffold_name';
-
 -- copier: the trigger, named to fire last. proof: the CHECK that the two columns are equal, so that
 -- no write can part them. It is validated once the backfill is complete.
-CREATE FUNCTION snowflake_internal.shadows(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.shadows(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (rel regclass, attnum smallint, attname name, is_narrow boolean, is_required boolean,
                    shadow name, shadow_attnum smallint, copier name, copier_function regprocedure,
                    proof name, has_proof boolean, is_prepared boolean, is_proved boolean)
@@ -47,43 +31,36 @@ BEGIN RETURN QUERY
     WHERE s.is_narrow OR shadow.attnum IS NOT NULL;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.shadows(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.shadows(snowflake_internal.scoped_column[]) IS
     'The columns that have or need a shadow, and how far each has come';
 
 -- A subscriber would stop at a column that it lacks, so a publication with no column list is given
 -- one. The copier's arguments remember which publications those are. A table's entry can only be
 -- changed by `remove`, followed by `hide` or `restore`.
-CREATE FUNCTION snowflake_internal.publications(rel regclass)
+CREATE FUNCTION snowflake_internal.publication_entries(rel regclass)
     RETURNS TABLE (pubname name, has_list boolean, had_no_list boolean, remove text, hide text, restore text)
     LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
     SET extra_float_digits = 3 SET DateStyle = ISO SET IntervalStyle = postgres
 AS $$
     SELECT p.pubname, r.prattrs IS NOT NULL, had_no_list, format('ALTER PUBLICATION %I DROP TABLE ONLY %s', p.pubname, rel),
            concat(add, list, row_filter), concat(add, CASE WHEN NOT had_no_list THEN list END, row_filter)
-    FROM pg_publication_rel r JOIN pg_publication p ON p.oid = r.prpubid,
+    FROM pg_publication_rel r JOIN pg_publication p ON p.oid = r.prpubid, decode('00', 'hex') nul,
     LATERAL (
         SELECT format('ALTER PUBLICATION %I ADD TABLE ONLY %s', p.pubname, rel),
                ' (' || string_agg(quote_ident(attname), ', ' ORDER BY attnum) || ')',
                ' WHERE (' || pg_get_expr(r.prqual, rel) || ')',
                r.prattrs IS NULL OR EXISTS (
                    SELECT FROM pg_trigger
-                   WHERE tgrelid = rel AND snowflake_internal.names_scaffold(tgname)
-                     AND position('\x00' || convert_to(p.pubname, getdatabaseencoding()) || '\x00'::bytea
-                                  IN '\x00' || tgargs) > 0)
+                   WHERE tgrelid = rel AND snowflake_internal.is_scaffolding(rel, tableoid, oid)
+                     AND position(nul || convert_to(p.pubname, getdatabaseencoding()) || nul IN nul || tgargs) > 0)
         FROM pg_attribute
-        WHERE attrelid = rel AND attnum > 0 AND NOT attisdropped AND NOT snowflake_internal.names_scaffold(attname)
+        WHERE attrelid = rel AND attnum > 0 AND NOT attisdropped
+          AND NOT snowflake_internal.is_scaffolding(rel, 'pg_class'::regclass, rel, attnum)
           -- From 18, a publication may include stored generated columns.
           AND coalesce(attnum = ANY (r.prattrs::smallint[]),
                        attgenerated::text IN ('', to_jsonb(p) ->> 'pubgencols'))
     ) parts (add, list, row_filter, had_no_list)
     WHERE r.prrelid = rel
 $$;
-COMMENT ON FUNCTION snowflake_internal.publications(regclass) IS
+COMMENT ON FUNCTION snowflake_internal.publication_entries(regclass) IS
     'A table''s publications, and how to hide its shadows from them';
-
-CREATE FUNCTION snowflake_internal.run_all(statements text[], path text) RETURNS void
-    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT count(snowflake_internal.run(statement, path)) FROM unnest(statements) statement
-$$;
-COMMENT ON FUNCTION snowflake_internal.run_all(text[], text) IS 'Runs statements in order';

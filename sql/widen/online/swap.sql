@@ -1,6 +1,6 @@
 -- The swap, which is one transaction.
 
-CREATE FUNCTION snowflake_internal.swap_locks(scope snowflake_internal.holder[]) RETURNS regclass[]
+CREATE FUNCTION snowflake_internal.swap_locks(scope snowflake_internal.scoped_column[]) RETURNS regclass[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT usual || ARRAY(
@@ -9,11 +9,11 @@ AS $$
         EXCEPT SELECT unnest(usual))
     FROM snowflake_internal.relations_to_lock(scope) usual
 $$;
-COMMENT ON FUNCTION snowflake_internal.swap_locks(snowflake_internal.holder[]) IS 'The relations that the swap locks';
+COMMENT ON FUNCTION snowflake_internal.swap_locks(snowflake_internal.scoped_column[]) IS 'The relations that the swap locks';
 
 -- The caller keeps out changes to the tables' schema. `path` comes from safe_path(). It returns the
 -- statements that should wait until the locks are gone.
-CREATE FUNCTION snowflake_internal.swap(scope snowflake_internal.holder[], path text) RETURNS text[]
+CREATE FUNCTION snowflake_internal.swap(scope snowflake_internal.scoped_column[], path text) RETURNS text[]
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
 AS $$
 DECLARE
@@ -29,7 +29,7 @@ BEGIN
     -- The shadows and the twins keep their statistics, so no query is planned without any.
     PERFORM snowflake_internal.run(format('ANALYZE %s', rel), path) FROM unnest(tables) rel;
     SELECT array_agg(remove), array_agg(restore) INTO clearing, republishing
-    FROM unnest(tables) rel, snowflake_internal.publications(rel);
+    FROM unnest(tables) rel, snowflake_internal.publication_entries(rel);
     clearing := clearing || snowflake_internal.drop_copier_statements(scope)
         || ARRAY(SELECT format('ALTER SEQUENCE %s AS bigint%s', seq,
                                CASE WHEN seqmax IN (32767, 2147483647) THEN ' MAXVALUE 9223372036854775807' END)
@@ -46,5 +46,5 @@ BEGIN
     RETURN afterwards;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.swap(snowflake_internal.holder[], text) IS
+COMMENT ON FUNCTION snowflake_internal.swap(snowflake_internal.scoped_column[], text) IS
     'Puts the shadows in their columns'' place';

@@ -2,31 +2,31 @@
 
 -- The key's own sequence, and those of identities. As with ALTER COLUMN TYPE, the serial of a
 -- referring column keeps its type. Some tools make a bigint sequence with integer's MAXVALUE.
-CREATE FUNCTION snowflake_internal.widened_sequences(scope snowflake_internal.holder[]) RETURNS SETOF regclass
+CREATE FUNCTION snowflake_internal.widened_sequences(scope snowflake_internal.scoped_column[]) RETURNS SETOF regclass
     LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT seqrelid::regclass FROM pg_sequence
     WHERE (seqtypid <> 'bigint'::regtype OR seqmax IN (32767, 2147483647)) AND seqrelid IN (
-        SELECT seq FROM snowflake_internal.sources(scope)
+        SELECT seq FROM snowflake_internal.key_sources(scope)
         UNION
         SELECT objid FROM snowflake_internal.shadows(scope) JOIN pg_depend
             ON (classid, refclassid, refobjid, refobjsubid, deptype)
              = ('pg_class'::regclass, 'pg_class'::regclass, rel, attnum, 'i'))
 $$;
-COMMENT ON FUNCTION snowflake_internal.widened_sequences(snowflake_internal.holder[]) IS 'The sequences that the swap widens';
+COMMENT ON FUNCTION snowflake_internal.widened_sequences(snowflake_internal.scoped_column[]) IS 'The sequences that the swap widens';
 
-CREATE FUNCTION snowflake_internal.remade_statistics(scope snowflake_internal.holder[]) RETURNS SETOF oid
+CREATE FUNCTION snowflake_internal.remade_statistics(scope snowflake_internal.scoped_column[]) RETURNS SETOF oid
     LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT DISTINCT objid FROM unnest(scope) JOIN pg_depend
         ON (classid, refclassid, refobjid, refobjsubid) = ('pg_statistic_ext'::regclass, 'pg_class'::regclass, rel, attnum)
     WHERE is_narrow
 $$;
-COMMENT ON FUNCTION snowflake_internal.remade_statistics(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.remade_statistics(snowflake_internal.scoped_column[]) IS
     'The extended statistics that go with the old columns';
 
 -- What belongs to a column itself. The stages are those of swap_statements.
-CREATE FUNCTION snowflake_internal.column_swaps(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.column_swaps(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (stage integer, statements text[])
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -75,43 +75,43 @@ AS $$
     SELECT DISTINCT 6, ARRAY(
         SELECT statement
         FROM unnest(snowflake_internal.column_statements(rel) || snowflake_internal.comment_statements('pg_class', rel)) statement
-        WHERE NOT snowflake_internal.names_scaffold(statement))
+        WHERE NOT EXISTS (SELECT FROM old other WHERE strpos(statement, quote_ident(other.shadow)) > 0))
     FROM old
 $$;
-COMMENT ON FUNCTION snowflake_internal.column_swaps(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.column_swaps(snowflake_internal.scoped_column[]) IS
     'The statements that replace each column with its shadow';
 
-CREATE FUNCTION snowflake_internal.index_swaps(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.index_swaps(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (stage integer, statements text[])
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH twin AS (SELECT * FROM snowflake_internal.twin_indexes(scope))
-    -- The twins, and the holders of their names, whose originals have been dropped or changed since.
-    SELECT DISTINCT 1, ARRAY[snowflake_internal.drop_holder(c.oid)]
+    -- The twins, and the sequences that reserve their names, whose originals have been dropped or changed since.
+    SELECT DISTINCT 1, ARRAY[snowflake_internal.free_twin_name(c.oid)]
     FROM snowflake_internal.shadows(scope) s
     JOIN pg_depend d ON (d.classid, d.refclassid, d.refobjid, d.refobjsubid)
                       = ('pg_class'::regclass, 'pg_class'::regclass, s.rel, s.shadow_attnum)
     JOIN pg_class c ON c.oid = d.objid
-    WHERE snowflake_internal.names_scaffold(c.relname) AND c.relname NOT IN (SELECT twin FROM twin)
+    WHERE snowflake_internal.is_scaffolding(s.rel, d.classid, c.oid) AND c.relname NOT IN (SELECT twin FROM twin)
     UNION ALL
     SELECT 5,
-        ARRAY(SELECT format('ALTER TABLE %s RENAME COLUMN %I TO %I', holder, new.attname, old.attname)
+        ARRAY(SELECT format('ALTER TABLE %s RENAME COLUMN %I TO %I', namesake, new.attname, old.attname)
               FROM pg_attribute old JOIN pg_attribute new USING (attnum)
-              WHERE (old.attrelid, new.attrelid) = (original, holder) AND old.attname <> new.attname)
+              WHERE (old.attrelid, new.attrelid) = (original, namesake) AND old.attname <> new.attname)
         || ARRAY[
-            format('ALTER INDEX %s RENAME TO %I', holder, c.relname),
+            format('ALTER INDEX %s RENAME TO %I', namesake, c.relname),
             CASE WHEN k.oid IS NOT NULL THEN format('ALTER TABLE %s ADD CONSTRAINT %I %s USING INDEX %I', rel, k.conname,
                 CASE k.contype WHEN 'p' THEN 'PRIMARY KEY' ELSE 'UNIQUE' END, c.relname) END]
         || snowflake_internal.index_properties(original) || snowflake_internal.comment_statements('pg_constraint', k.oid)
     FROM twin JOIN pg_class c ON c.oid = original
     LEFT JOIN pg_constraint k ON k.conindid = original AND k.contype IN ('p', 'u')
 $$;
-COMMENT ON FUNCTION snowflake_internal.index_swaps(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.index_swaps(snowflake_internal.scoped_column[]) IS
     'The statements that replace each index with its twin';
 
 -- Stages: 1 clears the way, 2 and 3 equip the shadows, 4 exchanges the columns, 5 the indexes,
 -- and 6 puts back what went with the old columns.
-CREATE FUNCTION snowflake_internal.swap_statements(scope snowflake_internal.holder[]) RETURNS text[]
+CREATE FUNCTION snowflake_internal.swap_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET extra_float_digits = 3 SET DateStyle = ISO SET IntervalStyle = postgres
 AS $$
@@ -140,5 +140,5 @@ AS $$
     SELECT ARRAY(SELECT sql FROM list, unnest(statements) WITH ORDINALITY one (sql, place)
                  WHERE sql IS NOT NULL ORDER BY stage, statements COLLATE "C", place)
 $$;
-COMMENT ON FUNCTION snowflake_internal.swap_statements(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.swap_statements(snowflake_internal.scoped_column[]) IS
     'The statements of the swap, but for those on dependants';

@@ -1,8 +1,9 @@
 -- What relies on the columns' order, or can't be recreated in an instant.
 
-CREATE FUNCTION snowflake_internal.online_dependant_obstacles(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.online_dependant_obstacles(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (object text, problem text, hint text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    SET standard_conforming_strings = on
 AS $$
     WITH dependant AS MATERIALIZED (SELECT * FROM snowflake_internal.dependants(scope)),
     widened AS (
@@ -26,33 +27,16 @@ AS $$
            'Create it again without that column.'
     FROM snowflake_internal.shadows(scope)
     JOIN pg_depend d ON (d.refclassid, d.refobjid, d.refobjsubid) = ('pg_class'::regclass, rel, shadow_attnum),
-         snowflake_internal.describe(d.classid, d.objid) object
-    WHERE NOT snowflake_internal.names_scaffold(object)
+         snowflake_internal.describe_object(d.classid, d.objid) object
+    WHERE NOT snowflake_internal.is_scaffolding(rel, d.classid, d.objid)
     UNION ALL
     -- Any conversion refuses this for the key itself.
     SELECT object, format('uses the sequence of %s, which the swap replaces', label), 'Drop it, and create it again after the swap.'
     FROM unnest(scope) JOIN pg_depend own ON (own.classid, own.refclassid, own.refobjid, own.refobjsubid, own.deptype)
                                            = ('pg_class'::regclass, 'pg_class'::regclass, rel, attnum, 'i')
     JOIN pg_depend d ON (d.refclassid, d.refobjid) = (own.classid, own.objid),
-         snowflake_internal.describe(d.classid, d.objid) object
+         snowflake_internal.describe_object(d.classid, d.objid) object
     WHERE is_narrow AND NOT is_key
 $$;
-COMMENT ON FUNCTION snowflake_internal.online_dependant_obstacles(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.online_dependant_obstacles(snowflake_internal.scoped_column[]) IS
     'The views and the like that the swap cannot carry across';
-
-CREATE FUNCTION snowflake_internal.find_positional_function(scope snowflake_internal.holder[])
-    RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT DISTINCT 'positional_function', 'warning', object,
-           format('%s may take the columns of %s by position.', object, rel),
-           'The table will have more columns until the swap, and another order after it. Make the function name them.'
-    FROM unnest(scope) JOIN pg_class c ON c.oid = rel,
-         format('(\w+[.])?%s\M', regexp_replace(lower(relname), '\W', '\\\&', 'g')) table_name,
-         snowflake_internal.user_functions() JOIN pg_proc p ON p.oid = fn,
-         snowflake_internal.describe(p.tableoid, p.oid) object
-    WHERE is_narrow AND (prorettype = reltype OR code ~ format(
-        '\minto\s+%1$s\s+(values|select)\M|(select\s|[.])\s*[*]\s+(into\s[^;]+)?from\s+%1$s', table_name))
-$$;
-COMMENT ON FUNCTION snowflake_internal.find_positional_function(snowflake_internal.holder[]) IS
-    'Functions that may rely on the number or order of a table''s columns';

@@ -1,4 +1,4 @@
-CREATE FUNCTION snowflake_internal.online_replication_obstacles(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.online_replication_obstacles(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (object text, problem text, hint text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -35,5 +35,5 @@ AS $$
     FROM widened WHERE rel IN (SELECT srrelid FROM pg_subscription_rel)
       AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = rel AND indimmediate AND (indisprimary OR indisreplident))
 $$;
-COMMENT ON FUNCTION snowflake_internal.online_replication_obstacles(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.online_replication_obstacles(snowflake_internal.scoped_column[]) IS
     'The publications and subscriptions that prevent an online conversion';

@@ -1,4 +1,4 @@
-CREATE FUNCTION snowflake_internal.online_rights_obstacles(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.online_rights_obstacles(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (object text, problem text, hint text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -32,8 +32,8 @@ AS $$
     UNION ALL
     SELECT label, format('has rights that role %s granted', grantor::regrole), 'Convert as a member of that role.'
     FROM (SELECT DISTINCT rel FROM widened) tables JOIN pg_attribute ON attrelid = rel, aclexplode(attacl),
-         snowflake_internal.label(rel, attname) label
+         snowflake_internal.column_label(rel, attname) label
     WHERE NOT pg_has_role(session_user, grantor, 'MEMBER')
 $$;
-COMMENT ON FUNCTION snowflake_internal.online_rights_obstacles(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.online_rights_obstacles(snowflake_internal.scoped_column[]) IS
     'The rights that an online conversion needs and the role lacks';

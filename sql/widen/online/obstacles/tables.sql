@@ -1,6 +1,6 @@
 -- Tables, columns and indexes that can't be converted online. Each `problem` continues its `object`.
 
-CREATE FUNCTION snowflake_internal.online_table_obstacles(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.online_table_obstacles(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (object text, problem text, hint text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -16,10 +16,10 @@ AS $$
     SELECT 'table ' || rel, 'inherits or is inherited', 'Use snowflake_convert.'
     FROM widened WHERE relkind = 'r' AND NOT relispartition AND EXISTS (SELECT FROM pg_inherits WHERE rel IN (inhrelid, inhparent))
 $$;
-COMMENT ON FUNCTION snowflake_internal.online_table_obstacles(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.online_table_obstacles(snowflake_internal.scoped_column[]) IS
     'Tables of a kind that cannot be converted online';
 
-CREATE FUNCTION snowflake_internal.online_column_obstacles(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.online_column_obstacles(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (object text, problem text, hint text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -31,19 +31,19 @@ AS $$
            'Validate or drop it.'
     FROM pg_constraint c
     WHERE conrelid IN (SELECT rel FROM shadow WHERE NOT is_proved) AND contype IN ('c', 'n') AND NOT convalidated
-      AND to_jsonb(c) ->> 'conenforced' IS DISTINCT FROM 'false' AND NOT snowflake_internal.names_scaffold(conname)
+      AND to_jsonb(c) ->> 'conenforced' IS DISTINCT FROM 'false' AND NOT snowflake_internal.is_scaffolding(conrelid, c.tableoid, c.oid)
       AND starts_with(obj_description(c.oid, 'pg_constraint'), snowflake_internal.validation_note()) IS NOT TRUE
     UNION ALL
     SELECT format('column %s.%I', attrelid::regclass, attname), 'is the shadow of another conversion',
            'Take that conversion through its swap, or undo it.'
-    FROM pg_attribute
-    WHERE attrelid IN (SELECT rel FROM snowflake_internal.shadows(scope)) AND snowflake_internal.names_scaffold(attname)
-      AND (attrelid, attname) NOT IN (SELECT rel, shadow FROM shadow)
+    FROM snowflake_internal.scaffolding(ARRAY(SELECT rel FROM snowflake_internal.shadows(scope)))
+    JOIN pg_attribute ON (attrelid, attnum) = (objid, objsubid)
+    WHERE (attrelid, attname) NOT IN (SELECT rel, shadow FROM shadow)
 $$;
-COMMENT ON FUNCTION snowflake_internal.online_column_obstacles(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.online_column_obstacles(snowflake_internal.scoped_column[]) IS
     'Columns and checks that stand in the way of a shadow';
 
-CREATE FUNCTION snowflake_internal.online_index_obstacles(scope snowflake_internal.holder[], path text)
+CREATE FUNCTION snowflake_internal.online_index_obstacles(scope snowflake_internal.scoped_column[], path text)
     RETURNS TABLE (object text, problem text, hint text)
     LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -61,8 +61,8 @@ AS $$
     FROM snowflake_internal.twin_indexes(scope) JOIN pg_index ON indexrelid = original,
          format('SELECT pg_catalog.current_schemas(true)') schemas
     WHERE NOT is_built AND (indexprs IS NOT NULL OR indpred IS NOT NULL)
-      AND NOT snowflake_internal.ask(schemas, snowflake_internal.safe_path(scope, path))::name[]
-              @> snowflake_internal.ask(schemas, path)::name[]
+      AND NOT snowflake_internal.query_value(schemas, snowflake_internal.safe_path(scope, path))::name[]
+              @> snowflake_internal.query_value(schemas, path)::name[]
 $$;
-COMMENT ON FUNCTION snowflake_internal.online_index_obstacles(snowflake_internal.holder[], text) IS
+COMMENT ON FUNCTION snowflake_internal.online_index_obstacles(snowflake_internal.scoped_column[], text) IS
     'Indexes that can have no twin';

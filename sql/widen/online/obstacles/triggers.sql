@@ -1,4 +1,4 @@
-CREATE FUNCTION snowflake_internal.online_trigger_obstacles(scope snowflake_internal.holder[])
+CREATE FUNCTION snowflake_internal.online_trigger_obstacles(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (object text, problem text, hint text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -10,7 +10,7 @@ AS $$
     users_trigger AS (
         SELECT t.*, copier, pg_describe_object(t.tableoid, t.oid, 0) AS object
         FROM shadow JOIN pg_trigger t ON tgrelid = rel
-        WHERE tgenabled <> 'D' AND NOT tgisinternal AND NOT snowflake_internal.names_scaffold(tgname)
+        WHERE tgenabled <> 'D' AND NOT tgisinternal AND NOT snowflake_internal.is_scaffolding(rel, t.tableoid, t.oid)
     )
     SELECT object, 'would fire for the backfill, even in the replica role', 'Disable it, or enable it in the usual way.'
     FROM reaction WHERE enabled = 'A' OR enabled = 'R' AND needs_replica_role
@@ -22,14 +22,6 @@ AS $$
     -- The bits are those of ROW and BEFORE, and of INSERT or UPDATE.
     SELECT object, 'could change the key after it has been copied, because its name sorts last', 'Rename it.'
     FROM users_trigger WHERE tgtype & 3 = 3 AND tgtype & 20 <> 0 AND tgname > copier
-    UNION ALL
-    SELECT object, 'inserts whole rows into a table, and would fail with one more column', 'Make it name the columns.'
-    FROM users_trigger JOIN pg_proc p ON p.oid = tgfoid,
-         (VALUES ('\minsert\s+into\M[^;]*\m(select|values\s*[(])([^;()]|[(][^;()]*[)])*')) pattern (up_to_value)
-    -- NEW.*, or ($1).* in dynamic SQL.
-    WHERE prosrc ~* (up_to_value || '(\m(new|old)|[(](new|old|[$]1)[)])[.][*]')
-       OR EXISTS (SELECT FROM unnest(ARRAY[tgoldtable, tgnewtable]) transition
-                  WHERE prosrc ~* (up_to_value || '[*]\s*from\s+"?' || regexp_replace(transition, '\W', '\\\&', 'g') || '\M'))
 $$;
-COMMENT ON FUNCTION snowflake_internal.online_trigger_obstacles(snowflake_internal.holder[]) IS
+COMMENT ON FUNCTION snowflake_internal.online_trigger_obstacles(snowflake_internal.scoped_column[]) IS
     'The triggers and rules that prevent an online conversion';

@@ -1,0 +1,22 @@
+CREATE FUNCTION snowflake_internal.announce_rewrites(scope snowflake_internal.scoped_column[]) RETURNS void
+    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    rewritten regclass;
+BEGIN
+    FOR rewritten IN
+        SELECT rel FROM unnest(scope) JOIN pg_class c ON c.oid = rel
+        WHERE is_narrow AND c.relkind = 'r' GROUP BY rel ORDER BY rel::text
+    LOOP
+        RAISE NOTICE 'widening rewrites % (%)', rewritten, pg_size_pretty(pg_total_relation_size(rewritten));
+    END LOOP;
+    IF FOUND THEN
+        RAISE WARNING 'widening rewrites tables under an exclusive lock' USING
+            DETAIL = 'They can be neither read nor written until the transaction ends. '
+                     'Afterwards, PostgreSQL rejects the prepared statements that return a widened column.',
+            HINT = 'Recycle the connections that hold such statements.';
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.announce_rewrites(snowflake_internal.scoped_column[]) IS
+    'Tells what widening in place costs';
