@@ -65,6 +65,12 @@ pub fn quoted(text: &str) -> String {
     format!("\"{}\"", text.escape_default())
 }
 
+/// Whether two messages tell of the same trouble, though their figures may differ.
+pub fn has_same_words(one: impl AsRef<[u8]>, other: impl AsRef<[u8]>) -> bool {
+    let is_letter = |byte: &&u8| byte.is_ascii_alphabetic();
+    one.as_ref().iter().filter(is_letter).eq(other.as_ref().iter().filter(is_letter))
+}
+
 pub fn check_length(what: &str, bytes: usize) -> Result<()> {
     if bytes <= MAX_TEXT_BYTES {
         return Ok(());

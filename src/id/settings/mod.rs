@@ -8,6 +8,7 @@ use super::layout::{FieldKind, Node};
 use super::rules::{Policy, Rules};
 use parse::WorkerChoice;
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 /// Stands in for a server's value that a session has displaced, so that nothing can use it.
 pub const DISPLACED: &str = "(displaced by a role, database or connection option)";
@@ -83,14 +84,27 @@ pub struct Config {
 }
 
 /// The settings as text. Each is valid or not by itself, because reading IDs needs only the layout.
-#[derive(Clone, Default)]
 pub struct Settings {
-    /// By name, and only those that were given a value.
-    pub texts: BTreeMap<&'static str, String>,
-    pub hostname: String,
+    texts: Texts,
+    hostname: String,
+    /// Parsed at first use.
+    config: OnceLock<Result<Config>>,
 }
 
+/// By name, and only those settings that were given a value.
+pub type Texts = BTreeMap<&'static str, String>;
+
 impl Settings {
+    pub fn new(texts: Texts, hostname: String) -> Self {
+        Self { texts, hostname, config: OnceLock::new() }
+    }
+
+    pub fn changed_by(&self, change: impl FnOnce(&mut Texts)) -> Self {
+        let mut texts = self.texts.clone();
+        change(&mut texts);
+        Self::new(texts, self.hostname.clone())
+    }
+
     pub fn is_set<S: Setting>(&self) -> bool {
         self.texts.contains_key(S::NAME)
     }
@@ -138,6 +152,10 @@ impl Settings {
     }
 
     pub fn config(&self) -> Result<Config> {
+        self.config.get_or_init(|| self.parse_config()).clone()
+    }
+
+    fn parse_config(&self) -> Result<Config> {
         let rules = self.rules()?;
         let (worker, datacenter) = (self.worker()?, self.get::<DatacenterId>()?);
         let source = if let Some(worker) = worker {

@@ -8,7 +8,7 @@ use crate::id::settings::*;
 fn with(changes: &[(&'static str, &str)], hostname: &str) -> Result<Config> {
     let texts =
         [(WorkerId::NAME, "1")].iter().chain(changes).map(|&(name, text)| (name, text.into()));
-    Settings { texts: texts.collect(), hostname: hostname.into() }.config()
+    Settings::new(texts.collect(), hostname.into()).config()
 }
 
 fn with_one<S: Setting>(text: &str) -> Config {

@@ -2,7 +2,7 @@
 
 use super::waiting::{LONGEST_SILENCE_US, long_wait_for_clock};
 use super::{configuration, log_warnings};
-use crate::id::error::{Code, Error, Result};
+use crate::id::error::{Code, Error, Result, has_same_words};
 use crate::id::generator::{DatabaseMark, Forecast, Generator};
 use crate::id::settings::{Config, NodeSource};
 use crate::pg::guc::on_disk::OnDisk;
@@ -38,10 +38,9 @@ pub fn problems(schema: Oid) -> Vec<Problem> {
         let earlier = problems.len();
         for mut problem in failure.into_iter().chain(found) {
             if when == When::AfterRestart {
-                // The same trouble can differ in its figures.
-                let wording =
-                    |it: &Problem| it.report.message.replace(|c: char| c.is_ascii_digit(), "");
-                if problems[..earlier].iter().any(|it| wording(it) == wording(&problem)) {
+                let message = &problem.report.message;
+                if problems[..earlier].iter().any(|it| has_same_words(&it.report.message, message))
+                {
                     continue;
                 }
                 problem.report.message.insert_str(0, "after a restart: ");

@@ -7,23 +7,18 @@ use crate::id::rules::Rules;
 use crate::id::time::{Clock, DAY_MS, iso};
 use crate::pg::shared::Shared;
 use crate::pg::sys::report;
-use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
-const CLOCK_WARNING_INTERVAL_MS: i64 = 60_000;
-const EXPIRY_WARNING_INTERVAL_MS: i64 = DAY_MS;
+const CLOCK_WARNING_INTERVAL_US: i64 = 60_000_000;
+const EXPIRY_WARNING_INTERVAL_US: i64 = DAY_MS * 1000;
 const EXPIRY_NOTICE_MS: i64 = 365 * DAY_MS;
 
 pub fn if_due(shared: &Shared, rules: &Rules, generator: &Generator, clock: Clock) {
-    let is_due = |next_us: &AtomicI64, interval_ms: i64| {
-        let postpone =
-            |due| (due <= clock.monotonic_us).then(|| clock.monotonic_us + interval_ms * 1000);
-        next_us.fetch_update(Relaxed, Relaxed, postpone).is_ok()
-    };
-    if generator.is_behind() && is_due(&shared.next_clock_warning_us, CLOCK_WARNING_INTERVAL_MS) {
+    let now_us = clock.monotonic_us;
+    if generator.is_behind() && shared.clock_warning.admits(now_us, CLOCK_WARNING_INTERVAL_US) {
         report::warn_in_log(clock_behind(generator.ahead_of_clock_ms(clock)));
     }
     if ends_soon(&rules.layout, clock)
-        && is_due(&shared.next_expiry_warning_us, EXPIRY_WARNING_INTERVAL_MS)
+        && shared.expiry_warning.admits(now_us, EXPIRY_WARNING_INTERVAL_US)
     {
         report::warn_in_log(end_of(&rules.layout));
     }

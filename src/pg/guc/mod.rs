@@ -120,22 +120,20 @@ pub fn generation() -> u64 {
 
 /// The settings that are in force in this process.
 pub fn loaded() -> Arc<Settings> {
+    let text_if_given = |&name: &&'static str| {
+        let record = record_of(name).filter(|it| it.source != GucSource::PGC_S_DEFAULT)?;
+        Some((name, value_of(record).to_string_lossy().into()))
+    };
     let read = || {
-        let mut loaded = Settings {
-            hostname: String::from_utf8_lossy(&sys::hostname()).into(),
-            ..Settings::default()
-        };
-        for name in settings::NAMES {
-            if let Some(record) = record_of(name).filter(|it| it.source != GucSource::PGC_S_DEFAULT)
-            {
-                // SAFETY: the setting exists, and its value is a C string.
-                let text = unsafe { text_at(pg_sys::GetConfigOption(record.name, false, false)) };
-                loaded.texts.insert(name, text);
-            }
-        }
-        Arc::new(loaded)
+        let texts = settings::NAMES.iter().filter_map(text_if_given).collect();
+        Arc::new(Settings::new(texts, String::from_utf8_lossy(&sys::hostname()).into()))
     };
     LOADED.lock().get_or_insert_with(read).clone()
+}
+
+fn value_of(record: config_generic) -> CString {
+    // SAFETY: the setting exists, and its value is a C string until the next reload.
+    unsafe { CStr::from_ptr(pg_sys::GetConfigOption(record.name, false, false)) }.into()
 }
 
 /// The file that gave the setting its value.

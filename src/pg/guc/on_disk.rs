@@ -66,15 +66,15 @@ impl OnDisk {
     }
 
     pub fn settings(&self) -> Settings {
-        let mut settings = Settings::clone(&loaded());
         let files_decide =
             |name: &&&str| record_of(name).is_some_and(|it| it.source <= GucSource::PGC_S_FILE);
-        for name in NAMES.iter().filter(files_decide) {
-            match self.0.iter().rfind(|line| line.name.eq_ignore_ascii_case(name)) {
-                Some(line) => settings.texts.insert(name, line.value.clone()),
-                None => settings.texts.remove(name),
-            };
-        }
-        settings
+        loaded().changed_by(|texts| {
+            for name in NAMES.iter().filter(files_decide) {
+                match self.0.iter().rfind(|line| line.name.eq_ignore_ascii_case(name)) {
+                    Some(line) => texts.insert(name, line.value.clone()),
+                    None => texts.remove(name),
+                };
+            }
+        })
     }
 }

@@ -113,9 +113,7 @@ fn start_worker_if_due(shared: &Shared, annex: &Annex) {
     if !annex.worker_latch.load(SeqCst).is_null() {
         return;
     }
-    let now_us = clock::monotonic_us();
-    let postpone = |due_us| (due_us <= now_us).then_some(now_us + START_INTERVAL_US);
-    if annex.next_start_us.fetch_update(SeqCst, SeqCst, postpone).is_ok() {
+    if annex.worker_start.admits(clock::monotonic_us(), START_INTERVAL_US) {
         // Parallel queries can take every slot for a while. An earlier worker's failure is out of date.
         let failure = failure_text(if worker::register() { "" } else { NO_WORKER_SLOT });
         annex.with_leasing(shared, |_, leasing| leasing.failure = failure);

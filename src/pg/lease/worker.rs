@@ -2,7 +2,7 @@
 
 use super::client::{self, Answer};
 use super::failure_text;
-use crate::id::error::{Code, Error};
+use crate::id::error::{Code, Error, has_same_words};
 use crate::id::layout::Layout;
 use crate::id::settings::{Config, DatacenterId, LeaseDuration, NodeSource};
 use crate::pg::guc;
@@ -147,11 +147,7 @@ impl Worker {
         let earlier = self
             .annex
             .with_leasing(self.shared, |_, it| std::mem::replace(&mut it.failure, failure));
-        // The same cause can differ in its figures.
-        let wording = |text: &[u8]| {
-            text.iter().filter(|byte| byte.is_ascii_alphabetic()).copied().collect::<Vec<_>>()
-        };
-        if wording(&earlier) != wording(&failure) {
+        if !has_same_words(earlier, failure) {
             report::warn(
                 Code::Warning
                     .error("could not lease a snowflake node")

@@ -1,6 +1,6 @@
 //! Shared state that 0.1.0 didn't have. Only a server that leases needs it.
 
-use super::Shared;
+use super::{Shared, Throttle};
 use crate::id::error::Result;
 use crate::id::generator::Generator;
 use crate::id::lease::Holding;
@@ -8,7 +8,7 @@ use crate::pg::sys::{BackendLocal, shared_memory};
 use pgrx::pg_sys;
 use std::cell::UnsafeCell;
 use std::ffi::CStr;
-use std::sync::atomic::{AtomicBool, AtomicI64, AtomicPtr};
+use std::sync::atomic::{AtomicBool, AtomicPtr};
 
 const NAME: &CStr = c"pg_snowflake annex";
 
@@ -20,8 +20,7 @@ pub struct Annex {
     leasing: UnsafeCell<Leasing>,
     /// Null unless the worker that renews the lease is running.
     pub worker_latch: AtomicPtr<pg_sys::Latch>,
-    /// The monotonic time before which no other worker is started.
-    pub next_start_us: AtomicI64,
+    pub worker_start: Throttle,
     /// Whether a caller is waiting for the worker.
     pub is_lease_wanted: AtomicBool,
     _room: [u8; 3000],

@@ -10,9 +10,11 @@
 
 mod annex;
 mod preload;
+mod throttle;
 
 pub use annex::{Annex, FailureText};
 pub use preload::reserve_if_preloading;
+pub use throttle::Throttle;
 
 use super::sys::externs::{LWLockAcquire, LWLockRelease};
 use super::sys::{BackendLocal, shared_memory};
@@ -21,7 +23,7 @@ use crate::id::generator::Generator;
 use pgrx::pg_sys::{self, LWLock, LWLockMode::LW_EXCLUSIVE};
 use std::cell::UnsafeCell;
 use std::ffi::CStr;
-use std::sync::atomic::{AtomicBool, AtomicI64};
+use std::sync::atomic::AtomicBool;
 
 /// Never to change: under another name, an upgraded library would start a second generator.
 const NAME: &CStr = c"pg_snowflake";
@@ -40,9 +42,8 @@ pub struct Shared {
     file_lock: UnsafeCell<LWLock>,
     /// Whether the generator has taken up from the server's mark. Set under the file lock.
     pub has_resumed: AtomicBool,
-    /// The monotonic times before which these warnings are not repeated.
-    pub next_clock_warning_us: AtomicI64,
-    pub next_expiry_warning_us: AtomicI64,
+    pub clock_warning: Throttle,
+    pub expiry_warning: Throttle,
 }
 
 static ATTACHED: BackendLocal<Option<&Shared>> = BackendLocal::new(None);
@@ -92,8 +93,8 @@ impl Shared {
             generator: Generator::new(seed).into(),
             file_lock: UnsafeCell::default(),
             has_resumed: false.into(),
-            next_clock_warning_us: 0.into(),
-            next_expiry_warning_us: 0.into(),
+            clock_warning: Throttle::default(),
+            expiry_warning: Throttle::default(),
         }
     }
 
