@@ -13,7 +13,7 @@ use crate::pg::lease::Authority;
 use crate::pg::marks::database::mark_of;
 use crate::pg::shared::Shared;
 use crate::pg::sys::externs::IsInParallelMode;
-use crate::pg::sys::sequence::Watch;
+use crate::pg::sys::watch::Watch;
 use crate::pg::sys::{BackendLocal, clock};
 use pgrx::pg_sys::{self, Datum, Oid};
 

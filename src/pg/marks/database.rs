@@ -10,7 +10,8 @@ use crate::id::generator::{DatabaseMark, Step};
 use crate::id::layout::{Layout, Word};
 use crate::id::settings;
 use crate::pg::guc;
-use crate::pg::sys::sequence::{Access, Row, Sequence, Watch};
+use crate::pg::sys::sequence::{Access, Row, Sequence};
+use crate::pg::sys::watch::Watch;
 use pgrx::pg_sys::{self, Oid};
 use std::ffi::CStr;
 

@@ -11,6 +11,7 @@ pub mod sequence;
 pub mod shared_memory;
 pub mod versions;
 pub mod wait;
+pub mod watch;
 
 pub use backend_local::BackendLocal;
 

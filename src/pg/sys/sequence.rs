@@ -3,11 +3,11 @@
 //! `setval` won't do. It needs rights that callers lack, and it cannot compare before it writes,
 //! so it could overwrite a higher mark that was being restored at that moment.
 
+use super::watch::Watch;
 use crate::id::error::{Code, Error, Result};
 use pgrx::pg_sys;
 use std::ffi::CStr;
 use std::mem::offset_of;
-use std::sync::atomic::{AtomicI64, AtomicU32, Ordering::Acquire};
 
 /// A sequence's page ends in this number, and its one tuple lies just before that.
 const SEQUENCE_MAGIC: u32 = 0x1717;
@@ -119,12 +119,10 @@ impl Sequence {
 
     /// Watches for the row to differ from `row`.
     pub fn watch(&self, row: Row) -> Watch {
-        // SAFETY: a permanent relation's buffer is a shared one. It is pinned, so its tag is steady.
+        // SAFETY: a permanent relation's buffer is a shared one, and it is pinned.
         unsafe {
-            let descriptor =
-                &raw const (*pg_sys::BufferDescriptors.add(self.buffer as usize - 1)).bufferdesc;
-            let tag = (&raw const (*descriptor).tag).cast::<Tag>().read();
-            Watch { relation: self.relation, row, descriptor, tag, stored: self.stored_row() }
+            let padded = pg_sys::BufferDescriptors.add(self.buffer as usize - 1);
+            Watch::new(self.relation, row, &raw mut (*padded).bufferdesc, self.stored_row())
         }
     }
 
@@ -158,45 +156,6 @@ impl Sequence {
             }
             pg_sys::LockBuffer(self.buffer, pg_sys::BUFFER_LOCK_UNLOCK as i32);
             result
-        }
-    }
-}
-
-/// Which page of which file a buffer holds. Its fields differ between versions.
-type Tag = [u32; size_of::<pg_sys::BufferTag>() / 4];
-
-/// Where a sequence's row was in shared buffers, and what it was.
-#[derive(Clone, Copy)]
-pub struct Watch {
-    pub relation: pg_sys::Oid,
-    pub row: Row,
-    descriptor: *const pg_sys::BufferDesc,
-    tag: Tag,
-    stored: *mut Row,
-}
-
-impl Watch {
-    /// Looks with no pin and no lock, which would cost more than the rest of an ID.
-    ///
-    /// It never misses a change that finished before the call. A page is in one buffer at most, and
-    /// is changed only there. So either the row in this buffer differs, or the buffer gave the page
-    /// up first (to eviction, a drop or a rewrite), which changed its tag. If it has got the page
-    /// back since, its header was locked while the tag changed, and it is then not valid until the
-    /// page has been read in. A change that is under way may be seen or not, as if it had come just
-    /// before the call or just after.
-    #[inline]
-    pub fn is_unchanged(&self) -> bool {
-        // SAFETY: shared buffers are never unmapped, and any bits are valid for these integers.
-        unsafe {
-            let tag = (&raw const (*self.descriptor).tag).cast::<u32>().cast_mut();
-            let state = (&raw const (*self.descriptor).state).cast::<u32>().cast_mut();
-            let load = |number: *mut i64| AtomicI64::from_ptr(number).load(Acquire);
-            (0..self.tag.len())
-                .all(|i| AtomicU32::from_ptr(tag.add(i)).load(Acquire) == self.tag[i])
-                && AtomicU32::from_ptr(state).load(Acquire) & (pg_sys::BM_VALID | pg_sys::BM_LOCKED)
-                    == pg_sys::BM_VALID
-                && load(&raw mut (*self.stored).last_value) == self.row.last_value
-                && load(&raw mut (*self.stored).log_cnt) == self.row.log_cnt
         }
     }
 }
