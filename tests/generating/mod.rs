@@ -2,6 +2,7 @@
 
 mod batches;
 mod clock_steps;
+mod encodings;
 mod everyday;
 mod layouts;
 mod sessions;

@@ -142,8 +142,8 @@ impl Settings {
         }
     }
 
-    pub fn registry(&self) -> Result<String> {
-        self.get::<Registry>()?.ok_or_else(|| {
+    pub fn check_registry(&self) -> Result<()> {
+        self.get::<Registry>()?.map(drop).ok_or_else(|| {
             Code::ObjectNotInPrerequisiteState
                 .error(format!("{} is not set", Registry::NAME))
                 .detail(format!("{} is \"lease\".", WorkerId::NAME))
@@ -166,7 +166,7 @@ impl Settings {
             rules.layout.check_fits(FieldKind::Worker, name, worker)?;
             NodeSource::Fixed(Node { datacenter, worker })
         } else {
-            self.registry()?;
+            self.check_registry()?;
             self.get::<LeaseDuration>()?;
             NodeSource::Leased { datacenter: self.is_set::<DatacenterId>().then_some(datacenter) }
         };

@@ -121,8 +121,8 @@ pub fn generation() -> u64 {
 /// The settings that are in force in this process.
 pub fn loaded() -> Arc<Settings> {
     let text_if_given = |&name: &&'static str| {
-        let record = record_of(name).filter(|it| it.source != GucSource::PGC_S_DEFAULT)?;
-        Some((name, value_of(record).to_string_lossy().into()))
+        let is_given = record_of(name)?.source != GucSource::PGC_S_DEFAULT;
+        is_given.then(|| (name, raw_value_of(name).to_string_lossy().into()))
     };
     let read = || {
         let texts = settings::NAMES.iter().filter_map(text_if_given).collect();
@@ -131,7 +131,9 @@ pub fn loaded() -> Arc<Settings> {
     LOADED.lock().get_or_insert_with(read).clone()
 }
 
-fn value_of(record: config_generic) -> CString {
+/// A value byte for byte. [`Settings`] has it only as far as it is UTF-8.
+pub fn raw_value_of(name: &str) -> CString {
+    let Some(record) = record_of(name) else { return CString::default() };
     // SAFETY: the setting exists, and its value is a C string until the next reload.
     unsafe { CStr::from_ptr(pg_sys::GetConfigOption(record.name, false, false)) }.into()
 }

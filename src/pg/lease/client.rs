@@ -31,7 +31,7 @@ pub enum Answer {
 
 pub fn apply(
     libpq: &Libpq,
-    registry: &str,
+    registry: &[u8],
     application: Application,
     datacenter: Option<i32>,
     should_stop: impl Fn() -> bool,
@@ -69,7 +69,7 @@ fn parse_grant(row: &[&str]) -> Option<Answer> {
 
 fn exchange(
     libpq: &Libpq,
-    registry: &str,
+    registry: &[u8],
     application: Application,
     datacenter: Option<i32>,
 ) -> Result<Vec<String>, Failure> {

@@ -4,7 +4,7 @@ use super::client::{self, Answer};
 use super::failure_text;
 use crate::id::error::{Code, Error, has_same_words};
 use crate::id::layout::Layout;
-use crate::id::settings::{Config, DatacenterId, LeaseDuration, NodeSource};
+use crate::id::settings::{Config, DatacenterId, LeaseDuration, NodeSource, Registry, Setting};
 use crate::pg::guc;
 use crate::pg::shared::{Annex, Shared};
 use crate::pg::sys::clock;
@@ -95,8 +95,12 @@ impl Worker {
                     settings.is_set::<DatacenterId>().then_some(node.datacenter)
                 }
             };
-            let (registry, longest_ms) = (settings.registry()?, settings.get::<LeaseDuration>()?);
-            Ok(self.apply(&rules.layout, datacenter, &registry, longest_ms))
+            settings.check_registry()?;
+            // The names in it may be in any encoding.
+            let registry = guc::raw_value_of(Registry::NAME);
+            let (registry, longest_ms) =
+                (registry.as_bytes().trim_ascii(), settings.get::<LeaseDuration>()?);
+            Ok(self.apply(&rules.layout, datacenter, registry, longest_ms))
         };
         Some(apply().unwrap_or_else(|error: Error| Err(error.message)))
     }
@@ -105,7 +109,7 @@ impl Worker {
         &self,
         layout: &Layout,
         datacenter: Option<i32>,
-        registry: &str,
+        registry: &[u8],
         longest_ms: i64,
     ) -> Result<i64, String> {
         let application = self.annex.with_leasing(self.shared, |generator, leasing| {

@@ -95,6 +95,8 @@ pub fn home_fingerprint() -> Result<u32> {
 }
 
 fn io_error(action: &str, cause: io::Error) -> Error {
+    // The system's message may be translated, and in another encoding than the database's.
+    let cause = cause.to_string().escape_default().to_string();
     Code::IoError.error(format!("could not {action} snowflake mark file \"{PATH}\": {cause}")).hint(
         "Make the file and the data directory readable and writable by the server, and check for \
          free space.",

@@ -76,7 +76,7 @@ pub struct Connection<'a> {
 
 static WAS_WARNED: BackendLocal<bool> = BackendLocal::new(false);
 
-fn c_string(text: &str) -> CString {
+fn c_string(text: impl Into<Vec<u8>>) -> CString {
     CString::new(text).unwrap_or_default()
 }
 
@@ -85,7 +85,7 @@ impl Libpq {
     pub fn connect(
         &self,
         defaults: &[(&CStr, &CStr)],
-        conninfo: &str,
+        conninfo: &[u8],
     ) -> Result<Connection<'_>, Failure> {
         let conninfo = c_string(conninfo);
         let pairs = defaults.iter().copied().chain([(c"dbname", conninfo.as_c_str())]);
