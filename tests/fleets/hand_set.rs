@@ -68,19 +68,24 @@ fn the_host_name_recipe_needs_a_datacenter_for_each_group() {
 }
 
 #[test]
-fn two_writers_replicate_to_each_other_from_version_16() {
-    let [publish, subscribe] = documented(PAGE, "Two writers", "sql");
+fn two_writers_replicate_to_each_other() {
+    let [publish, mut subscribe] = documented(PAGE, "Two writers", "sql");
     let servers =
         [1, 2].map(|n| Server::with(&format!("wal_level = logical\npg_snowflake.worker_id = {n}")));
-    let subscribe_to = |peer: &Server| subscribe.replace("the-other-server", peer.host());
     let mut sessions = servers.each_ref().map(Server::connect);
-    sessions.iter_mut().for_each(|db| db.run(&publish));
-    if sessions[0].major_version() < 16 {
-        sessions[0].refuses(&subscribe_to(&servers[1]), "42601", &["origin"]);
-        return;
+    for (worker, db) in (1..).zip(&mut sessions) {
+        db.run(&publish);
+        // 15 has no origin option, so there a row filter keeps each side's rows from coming back.
+        if db.major_version() < 16 {
+            db.run(&format!(
+                "ALTER PUBLICATION orders SET TABLE orders WHERE (((id >> 12) & 31) = {worker})"
+            ));
+            subscribe = subscribe.replace("origin = none, ", "");
+        }
     }
-    sessions[0].run(&subscribe_to(&servers[1]));
-    sessions[1].run(&subscribe_to(&servers[0]));
+    for (db, peer) in sessions.iter_mut().zip(servers.iter().rev()) {
+        db.run(&subscribe.replace("the-other-server", peer.host()));
+    }
 
     let loads = [0, 0, 1, 1].map(|n| Load::start(&servers[n], INSERT_ORDERS));
     for db in &mut sessions {
