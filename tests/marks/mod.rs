@@ -4,6 +4,7 @@ mod bad_disk;
 mod database;
 mod moves;
 mod power_loss;
+mod replay;
 mod restarts;
 mod scripts;
 mod server;
