@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Runs the tests that need pg_cron and pg_partman, which only apt has, and not for every version.
+# Runs the tests that need pg_cron, pg_partman and pglogical, which only apt has, and not for every version.
 source "$(dirname "$0")/common.sh"
 
 use_postgres
 [[ $SOURCE == apt ]] || die "apt has no PostgreSQL $MAJOR, and conda-forge has no pg_cron; set PG to a version that apt has"
 extension_dir=$("$PG_CONFIG" --sharedir)/extension
-[[ -e $extension_dir/pg_cron.control && -e $extension_dir/pg_partman.control ]] ||
-    unpack_packages "$WORK/apt-$MAJOR" "postgresql-$MAJOR-cron" "postgresql-$MAJOR-partman"
+[[ -e $extension_dir/pg_cron.control && -e $extension_dir/pg_partman.control && -e $extension_dir/pglogical.control ]] ||
+    unpack_packages "$WORK/apt-$MAJOR" "postgresql-$MAJOR-cron" "postgresql-$MAJOR-partman" "postgresql-$MAJOR-pglogical"
 install_extension
-SNOWFLAKE_BINDIR=$BINDIR cargo test --locked --package cluster-tests --test cron
+SNOWFLAKE_BINDIR=$BINDIR cargo test --locked --package cluster-tests --test cron --test pglogical

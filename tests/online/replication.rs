@@ -35,3 +35,36 @@ fn no_write_fails_or_is_lost_on_a_publisher_or_its_subscriber() {
     }
     replica.gives("SELECT apply_error_count FROM pg_stat_subscription_stats", "0");
 }
+
+#[test]
+fn a_slot_that_sends_the_shadows_is_warned_of() {
+    let server = server();
+    let mut db = server.connect();
+    db.run(&format!("{SMALL_SHOP}; CREATE PUBLICATION shop FOR TABLE orders"));
+    let create =
+        |name, plugin| format!("SELECT pg_create_logical_replication_slot('{name}', '{plugin}')");
+    server.add_database("other").run(&create("elsewhere", "test_decoding"));
+    db.run(&create("heeds", "pgoutput"));
+    db.run(&create("ignores", "test_decoding"));
+    db.gives(
+        "SELECT severity, object FROM snowflake_convert_check('orders', 'id', true) WHERE object ~ 'slot'",
+        "warning|replication slot ignores",
+    );
+    run(&mut db, PLAN, "phase = 'prepare'");
+    db.run("INSERT INTO orders DEFAULT VALUES");
+    db.holds(
+        "bool_or(data ~ '_snowflake_id') FROM pg_logical_slot_get_changes('ignores', NULL, NULL)",
+    );
+}
+
+#[test]
+fn a_full_replica_identity_in_mid_conversion_stops_updates_until_it_is_set_back() {
+    let server = server();
+    let mut db = server.connect();
+    db.run(&format!("{SMALL_SHOP}; CREATE PUBLICATION shop FOR TABLE orders"));
+    run(&mut db, PLAN, "phase = 'prepare'");
+    let update = "UPDATE orders SET amount = 0 WHERE id = 1";
+    db.run("ALTER TABLE orders REPLICA IDENTITY FULL");
+    db.refuses(update, "42P10", &["replica identity"]);
+    db.run(&format!("ALTER TABLE orders REPLICA IDENTITY DEFAULT; {update}"));
+}

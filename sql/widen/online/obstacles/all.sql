@@ -6,6 +6,8 @@ AS $$
     UNION
     SELECT * FROM snowflake_internal.find_whole_row_trigger(scope)
     UNION
+    SELECT * FROM snowflake_internal.find_pglogical(scope) UNION SELECT * FROM snowflake_internal.find_logical_slot(scope)
+    UNION
     SELECT 'online', 'error', object, format('%s %s.', object, problem), hint FROM (
         SELECT * FROM snowflake_internal.online_table_obstacles(scope)
         UNION SELECT * FROM snowflake_internal.online_column_obstacles(scope)

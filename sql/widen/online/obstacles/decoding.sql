@@ -1,0 +1,47 @@
+-- Readers of the WAL from which a publication's column list can't hide the shadows.
+
+CREATE FUNCTION snowflake_internal.find_pglogical(scope snowflake_internal.scoped_column[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    widened CONSTANT regclass[] := ARRAY(SELECT rel FROM unnest(scope) WHERE is_narrow);
+    remedy CONSTANT text := 'Convert both ends in place: on the provider, pass the statement to pglogical.replicate_ddl_command.';
+BEGIN
+    IF widened = '{}' OR NOT EXISTS (SELECT FROM pg_extension WHERE extname = 'pglogical') THEN
+        RETURN;
+    END IF;
+    RETURN QUERY
+        SELECT 'pglogical', 'error', 'table ' || set_reloid,
+               format('table %s is replicated by pglogical, whose subscribers would stop at a shadow.', set_reloid), remedy
+        FROM pglogical.replication_set_table WHERE set_reloid = ANY (widened)
+        UNION
+        -- A subscriber isn't told which tables it will be sent.
+        SELECT 'pglogical', 'guess', object,
+               format('%s may write one of the tables, and would stop when a column is wider than its provider''s.', object), remedy
+        FROM pglogical.subscription, format('pglogical subscription %I', sub_name) object WHERE NOT sub_force_text_transfer;
+EXCEPTION WHEN insufficient_privilege THEN
+    RETURN NEXT ROW('pglogical', 'guess', 'extension pglogical',
+        format('extension pglogical may replicate one of the tables, and role %I cannot see whether it does.', current_user),
+        format('As a superuser, run: GRANT USAGE ON SCHEMA pglogical TO %1$I; '
+               'GRANT SELECT ON pglogical.replication_set_table, pglogical.subscription TO %1$I;', current_user)
+    )::snowflake_internal.finding;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_pglogical(snowflake_internal.scoped_column[]) IS
+    'Tables whose replication by pglogical an online widening would stop';
+
+CREATE FUNCTION snowflake_internal.find_logical_slot(scope snowflake_internal.scoped_column[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'logical_slot', 'warning', object,
+           format('%s uses the plug-in %s, which ignores a publication''s column list, so it will send the shadows.', object, plugin),
+           'Make its consumer take columns by name, and ignore those that start with _snowflake_.'
+    FROM pg_replication_slots, format('replication slot %I', slot_name) object
+    -- find_pglogical() knows which tables that one sends.
+    WHERE database = current_database() AND plugin NOT IN ('pgoutput', 'pglogical_output')
+      AND EXISTS (SELECT FROM unnest(scope) WHERE is_narrow)
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_logical_slot(snowflake_internal.scoped_column[]) IS
+    'Logical slots that would send the shadows';
