@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
-# Runs the examples against a throwaway server: directly, through PgBouncer, and with js53.
+# Runs the examples against a throwaway server (directly, through PgBouncer, and with js53), and the migrations.
 source "$(dirname "$0")/common.sh"
 source scripts/examples.sh
+source scripts/migration-recipes.sh
 
 use_postgres
 install_extension
 need_example_tools
+need_packages "ruby, ruby-activerecord, ruby-pg"
 pgbouncer=$WORK/pgbouncer/usr/sbin/pgbouncer
 [[ -x $pgbouncer ]] || unpack_packages "$WORK/pgbouncer" pgbouncer
 
@@ -28,6 +30,10 @@ say "Drizzle, with the extension in a schema of its own"
 sql "CREATE DATABASE drizzle_shop"
 PGDATABASE=drizzle_shop sql "CREATE SCHEMA ids; CREATE EXTENSION pg_snowflake SCHEMA ids"
 node examples/node/drizzle/main.js
+
+say "the migrations for Django and Rails"
+run_django_recipe
+run_rails_recipe
 
 say "through PgBouncer in transaction mode"
 cat >"$SERVER/pgbouncer.ini" <<INI

@@ -5,6 +5,7 @@ mod dependants;
 mod harmless;
 mod in_place;
 mod locking;
+mod recipes;
 mod warnings;
 
 use harness::{Server, Session};
