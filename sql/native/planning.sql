@@ -11,8 +11,8 @@ COMMENT ON FUNCTION _snowflake_time_stand_in(bigint) IS
     'Internal: stands for snowflake_time while min and max are planned. It is not really immutable';
 REVOKE ALL ON FUNCTION _snowflake_time_stand_in(bigint) FROM PUBLIC;
 
--- One for each type, so that nobody's overload is a better match where a plan is sent on as text.
--- The IMMUTABLE one lets postgres_fdw send on every condition that it could before the rewriting.
+-- One for each type, so that nobody's overload is a better match where a plan is sent on as text, as
+-- postgres_fdw does on a server that has 0.2.0.
 CREATE FUNCTION _snowflake_bound(at timestamptz, test text) RETURNS bigint
     LANGUAGE c STABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_bound';
 CREATE FUNCTION _snowflake_bound(at timestamptz, test text, layout text) RETURNS bigint

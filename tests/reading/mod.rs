@@ -4,6 +4,8 @@ mod decoding;
 mod during;
 mod time_answers;
 mod time_corners;
+mod time_costs;
+mod time_errors;
 mod time_plans;
 mod time_safeguards;
 
@@ -17,6 +19,22 @@ const CREATE_EVENTS: &str = "
     FROM generate_series(0, 14399) n;
     INSERT INTO sliced TABLE plain;
     ANALYZE plain, sliced";
+
+fn with_events() -> (harness::Server, harness::Session) {
+    let server = harness::Server::new();
+    let mut db = server.connect();
+    db.run(CREATE_EVENTS);
+    db.next_id();
+    (server, db)
+}
+
+/// `@` stands for the time of `id`.
+fn with_and_without_rewriting(db: &mut harness::Session, query: &str) -> [String; 2] {
+    ["on", "off"].map(|state| {
+        let query = query.replace('@', "snowflake_time(id)");
+        db.text(&format!("SET LOCAL pg_snowflake.plan_time_queries = {state}; {query}"))
+    })
+}
 
 /// Runs a statement and undoes it. Gives its plan, and how many rows its table scans looked at.
 fn explain(db: &mut harness::Session, statement: &str) -> (String, i64) {

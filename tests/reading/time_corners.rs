@@ -1,24 +1,8 @@
 //! Time queries in shapes and set-ups that the planner treats in ways of their own.
 
-use super::{CREATE_EVENTS, explain};
+use super::{CREATE_EVENTS, explain, with_and_without_rewriting, with_events};
 use crate::OUT_OF_RANGE;
-use harness::{Server, Session};
-
-fn with_events() -> (Server, Session) {
-    let server = Server::new();
-    let mut db = server.connect();
-    db.run(CREATE_EVENTS);
-    db.next_id();
-    (server, db)
-}
-
-/// `@` stands for the time of `id`.
-fn with_and_without_rewriting(db: &mut Session, query: &str) -> [String; 2] {
-    ["on", "off"].map(|state| {
-        let query = query.replace('@', "snowflake_time(id)");
-        db.text(&format!("SET LOCAL pg_snowflake.plan_time_queries = {state}; {query}"))
-    })
-}
+use harness::Server;
 
 #[test]
 fn odd_queries_answer_as_they_do_without_rewriting() {
@@ -38,10 +22,15 @@ fn odd_queries_answer_as_they_do_without_rewriting() {
 }
 
 #[test]
-fn a_join_on_equal_times_keeps_its_estimate() {
+fn a_join_on_time_keeps_its_estimate() {
     let (_server, mut db) = with_events();
     db.run("CREATE TABLE timed AS SELECT snowflake_time(id) at FROM plain; ANALYZE timed");
-    for join in ["plain JOIN timed ON @ = at", "timed LEFT JOIN sliced ON @::date = at::date"] {
+    for join in [
+        "plain JOIN timed ON @ = at",
+        "timed LEFT JOIN sliced ON @::date = at::date",
+        "plain JOIN timed ON @ BETWEEN at AND at + '1h'",
+        "plain JOIN timed ON @ < at OR @ = at + '1h'",
+    ] {
         let plans = with_and_without_rewriting(&mut db, &format!("EXPLAIN SELECT FROM {join}"));
         let [rewritten, written] = plans
             .each_ref()

@@ -170,19 +170,40 @@ fn plans_on_the_time_itself_stay() {
 }
 
 #[test]
-fn a_foreign_server_still_gets_the_condition() {
+fn a_foreign_server_gets_constant_bounds_and_needs_none_of_our_functions() {
     let server = Server::new();
     let mut db = server.connect();
     db.run(CREATE_EVENTS);
+    db.next_id();
+    let mut shard = server.add_database("shard");
+    shard.run("CREATE TABLE plain (id bigint PRIMARY KEY); DROP EXTENSION IF EXISTS pg_snowflake");
+    shard.run(&db.text(
+        "SELECT 'INSERT INTO plain VALUES (' || string_agg(id::text, '), (') || ')' FROM plain",
+    ));
     db.run(&format!(
         "CREATE EXTENSION postgres_fdw;
-         CREATE SERVER itself FOREIGN DATA WRAPPER postgres_fdw
-             OPTIONS (host '{}', dbname 'postgres', extensions 'pg_snowflake');
-         CREATE USER MAPPING FOR postgres SERVER itself;
-         CREATE FOREIGN TABLE far (id bigint) SERVER itself OPTIONS (table_name 'plain');
-         SET plan_cache_mode = force_generic_plan;
-         PREPARE since(timestamptz) AS SELECT * FROM far WHERE snowflake_time(id, 'twitter') > $1",
+         CREATE SERVER shard FOREIGN DATA WRAPPER postgres_fdw
+             OPTIONS (host '{}', dbname 'shard', extensions 'pg_snowflake', use_remote_estimate 'on');
+         CREATE USER MAPPING FOR postgres SERVER shard;
+         CREATE TABLE above (id bigint) PARTITION BY RANGE (id);
+         CREATE FOREIGN TABLE far PARTITION OF above DEFAULT SERVER shard OPTIONS (table_name 'plain');
+         CREATE TABLE alerts AS SELECT timestamptz '2030-01-10 23:00Z' moment; ANALYZE alerts;
+         SET plan_cache_mode = force_generic_plan",
         server.host()
     ));
-    assert_reads_at_most(&mut db, 60, "EXECUTE since('2030-01-10 23:00Z')");
+    for table in ["far", "above"] {
+        for time in FORMS {
+            let query = format!("SELECT * FROM {table} WHERE {time} < '2030-01-01 01:00Z'");
+            assert_reads_at_most(&mut db, 60, &query);
+        }
+        for condition in
+            ["'twitter') > $1", "$2) > $1", "$2) > '2030-01-10 23:00Z'", "'twitter') > moment"]
+        {
+            let query = format!(
+                "SELECT count(*) FROM alerts, {table} WHERE snowflake_time(id, {condition}"
+            );
+            db.run(&format!("DEALLOCATE ALL; PREPARE it(timestamptz, text) AS {query}"));
+            db.gives("EXECUTE it('2030-01-10 23:00Z', 'twitter')", "59");
+        }
+    }
 }

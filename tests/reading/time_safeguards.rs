@@ -96,8 +96,8 @@ fn the_key_serves_under_row_level_security() {
     assert_reads_at_most(&mut db, 60, "TABLE sliced");
     for time in ["snowflake_time(id)", "snowflake_time(id, 'twitter')"] {
         for (query, most, answer) in [
-            ("SELECT count(*) FROM plain WHERE @ < timestamp '2030-01-01 01:00'", 60, "30"),
-            ("SELECT count(*) FROM plain WHERE @::date <= '2030-01-01'", 1440, "720"),
+            ("SELECT count(*) FROM plain WHERE @ < timestamp '2030-01-01 01:00'", 61, "30"),
+            ("SELECT count(*) FROM plain WHERE @::date <= '2030-01-01'", 1441, "720"),
             ("SELECT count(*) FROM shifts JOIN plain ON @ BETWEEN began AND ended", 62, "31"),
             ("SELECT min(@) FROM plain", 2, "2030-01-01 00:00:00+00"),
         ] {

@@ -2,13 +2,17 @@
 //!
 //! It is LEAKPROOF, so no argument may make it fail: what it cannot use gives NULL.
 
+use super::tree::versions::{date_in_session_zone, timestamp_in_session_zone};
 use crate::id::error::check_length;
 use crate::id::layout::Layout;
 use crate::id::layout::bounds::{Test, ZoneSpan, first_showing, last_showing_less};
 use crate::id::time::{DAY_MS, Instant, instant};
 use crate::pg::call::Call;
+use crate::pg::sys::BackendLocal;
 use pgrx::{AnyElement, pg_extern, pg_sys};
-use std::cell::Cell;
+use std::ffi::CStr;
+
+pub const BOUND: &CStr = c"_snowflake_bound";
 
 /// Comes before the test's symbol if it is the ID's date that is compared.
 pub const OF_DATE: &str = "date ";
@@ -52,21 +56,13 @@ fn bound(layout: Layout, at: AnyElement, test: &[u8]) -> Option<i64> {
     let of_date = test.strip_prefix(OF_DATE.as_bytes());
     let symbol = of_date.unwrap_or(test);
     let test = Test::ALL.into_iter().find(|test| test.symbol().as_bytes() == symbol)?;
-    let (value, mut overflow) = (at.datum().value() as i64, 0);
-    // SAFETY: these take plain numbers. They are what PostgreSQL's own comparisons convert with,
-    // and give an infinity for what is out of range.
-    let at = unsafe {
-        match (at.oid(), of_date) {
-            (pg_sys::DATEOID, Some(_)) => return bound_of_date(layout, test, value as i32),
-            (pg_sys::DATEOID, None) => {
-                pg_sys::date2timestamptz_opt_overflow(value as i32, &mut overflow)
-            }
-            (pg_sys::TIMESTAMPOID, None) => {
-                pg_sys::timestamp2timestamptz_opt_overflow(value, &mut overflow)
-            }
-            (pg_sys::TIMESTAMPTZOID, None) => value,
-            _ => return None,
-        }
+    let value = at.datum().value() as i64;
+    let at = match (at.oid(), of_date) {
+        (pg_sys::DATEOID, Some(_)) => return bound_of_date(layout, test, value as i32),
+        (pg_sys::DATEOID, None) => date_in_session_zone(value as i32),
+        (pg_sys::TIMESTAMPOID, None) => timestamp_in_session_zone(value),
+        (pg_sys::TIMESTAMPTZOID, None) => value,
+        _ => return None,
     };
     layout.bound(test, instant(at))
 }
@@ -89,24 +85,23 @@ fn bound_of_date(layout: Layout, test: Test, date: pg_sys::DateADT) -> Option<i6
 /// is a parameter makes a scan ask for each row, so the last answer for each side is kept.
 fn edge_at(midnight: Instant, is_first: bool) -> Instant {
     type Question = (*mut pg_sys::pg_tz, Instant);
-    thread_local!(static LAST: [Cell<Option<(Question, Instant)>>; 2] = Default::default());
+    static LAST: [BackendLocal<Option<(Question, Instant)>>; 2] =
+        [const { BackendLocal::new(None) }; 2];
     // SAFETY: a plain global. A zone keeps its address for as long as the session.
     let question = (unsafe { pg_sys::session_timezone }, midnight);
-    LAST.with(|last| {
-        let last = &last[usize::from(is_first)];
-        if let Some((_, edge)) = last.get().filter(|(asked, _)| *asked == question) {
-            return edge;
-        }
-        let (from, until) = (midnight - PAST_ANY_OFFSET, midnight + PAST_ANY_OFFSET);
-        let spans = session_zone(from, until).unwrap_or_default();
-        let edge = if is_first {
-            first_showing(midnight, &spans).unwrap_or(from)
-        } else {
-            last_showing_less(midnight, &spans).unwrap_or(until)
-        };
-        last.set(Some((question, edge)));
-        edge
-    })
+    let last = &LAST[usize::from(is_first)];
+    if let Some((_, edge)) = last.get().filter(|(asked, _)| *asked == question) {
+        return edge;
+    }
+    let (from, until) = (midnight - PAST_ANY_OFFSET, midnight + PAST_ANY_OFFSET);
+    let spans = session_zone(from, until).unwrap_or_default();
+    let edge = if is_first {
+        first_showing(midnight, &spans).unwrap_or(from)
+    } else {
+        last_showing_less(midnight, &spans).unwrap_or(until)
+    };
+    last.set(Some((question, edge)));
+    edge
 }
 
 fn session_zone(mut start: Instant, until: Instant) -> Option<Vec<ZoneSpan>> {

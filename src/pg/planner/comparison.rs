@@ -1,46 +1,44 @@
 //! One comparison with `snowflake_time(id)`, and the conditions on `id` that take its place.
 
-use super::bound::{DAY, OF_DATE, PAST_ANY_OFFSET, valid_layout};
-use super::join_estimates::mark_as_implied;
+use super::bound::{BOUND, DAY, OF_DATE, PAST_ANY_OFFSET, valid_layout};
 use super::keyed_on_time::is_keyed_on_time;
-use super::nodes::*;
-use super::support::{Planning, TimeCall};
+use super::marked::{Marked, TimeCall};
+use super::tree::Tree;
 use crate::id::layout::Layout;
 use crate::id::layout::bounds::Test;
 use crate::id::time::{Instant, instant};
-use pgrx::pg_sys::{self, Const, FuncExpr, Node, Oid, OpExpr};
+use pgrx::pg_sys::{self, FuncExpr, Oid, OpExpr};
 
-pub struct Comparison {
-    original: *mut Node,
-    pub call: TimeCall,
+pub struct Comparison<'a, 'p> {
+    query: &'a Marked<'p>,
+    original: Tree<'p>,
+    call: TimeCall<'p>,
+    /// Whether the time is cast to `date` first.
+    is_of_date: bool,
     /// What the time must pass: two tests for `=`, and otherwise one.
-    pub tests: &'static [Test],
-    other: *mut Node,
+    tests: &'static [Test],
+    other: Tree<'p>,
     is_join: bool,
     /// If it is known now, and will hold for as long as the plan.
     layout: Option<Layout>,
-    bound_function: Oid,
-    /// `_snowflake_day_is_unbroken`, if the time is cast to `date` first.
-    day_test: Option<Oid>,
-    has_children: bool,
 }
 
-impl Comparison {
-    pub unsafe fn of(planning: &Planning, node: *mut Node) -> Option<Self> {
-        let operation = cast::<OpExpr>(node)?;
-        let &mut [left, right] = items(operation.args) else { return None };
-        let strategy = time_strategy(operation.opno);
+impl<'a, 'p> Comparison<'a, 'p> {
+    pub fn of(query: &'a Marked<'p>, node: Tree<'p>) -> Option<Self> {
+        let operation = node.cast::<OpExpr>()?;
+        let [left, right] = operation.args()[..] else { return None };
+        let strategy = query.root.time_strategy(operation.opno())?;
         let mirrored = pg_sys::BTMaxStrategyNumber + 1 - strategy;
-        Self::with_time_first(planning, node, left, strategy, right)
-            .or_else(|| Self::with_time_first(planning, node, right, mirrored, left))
+        Self::with_time_first(query, node, left, strategy, right)
+            .or_else(|| Self::with_time_first(query, node, right, mirrored, left))
     }
 
-    unsafe fn with_time_first(
-        planning: &Planning,
-        original: *mut Node,
-        time: *mut Node,
+    fn with_time_first(
+        query: &'a Marked<'p>,
+        original: Tree<'p>,
+        time: Tree<'p>,
         strategy: u32,
-        other: *mut Node,
+        other: Tree<'p>,
     ) -> Option<Self> {
         let tests: &[Test] = match strategy {
             pg_sys::BTLessStrategyNumber => &[Test::Before],
@@ -51,83 +49,74 @@ impl Comparison {
             _ => return None,
         };
         let to_date = Oid::from(pg_sys::F_DATE_TIMESTAMPTZ);
-        let date = cast::<FuncExpr>(time).filter(|it| it.funcid == to_date);
+        let date = time.cast::<FuncExpr>().filter(|it| it.funcid() == to_date);
         let is_of_date = date.is_some();
-        let call = planning.time_call(date.map_or(time, |it| items(it.args)[0]))?;
-        let is_comparable = match pg_sys::exprType(other) {
+        let call = query.time_call(date.map_or(time, |it| it.args()[0]))?;
+        let is_comparable = match other.type_() {
             pg_sys::DATEOID => true,
             pg_sys::TIMESTAMPOID | pg_sys::TIMESTAMPTZOID => !is_of_date,
             _ => false,
         };
-        let other_tables = pg_sys::pull_varnos(planning.root, other);
+        let other_tables = query.root.tables_in(other);
+        let is_join = !other_tables.is_empty();
         if !is_comparable
-            || !is_repeatable(other)
-            || pg_sys::bms_is_member((*call.column).varno, other_tables)
-            || !call.layout.is_none_or(|layout| is_same_for_all_rows(layout))
-            || is_keyed_on_time(planning, call)
+            || !other.is_repeatable()
+            || other_tables.contains(&call.table())
+            || !call.has_one_layout()
+            // Whoever may not call it is refused, as without the rewriting.
+            || !query.root.may_call(call.node.funcid())
+            || is_keyed_on_time(query, call, !is_join)
         {
             return None;
         }
-        let types = [pg_sys::exprType(other), pg_sys::TEXTOID, pg_sys::TEXTOID];
-        let types = &types[..2 + usize::from(call.layout.is_some())];
-        let bound_function = planning.function(c"_snowflake_bound", types)?;
         let layout = match call.layout {
-            None => planning.remembered_layout(),
-            Some(text) => value_of(text).and_then(|text| {
-                let text = pg_sys::pg_detoast_datum_packed(text.cast_mut_ptr());
-                valid_layout(pgrx::varlena_to_byte_slice(text))
-            }),
+            None => query.remembered_layout(),
+            Some(text) => text.text_value().and_then(|text| valid_layout(&text)),
         };
-        let is_join = !pg_sys::bms_next_member(other_tables, -1).is_negative();
-        let day_test = match is_of_date {
-            true => Some(planning.function(c"_snowflake_day_is_unbroken", &[pg_sys::DATEOID])?),
-            false => None,
-        };
-        let table = entry(planning.query, (*call.column).varno as usize);
-        let has_children = table.is_some_and(|it| it.inh);
-        Some(Self {
-            original,
-            call,
-            tests,
-            other,
-            is_join,
-            layout,
-            bound_function,
-            day_test,
-            has_children,
-        })
+        Some(Self { query, original, call, is_of_date, tests, other, is_join, layout })
     }
 
-    /// `has_opposite` says that another condition bounds the ID from the other side.
-    pub unsafe fn replacement(&self, has_opposite: bool) -> Vec<*mut Node> {
-        let prefix = if self.day_test.is_some() { OF_DATE } else { "" };
+    pub fn is_join_on_equality(&self) -> bool {
+        self.is_join && self.tests.len() == 2
+    }
+
+    /// Whether it bounds the same time as `other`, from the side that that leaves open.
+    pub fn closes(&self, other: &Self) -> bool {
+        self.tests.iter().any(|test| test.is_lower_bound() != other.tests[0].is_lower_bound())
+            && self.call.node.tree() == other.call.node.tree()
+    }
+
+    /// `None` if it needs a function that the user may not call.
+    pub fn replacement(&self, is_closed: bool) -> Option<Vec<Tree<'p>>> {
+        let prefix = if self.is_of_date { OF_DATE } else { "" };
         let mut conditions = Vec::from_iter(self.layout_check());
-        let bounds =
-            Vec::from_iter(self.tests.iter().map(|&it| self.bound(prefix, it, self.other)));
-        conditions.extend(&bounds);
-        conditions.extend(self.tests.iter().filter_map(|&test| self.bound_in_any_zone(test)));
-        if let (&[test], false) = (self.tests, has_opposite) {
-            conditions.extend(self.validity_check(test));
+        for &test in self.tests {
+            conditions.push(self.bound(prefix, test, self.other)?);
+            conditions.extend(self.bound_in_any_zone(test));
         }
-        if self.is_join && self.tests.len() == 2 {
-            // Hash and merge joins need the equality.
+        if self.is_join {
+            // Hash and merge joins need it, and so does an index on the other table.
             conditions.push(self.original);
-            bounds.into_iter().for_each(|it| mark_as_implied(it));
-        } else if let Some(day_test) = self.day_test {
-            let is_exact = function_call(day_test, pg_sys::BOOLOID, vec![copy(self.other)]);
-            let either = list_of([is_exact, without_estimate(self.original)]);
-            conditions.push(pg_sys::make_orclause(either).cast());
+            return Some(conditions);
         }
-        conditions
+        if let (&[test], false) = (self.tests, is_closed) {
+            conditions.extend(self.validity_check(test)?.map(|it| self.without_estimate(it)));
+        }
+        if self.is_of_date {
+            let is_exact = self.query.call(c"_snowflake_day_is_unbroken", &[self.other])?;
+            let recheck = self.without_estimate(self.original);
+            conditions.push(self.query.root.any_of(vec![is_exact, recheck]));
+        }
+        Some(conditions)
     }
 
     /// The exact bound of a constant `date` or `timestamp` has to wait for the session's zone. This
     /// looser one is a constant, so partitions that are far from it are not even planned.
-    unsafe fn bound_in_any_zone(&self, test: Test) -> Option<*mut Node> {
-        let layout = self.layout.filter(|_| self.has_children)?;
-        let value = value_of(self.other)?.value() as i64;
-        let local = instant(match pg_sys::exprType(self.other) {
-            pg_sys::DATEOID => i64::try_from(Instant::from(value as i32) * DAY).ok()?,
+    fn bound_in_any_zone(&self, test: Test) -> Option<Tree<'p>> {
+        let has_children = self.query.root.entry(self.call.table())?.inh();
+        let (layout, value) = self.layout.zip(self.other.time_value()).filter(|_| has_children)?;
+        let local = instant(match self.other.type_() {
+            pg_sys::DATEOID => i64::try_from(Instant::from(value) * DAY).ok()?,
             pg_sys::TIMESTAMPOID => value,
             _ => return None,
         });
@@ -135,75 +124,59 @@ impl Comparison {
             true => layout.bound(Test::AtLeast, local - PAST_ANY_OFFSET),
             false => layout.bound(Test::AtMost, local + DAY + PAST_ANY_OFFSET),
         };
-        Some(id.map_or_else(|| constant(false), |id| self.limit(test, constant(id))))
+        Some(self.constant_limit(test, id))
     }
 
-    /// Closes the open side of a bound, beyond which lie values that are not IDs.
-    unsafe fn validity_check(&self, test: Test) -> Option<*mut Node> {
-        if !test.is_lower_bound() {
-            return Some(self.limit(Test::AtLeast, constant(0_i64)));
-        }
-        let Some(last_id) = self.layout.map(|layout| layout.max_id()) else {
-            let type_ = pg_sys::exprType(self.other);
-            let infinity = if type_ == pg_sys::DATEOID { i32::MAX.into() } else { i64::MAX };
-            return Some(self.bound(
-                "",
-                Test::AtMost,
-                constant_of_type(type_, Some(infinity.into())),
-            ));
-        };
-        (last_id < i64::MAX).then(|| self.limit(Test::AtMost, constant(last_id)))
+    /// Closes the open side of a bound, if values that are not IDs lie beyond it.
+    fn validity_check(&self, test: Test) -> Option<Option<Tree<'p>>> {
+        Some(match self.layout.map(|layout| layout.max_id()) {
+            _ if !test.is_lower_bound() => Some(self.constant_limit(Test::AtLeast, Some(0))),
+            Some(i64::MAX) => None,
+            Some(last_id) => Some(self.constant_limit(Test::AtMost, Some(last_id))),
+            None => {
+                Some(self.bound("", Test::AtMost, self.query.root.infinity(self.other.type_()))?)
+            }
+        })
     }
 
     /// `_snowflake_bound` may not complain of a bad layout, so the time of ID 0 is asked for once.
-    unsafe fn layout_check(&self) -> Option<*mut Node> {
-        self.call.layout.filter(|_| self.layout.is_none())?;
-        let call = copy(self.call.node);
-        items((*call).args)[0] = constant(0_i64);
-        Some(is_not_null(call.cast()))
+    fn layout_check(&self) -> Option<Tree<'p>> {
+        let (root, layout) = (self.query.root, self.call.layout.filter(|_| self.layout.is_none())?);
+        Some(root.is_not_null(root.call(self.call.node.funcid(), &[root.constant(0_i64), layout])))
     }
 
-    unsafe fn bound(&self, prefix: &str, test: Test, at: *mut Node) -> *mut Node {
+    fn bound(&self, prefix: &str, test: Test, at: Tree<'p>) -> Option<Tree<'p>> {
         // The other types depend on the session's zone, which may change under a cached plan.
-        if let (Some(layout), Some(value)) = (self.layout, value_of(at))
-            && pg_sys::exprType(at) == pg_sys::TIMESTAMPTZOID
+        if let (Some(layout), Some(value)) = (self.layout, at.time_value())
+            && at.type_() == pg_sys::TIMESTAMPTZOID
         {
-            let id = layout.bound(test, instant(value.value() as i64));
-            return id.map_or_else(|| constant(false), |id| self.limit(test, constant(id)));
+            return Some(self.constant_limit(test, layout.bound(test, instant(value))));
         }
-        let mut arguments = vec![copy(at), constant(format!("{prefix}{}", test.symbol()))];
-        arguments.extend(self.call.layout.map(|it| copy(it)));
-        self.limit(test, function_call(self.bound_function, pg_sys::INT8OID, arguments))
+        let mut arguments =
+            vec![at, self.query.root.constant(format!("{prefix}{}", test.symbol()))];
+        arguments.extend(self.call.layout);
+        Some(self.limit(test, self.query.call(BOUND, &arguments)?))
+    }
+
+    /// `None` means that no ID passes.
+    fn constant_limit(&self, test: Test, id: Option<i64>) -> Tree<'p> {
+        let root = self.query.root;
+        id.map_or_else(|| root.constant(false), |id| self.limit(test, root.constant(id)))
     }
 
     /// Bounds are inclusive, because `id > x - 1` would not prune a partition that ends at x.
-    unsafe fn limit(&self, test: Test, id: *mut Node) -> *mut Node {
-        let strategy = if test.is_lower_bound() {
-            pg_sys::BTGreaterEqualStrategyNumber
-        } else {
-            pg_sys::BTLessEqualStrategyNumber
+    fn limit(&self, test: Test, id: Tree<'p>) -> Tree<'p> {
+        let strategy = match test.is_lower_bound() {
+            true => pg_sys::BTGreaterEqualStrategyNumber,
+            false => pg_sys::BTLessEqualStrategyNumber,
         };
-        operation(bigint_operator(strategy), copy(self.call.id), id)
+        self.query.root.compare(self.call.id, self.query.root.bigint_operator(strategy), id)
     }
-}
 
-unsafe fn value_of(node: *mut Node) -> Option<pg_sys::Datum> {
-    cast::<Const>(node).filter(|it| !it.constisnull).map(|it| it.constvalue)
-}
-
-unsafe fn is_repeatable(node: *mut Node) -> bool {
-    !pg_sys::contain_volatile_functions(node) && !pg_sys::contain_subplans(node)
-}
-
-/// Times rise with IDs only under one layout.
-pub unsafe fn is_same_for_all_rows(layout: *mut Node) -> bool {
-    is_repeatable(layout) && !pg_sys::contain_var_clause(layout)
-}
-
-/// `NULLIF(condition, false) IS NOT NULL`. The planner expects nearly every row to pass that, so it
-/// doesn't count again what the bounds have left out.
-unsafe fn without_estimate(condition: *mut Node) -> *mut Node {
-    let null_if = operation(pg_sys::BooleanEqualOperator.into(), condition, constant(false));
-    (*null_if).type_ = pg_sys::NodeTag::T_NullIfExpr;
-    is_not_null(null_if)
+    /// A form that the planner expects nearly every row to pass. So it doesn't count again what the
+    /// bounds have left out, nor take an open range for a narrow one, as it does when `id` has a
+    /// limit on each side and it can't tell where one of them lies.
+    fn without_estimate(&self, condition: Tree<'p>) -> Tree<'p> {
+        self.query.root.is_not_null(self.query.root.true_or_null(condition))
+    }
 }

@@ -4,63 +4,80 @@
 //! NULL. So only AND and OR are looked into. The planner has pushed NOT into comparisons by now.
 
 use super::comparison::Comparison;
-use super::nodes::{cast, equal, items, list_of};
-use super::support::Planning;
-use pgrx::pg_sys::{self, BoolExpr, BoolExprType, CmdType, JoinType, List, Node, RangeTblEntry};
+use super::marked::Marked;
+use super::tree::Tree;
+use pgrx::pg_sys::{BoolExpr, BoolExprType, CmdType, FromExpr, JoinExpr, JoinType};
 
-pub unsafe fn rewrite_all(planning: &Planning) {
-    rewrite_joins(planning, (*planning.query).jointree.cast());
-    for &mut table in items::<RangeTblEntry>((*planning.query).rtable) {
-        for policies in items::<List>((*table).securityQuals) {
-            *policies = rewritten(planning, *policies);
-        }
+/// PostgreSQL's work on conditions that an index can serve grows with the square of their number.
+const MOST_CALLS: usize = 100;
+
+/// Where a list of conditions stands.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Place {
+    /// EXISTS or IN. PostgreSQL can begin with that side only if all that joins it is equalities.
+    SemiJoin,
+    Elsewhere,
+}
+
+pub fn rewrite_all(query: &Marked) {
+    let parse = query.root.parse();
+    rewrite_joins(query, parse.jointree().tree(), Place::Elsewhere);
+    for table in parse.rtable() {
+        let levels = table.securityQuals().into_iter();
+        table.set_securityQuals(levels.map(|it| rewritten(query, it, Place::Elsewhere)).collect());
     }
 }
 
 /// A row that fails the WHERE of the UPDATE or DELETE itself is left alone, whatever else it holds.
-pub unsafe fn rewrite_where_of_write(planning: &Planning) {
-    if matches!((*planning.query).commandType, CmdType::CMD_UPDATE | CmdType::CMD_DELETE) {
-        let from = (*planning.query).jointree;
-        (*from).quals = rewritten(planning, (*from).quals.cast()).cast();
+pub fn rewrite_where_of_write(query: &Marked) {
+    let parse = query.root.parse();
+    if matches!(parse.commandType(), CmdType::CMD_UPDATE | CmdType::CMD_DELETE) {
+        parse.jointree().set_quals(rewritten(query, parse.jointree().quals(), Place::Elsewhere));
     }
 }
 
-unsafe fn rewrite_joins(planning: &Planning, node: *mut Node) {
-    if let Some(from) = cast::<pg_sys::FromExpr>(node) {
-        from.quals = rewritten(planning, from.quals.cast()).cast();
-        items(from.fromlist).iter().for_each(|&item| rewrite_joins(planning, item));
-    } else if let Some(join) = cast::<pg_sys::JoinExpr>(node) {
+fn rewrite_joins<'p>(query: &Marked<'p>, node: Tree<'p>, place: Place) {
+    if let Some(from) = node.cast::<FromExpr>() {
+        from.set_quals(rewritten(query, from.quals(), place));
+        from.fromlist().into_iter().for_each(|item| rewrite_joins(query, item, place));
+    } else if let Some(join) = node.cast::<JoinExpr>() {
+        // A condition on the right that names the left becomes part of the join.
+        let inside = if join.jointype() == JoinType::JOIN_SEMI { Place::SemiJoin } else { place };
         // A full join reads both sides whole anyway.
-        if join.jointype != JoinType::JOIN_FULL {
-            join.quals = rewritten(planning, join.quals.cast()).cast();
+        if join.jointype() != JoinType::JOIN_FULL {
+            join.set_quals(rewritten(query, join.quals(), inside));
         }
-        rewrite_joins(planning, join.larg);
-        rewrite_joins(planning, join.rarg);
+        rewrite_joins(query, join.larg(), place);
+        rewrite_joins(query, join.rarg(), inside);
     }
 }
 
-/// Takes and gives a list of conditions that must all be true.
-pub unsafe fn rewritten(planning: &Planning, conditions: *mut List) -> *mut List {
-    let conditions = items::<Node>(conditions);
-    let comparisons = Vec::from_iter(conditions.iter().map(|&it| Comparison::of(planning, it)));
-    let has_opposite = |one: &Comparison| {
-        let mut of_same_time =
-            comparisons.iter().flatten().filter(|other| equal(one.call.node, other.call.node));
-        let is_lower = one.tests[0].is_lower_bound();
-        of_same_time.any(|other| other.tests.iter().any(|test| test.is_lower_bound() != is_lower))
-    };
-    list_of(conditions.iter().zip(&comparisons).flat_map(|(&condition, found)| match found {
-        Some(comparison) => comparison.replacement(has_opposite(comparison)),
-        None => vec![with_alternatives_rewritten(planning, condition)],
-    }))
+/// Takes and gives conditions that must all be true.
+pub fn rewritten<'p>(query: &Marked<'p>, conditions: Vec<Tree<'p>>, place: Place) -> Vec<Tree<'p>> {
+    let calls = conditions.iter().flat_map(|it| it.find_all(|node| query.time_call(node)));
+    match calls.count() {
+        1..=MOST_CALLS => all_rewritten(query, conditions, place),
+        _ => conditions,
+    }
 }
 
-unsafe fn with_alternatives_rewritten(planning: &Planning, condition: *mut Node) -> *mut Node {
-    let or = cast::<BoolExpr>(condition).filter(|it| it.boolop == BoolExprType::OR_EXPR);
-    let Some(or) = or else { return condition };
-    pg_sys::check_stack_depth();
-    let alternatives = items(or.args).iter().map(|&alternative| {
-        pg_sys::make_ands_explicit(rewritten(planning, pg_sys::make_ands_implicit(alternative)))
+fn all_rewritten<'p>(query: &Marked<'p>, conditions: Vec<Tree<'p>>, place: Place) -> Vec<Tree<'p>> {
+    let is_welcome = |it: &Comparison| place != Place::SemiJoin || !it.is_join_on_equality();
+    let comparisons =
+        Vec::from_iter(conditions.iter().map(|&it| Comparison::of(query, it).filter(is_welcome)));
+    // Even if the other stays as it is, no invalid ID gets past it.
+    let is_closed = |one| comparisons.iter().flatten().any(|other| other.closes(one));
+    let replacements = conditions.into_iter().zip(&comparisons).flat_map(|(condition, found)| {
+        let replacement = found.as_ref().and_then(|it| it.replacement(is_closed(it)));
+        replacement.unwrap_or_else(|| vec![with_alternatives_rewritten(query, condition, place)])
     });
-    pg_sys::make_orclause(list_of(alternatives)).cast()
+    replacements.collect()
+}
+
+fn with_alternatives_rewritten<'p>(query: &Marked<'p>, node: Tree<'p>, place: Place) -> Tree<'p> {
+    let or = node.cast::<BoolExpr>().filter(|it| it.boolop() == BoolExprType::OR_EXPR);
+    let Some(or) = or else { return node };
+    query.root.check_stack_and_interrupts();
+    let rewrite = |it: Tree<'p>| query.root.all_of(all_rewritten(query, it.conjuncts(), place));
+    query.root.any_of(or.args().into_iter().map(rewrite).collect())
 }

@@ -2,9 +2,10 @@
 //! arguments. So each call in a plan keeps its last answer, and gives it again at almost no cost.
 
 use super::bound;
-use super::nodes::{cast, items};
+use super::tree::Ref;
+use crate::pg::call::export;
 use crate::pg::sys::externs::GetCurrentStatementStartTimestamp;
-use pgrx::pg_sys::{self, Datum, FmgrInfo, FunctionCallInfo, NullableDatum, Pg_finfo_record};
+use pgrx::pg_sys::{self, Datum, FmgrInfo, FunctionCallInfo, NullableDatum};
 
 /// All that an answer depends on, if the arguments after the first are constants.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,73 +26,92 @@ struct Kept {
 
 type Function = unsafe extern "C-unwind" fn(FunctionCallInfo) -> Datum;
 
-// These have no guard and nothing to drop, so that an error passes through whole.
+// 0.2.0's SQL names these symbols.
+export! {
+    pg_snowflake_bound => kept_bound;
+    pg_snowflake_day_is_unbroken => kept_day_is_unbroken;
+}
 
-#[unsafe(no_mangle)]
-unsafe extern "C-unwind" fn pg_snowflake_bound(info: FunctionCallInfo) -> Datum {
-    match (*info).nargs {
-        2 => answer(info, bound::snowflake_bound_wrapper),
-        _ => answer(info, bound::snowflake_bound_in_wrapper),
+/// # Safety
+/// As for [`answer`].
+unsafe fn kept_bound(info: FunctionCallInfo) -> Datum {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match (*info).nargs {
+            2 => answer(info, bound::snowflake_bound_wrapper),
+            _ => answer(info, bound::snowflake_bound_in_wrapper),
+        }
     }
 }
 
-#[unsafe(no_mangle)]
-unsafe extern "C-unwind" fn pg_snowflake_day_is_unbroken(info: FunctionCallInfo) -> Datum {
-    answer(info, bound::snowflake_day_is_unbroken_wrapper)
+/// # Safety
+/// As for [`answer`].
+unsafe fn kept_day_is_unbroken(info: FunctionCallInfo) -> Datum {
+    // SAFETY: the caller's promise.
+    unsafe { answer(info, bound::snowflake_day_is_unbroken_wrapper) }
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn pg_finfo_pg_snowflake_bound() -> &'static Pg_finfo_record {
-    &Pg_finfo_record { api_version: 1 }
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn pg_finfo_pg_snowflake_day_is_unbroken() -> &'static Pg_finfo_record {
-    pg_finfo_pg_snowflake_bound()
-}
-
+/// It has no guard and nothing to drop, so that an error passes through whole.
+///
+/// # Safety
+/// `info` is a call from SQL that is in progress, with the one to three arguments of `work_out`.
 #[inline]
 unsafe fn answer(info: FunctionCallInfo, work_out: Function) -> Datum {
-    if (*(*info).flinfo).fn_extra.is_null() {
-        start_keeping((*info).flinfo);
-    }
-    let kept = &mut *(*(*info).flinfo).fn_extra.cast::<Kept>();
-    let question = Question {
-        at: (*(*info).args.as_ptr()).value,
-        zone: pg_sys::session_timezone,
-        statement: GetCurrentStatementStartTimestamp(),
-    };
-    let answer = match kept.last {
-        Some((asked, answer)) if asked == question => answer,
-        _ => {
-            let answer = call_as(&raw mut kept.function, info, work_out);
-            kept.last = kept.has_constant_arguments.then_some((question, answer));
-            answer
+    // SAFETY: the caller's promise. Only `start_keeping` stores anything in `fn_extra`.
+    unsafe {
+        if (*(*info).flinfo).fn_extra.is_null() {
+            start_keeping((*info).flinfo);
         }
-    };
-    (*info).isnull = answer.isnull;
-    answer.value
+        let kept = (*(*info).flinfo).fn_extra.cast::<Kept>();
+        let question = Question {
+            at: (*(*info).args.as_ptr()).value,
+            zone: pg_sys::session_timezone,
+            statement: GetCurrentStatementStartTimestamp(),
+        };
+        let answer = match (*kept).last {
+            Some((asked, answer)) if asked == question => answer,
+            _ => {
+                let answer = call_as(&raw mut (*kept).function, info, work_out);
+                (*kept).last = (*kept).has_constant_arguments.then_some((question, answer));
+                answer
+            }
+        };
+        (*info).isnull = answer.isnull;
+        answer.value
+    }
 }
 
 #[pgrx::pg_guard]
 unsafe extern "C-unwind" fn start_keeping(function: *mut FmgrInfo) {
-    let is_constant = |&argument: &_| cast::<pg_sys::Const>(argument).is_some();
-    let has_constant_arguments = cast::<pg_sys::FuncExpr>((*function).fn_expr)
-        .is_some_and(|call| items(call.args).iter().skip(1).all(is_constant));
-    let kept = pg_sys::MemoryContextAlloc((*function).fn_mcxt, size_of::<Kept>()).cast::<Kept>();
-    kept.write(Kept { last: None, has_constant_arguments, function: *function });
-    (*function).fn_extra = kept.cast();
+    // SAFETY: the record of a call in progress, whose expression and memory last as long as it does.
+    unsafe {
+        let expression = (*function).fn_expr;
+        let has_constant_arguments =
+            Ref::<pg_sys::FuncExpr>::borrowing(&expression).is_some_and(|call| {
+                call.args().iter().skip(1).all(|it| it.cast::<pg_sys::Const>().is_some())
+            });
+        let kept =
+            pg_sys::MemoryContextAlloc((*function).fn_mcxt, size_of::<Kept>()).cast::<Kept>();
+        kept.write(Kept { last: None, has_constant_arguments, function: *function });
+        (*function).fn_extra = kept.cast();
+    }
 }
 
 /// Works on a copy of the call, which an error may then leave in any state.
+///
+/// # Safety
+/// As for [`answer`], and `function` is a copy of the call's record.
 #[inline(never)]
 unsafe fn call_as(function: *mut FmgrInfo, info: FunctionCallInfo, run: Function) -> NullableDatum {
     #[repr(C)]
     struct WithArguments(pg_sys::FunctionCallInfoBaseData, [NullableDatum; 3]);
-    let mut call = WithArguments(info.read(), Default::default());
-    let arguments = (*info).args.as_slice((*info).nargs as usize);
-    call.1.iter_mut().zip(arguments).for_each(|(copy, argument)| *copy = *argument);
-    (call.0.flinfo, call.0.isnull) = (function, false);
-    let value = run((&raw mut call).cast());
-    NullableDatum { value, isnull: call.0.isnull }
+    // SAFETY: the caller's promise. The arguments follow the call's header, as they do in C.
+    unsafe {
+        let mut call = WithArguments(info.read(), Default::default());
+        let arguments = (*info).args.as_slice((*info).nargs as usize);
+        call.1.iter_mut().zip(arguments).for_each(|(copy, argument)| *copy = *argument);
+        (call.0.flinfo, call.0.isnull) = (function, false);
+        let value = run((&raw mut call).cast());
+        NullableDatum { value, isnull: call.0.isnull }
+    }
 }

@@ -5,107 +5,58 @@
 //! late for the query that loads the library. So [`support`] merely marks the query, and the work
 //! is done when the planner first looks at a table: views are flattened by then, and conditions
 //! and sort keys have not been read yet.
-//!
-//! # Safety
-//! Every unsafe function in this folder takes the planner's own nodes, and must be called while
-//! their query is being planned. The nodes that it makes last as long as those.
-#![allow(unsafe_op_in_unsafe_fn)]
+#![deny(unsafe_code)]
 
+// What meets PostgreSQL's C.
+#[allow(unsafe_code)]
 mod bound;
+#[allow(unsafe_code)]
+mod last_answer;
+#[allow(unsafe_code)]
+mod setting;
+#[allow(unsafe_code)]
+mod support;
+#[allow(unsafe_code)]
+mod tree;
+
+// The rewrites.
 mod comparison;
 mod conditions;
-mod constant_bounds;
 mod join_estimates;
 mod keyed_on_time;
-mod last_answer;
-mod nodes;
+mod marked;
 mod ordering;
 mod presorted;
-mod setting;
-mod support;
+mod stand_in;
 mod union_all;
 mod writes;
 
-use pgrx::pg_sys::{self, Index, Oid, PlannerInfo, RTEKind, RangeTblEntry, RelOptInfo, RelOptKind};
-use std::sync::OnceLock;
-use support::Planning;
-
-static NEXT_HOOKS: OnceLock<(
-    pg_sys::get_relation_info_hook_type,
-    pg_sys::set_rel_pathlist_hook_type,
-)> = OnceLock::new();
+use marked::Marked;
+use pgrx::pg_sys::{RTEKind, RelOptKind};
+use tree::{Rel, Root};
 
 pub fn install() {
-    // SAFETY: plain globals, and a backend has one thread.
-    NEXT_HOOKS.get_or_init(|| unsafe {
-        (
-            (&raw mut pg_sys::get_relation_info_hook).replace(Some(on_table)),
-            (&raw mut pg_sys::set_rel_pathlist_hook).replace(Some(on_paths)),
-        )
-    });
+    tree::hooks::install(on_table, on_paths);
     setting::define();
 }
 
-// The hooks have no guard and nothing to drop, so that another extension's error passes through whole.
-
-unsafe extern "C-unwind" fn on_table(
-    root: *mut PlannerInfo,
-    table: Oid,
-    has_children: bool,
-    rel: *mut RelOptInfo,
-) {
-    if support::is_marked(root) {
-        rewrite(root, rel);
-    }
-    if let Some((Some(next), _)) = NEXT_HOOKS.get() {
-        next(root, table, has_children, rel);
-    }
-}
-
-unsafe extern "C-unwind" fn on_paths(
-    root: *mut PlannerInfo,
-    rel: *mut RelOptInfo,
-    number: Index,
-    table: *mut RangeTblEntry,
-) {
-    if support::is_marked(root) {
-        join_estimates::discount_implied(&*rel);
-        if is_index_scannable(&*table) {
-            add_paths(root, rel);
-        }
-    }
-    if let Some((_, Some(next))) = NEXT_HOOKS.get() {
-        next(root, rel, number, table);
-    }
-}
-
-fn is_index_scannable(table: &RangeTblEntry) -> bool {
-    table.rtekind == RTEKind::RTE_RELATION && !table.inh && table.tablesample.is_null()
-}
-
-#[pgrx::pg_guard]
-unsafe extern "C-unwind" fn add_paths(root: *mut PlannerInfo, rel: *mut RelOptInfo) {
-    presorted::add_paths(&Planning::of(root), &mut *rel);
-}
-
-#[pgrx::pg_guard]
-unsafe extern "C-unwind" fn rewrite(root: *mut PlannerInfo, rel: *mut RelOptInfo) {
-    let planning = Planning::of(root);
-    if (*rel).reloptkind != RelOptKind::RELOPT_BASEREL {
-        union_all::rewrite(&planning, (*rel).relid);
-    } else if is_first_table(root) {
-        planning.restore_stand_ins();
+fn on_table<'p>(root: Root<'p>, rel: Rel<'p>) {
+    let Some(query) = &Marked::of(root) else { return };
+    if rel.reloptkind() != RelOptKind::RELOPT_BASEREL {
+        union_all::rewrite(query, rel.relid());
+    } else if root.rels().all(|other| other.is(rel) || other.rtekind() != RTEKind::RTE_RELATION) {
+        stand_in::restore(query);
         if writes::could_take_what_is_left_out(root) {
-            conditions::rewrite_where_of_write(&planning);
+            conditions::rewrite_where_of_write(query);
         } else {
-            conditions::rewrite_all(&planning);
-            ordering::rewrite(&planning);
+            conditions::rewrite_all(query);
+            ordering::rewrite(query);
         }
     }
 }
 
-unsafe fn is_first_table(root: *mut PlannerInfo) -> bool {
-    let count = (*root).simple_rel_array_size as usize;
-    let rels = std::slice::from_raw_parts((*root).simple_rel_array, count);
-    rels.iter().filter_map(|rel| rel.as_ref()).all(|rel| rel.rtekind != RTEKind::RTE_RELATION)
+fn on_paths<'p>(root: Root<'p>, rel: Rel<'p>) {
+    let Some(query) = &Marked::of(root) else { return };
+    join_estimates::discount_bounds(query, rel);
+    presorted::add_paths(query, rel);
 }

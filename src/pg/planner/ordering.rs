@@ -4,85 +4,63 @@
 //! IDs order the rows within a tick as well, so that is the same order only if the time is the last
 //! key, or if the next key is the ID.
 
-use super::comparison::is_same_for_all_rows;
 use super::keyed_on_time::is_keyed_on_time;
-use super::nodes::*;
-use super::support::{Planning, TimeCall};
-use pgrx::pg_sys::{self, Index, Node, NullTest, SortGroupClause, TargetEntry};
+use super::marked::{Marked, TimeCall};
+use pgrx::pg_sys::{self, Const, LimitOption, NullTest, NullTestType};
 
-pub unsafe fn rewrite(planning: &Planning) {
-    let query = &mut *planning.query;
+pub fn rewrite(query: &Marked) {
+    let (root, parse) = (query.root, query.root.parse());
     // Each of these treats rows with equal keys as one, or has no `id` left to sort by.
-    if query.hasAggs
-        || query.hasWindowFuncs
-        || query.hasTargetSRFs
-        || (*planning.root).hasHavingQual
-        || !query.groupClause.is_null()
-        || !query.groupingSets.is_null()
-        || !query.distinctClause.is_null()
-        || query.limitOption == pg_sys::LimitOption::LIMIT_OPTION_WITH_TIES
+    if parse.hasAggs()
+        || parse.hasWindowFuncs()
+        || parse.hasTargetSRFs()
+        || root.hasHavingQual()
+        || !parse.groupClause().is_empty()
+        || parse.groupingSets().is_some()
+        || !parse.distinctClause().is_empty()
+        || parse.limitOption() == LimitOption::LIMIT_OPTION_WITH_TIES
     {
         return;
     }
-    let keys = items::<SortGroupClause>(query.sortClause);
-    let value_of = |key| pg_sys::get_sortgroupclause_expr(key, (*planning.root).processed_tlist);
+    let mut keys = parse.sortClause();
     for index in 0..keys.len() {
-        let strategy = time_strategy((*keys[index]).sortop);
-        if let Some(call) = planning.time_call(value_of(keys[index]))
-            && strategy != 0
-            && call.layout.is_none_or(|layout| is_same_for_all_rows(layout))
+        if let Some(call) = query.time_call(root.sorted_value(keys[index]))
+            && let Some(strategy) = root.time_strategy(keys[index].sortop())
+            && call.has_one_layout()
             && keys.get(index + 1).is_none_or(|&next| {
-                (*next).sortop == bigint_operator(strategy)
-                    && equal(value_of(next), call.id)
+                next.sortop() == root.bigint_operator(strategy)
+                    && root.sorted_value(next) == call.id
                     && !may_lack_layout(call)
             })
-            && !is_keyed_on_time(planning, call)
+            && !is_keyed_on_time(query, call, false)
         {
-            let key = copy(keys[index]);
-            (*key).tleSortGroupRef = sort_reference(planning, call.id);
-            (*key).sortop = bigint_operator(strategy);
-            (*key).eqop = bigint_operator(pg_sys::BTEqualStrategyNumber);
-            keys[index] = key;
-            test_id_for_null(planning, call);
+            let operators =
+                [strategy, pg_sys::BTEqualStrategyNumber].map(|it| root.bigint_operator(it));
+            keys[index] = root.sort_key_like(keys[index], call.id, operators);
+            parse.set_sortClause(keys.clone());
+            test_id_for_null(query, call);
         }
     }
-}
-
-/// Finds `id` among the query's outputs, or adds it as a hidden one, and numbers it for sorting.
-unsafe fn sort_reference(planning: &Planning, id: *mut Node) -> Index {
-    let outputs = &mut (*planning.root).processed_tlist;
-    let mut output = pg_sys::tlist_member(id.cast(), *outputs);
-    if output.is_null() {
-        let position = items::<TargetEntry>(*outputs).len() as i16 + 1;
-        output = pg_sys::makeTargetEntry(copy(id).cast(), position, std::ptr::null_mut(), true);
-        *outputs = pg_sys::lappend(*outputs, output.cast());
-    }
-    if (*output).ressortgroupref == 0 {
-        let taken = items::<TargetEntry>(*outputs).iter().map(|&it| (*it).ressortgroupref);
-        (*output).ressortgroupref = taken.max().unwrap_or(0) + 1;
-    }
-    (*output).ressortgroupref
 }
 
 /// `min` and `max` add `snowflake_time(id) IS NOT NULL`, which an index can answer for `id`. The
 /// time stays among the outputs, so an invalid ID that passes is still an error.
-unsafe fn test_id_for_null(planning: &Planning, call: TimeCall) {
+fn test_id_for_null<'p>(query: &Marked<'p>, call: TimeCall<'p>) {
     // Some releases, such as 17.10, wrongly prune a default partition for `id IS NOT NULL` beside an OR.
-    if entry(planning.query, (*call.column).varno as usize).is_some_and(|table| table.inh) {
+    if query.root.entry(call.table()).is_some_and(|table| table.inh()) || may_lack_layout(call) {
         return;
     }
-    for condition in items::<Node>((*(*planning.query).jointree).quals.cast()) {
-        if let Some(test) = cast::<NullTest>(*condition)
-            && test.nulltesttype == pg_sys::NullTestType::IS_NOT_NULL
-            && equal(test.arg, call.node.cast())
-            && !may_lack_layout(call)
-        {
-            *condition = is_not_null(copy(call.id));
-        }
-    }
+    let from = query.root.parse().jointree();
+    let conditions = from.quals().into_iter().map(|condition| {
+        let is_the_test = condition.cast::<NullTest>().is_some_and(|test| {
+            test.nulltesttype() == NullTestType::IS_NOT_NULL && test.arg() == call.node.tree()
+        });
+        if is_the_test { query.root.is_not_null(call.id) } else { condition }
+    });
+    from.set_quals(conditions.collect());
 }
 
 /// If the layout turns out to be NULL, so is every time.
-unsafe fn may_lack_layout(call: TimeCall) -> bool {
-    call.layout.is_some_and(|layout| cast::<pg_sys::Const>(layout).is_none())
+fn may_lack_layout(call: TimeCall) -> bool {
+    call.layout.is_some_and(|layout| layout.cast::<Const>().is_none())
 }

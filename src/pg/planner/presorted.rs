@@ -4,98 +4,64 @@
 //! each tick are then sorted. It is the slower way for a lone key, because it merges partitions
 //! where that reads them one after another.
 
-use super::comparison::is_same_for_all_rows;
-use super::nodes::{cast, equal, items, list_of, time_strategy};
-use super::support::Planning;
+use super::marked::Marked;
+use super::tree::{Order, Rel, Root, Tree};
 use super::writes;
-use pgrx::pg_sys::{
-    self, EquivalenceMember, Index, IndexClause, IndexOptInfo, IndexPath, List, Node, PathKey,
-    RelOptInfo, ScanDirection, SortGroupClause,
-};
-use std::ptr::null_mut;
+use pgrx::pg_sys::{self, Index, RTEKind, ScanDirection};
 
-pub unsafe fn add_paths(planning: &Planning, rel: &mut RelOptInfo) -> Option<()> {
-    let root = planning.root;
-    let key = &mut **items::<SortGroupClause>((*planning.query).sortClause).first()?;
-    let is_descending = match time_strategy(key.sortop) {
-        0 => return None,
-        strategy => strategy == pg_sys::BTGreaterStrategyNumber,
-    };
-    let time = pg_sys::get_sortgroupclause_expr(key, (*root).processed_tlist);
-    let call = planning.time_call(in_terms_of(planning, rel.relid, time))?;
+pub fn add_paths<'p>(query: &Marked<'p>, rel: Rel<'p>) -> Option<()> {
+    let root = query.root;
+    let key = *root.parse().sortClause().first()?;
+    let is_descending = root.time_strategy(key.sortop())? == pg_sys::BTGreaterStrategyNumber;
+    let (time, entry) = (root.sorted_value(key), root.entry(rel.relid())?);
     // The first key has no path key if a condition makes it constant.
-    let path_key = *items::<PathKey>((*root).sort_pathkeys).first()?;
-    let members = items::<EquivalenceMember>((*(*path_key).pk_eclass).ec_members);
-    if (*call.column).varno as Index != rel.relid
-        || !members.iter().any(|&it| equal((*it).em_expr.cast(), time))
-        || !call.layout.is_none_or(|layout| is_same_for_all_rows(layout))
-        // From 16 on, an outer join that can make the time NULL counts as a second table.
-        || pg_sys::bms_num_members(pg_sys::pull_varnos(root, time)) != 1
-        || pg_sys::bms_num_members(rel.lateral_relids) != 0
-        || pg_sys::is_dummy_rel(rel)
-        || is_min_or_max_beside_a_set(planning)
+    let path_key = *root.sort_pathkeys().first()?;
+    if entry.rtekind() != RTEKind::RTE_RELATION
+        || entry.inh()
+        || entry.tablesample().is_some()
+        || rel.is_empty_or_lateral()
+        // What an outer join or a grouping set can make NULL is not in the index's order, and it
+        // can't be translated for a branch.
+        || root.tables_in(time).len() != 1
+        || !path_key.pk_eclass().ec_members().iter().any(|it| it.em_expr() == time)
+    {
+        return None;
+    }
+    let call = query.time_call(in_terms_of(root, rel.relid(), time))?;
+    if call.table() != rel.relid()
+        || !call.has_one_layout()
+        || is_min_or_max_beside_a_set(root)
         || writes::could_take_what_is_left_out(root)
     {
         return None;
     }
-    for index in items::<IndexOptInfo>(rel.indexlist).iter().map(|&it| &mut *it) {
-        if index.sortopfamily.as_ref() != Some(&pg_sys::INTEGER_BTREE_FAM_OID)
-            || *index.indexkeys != i32::from((*call.column).varattno)
-            || !(index.indpred.is_null() || index.predOK)
-        {
-            continue;
-        }
-        let direction =
-            match (*index.reverse_sort == is_descending, *index.nulls_first == key.nulls_first) {
-                (true, true) => ScanDirection::ForwardScanDirection,
-                (false, false) => ScanDirection::BackwardScanDirection,
-                _ => continue,
-            };
-        let (conditions, order) = (conditions_on_first_column(rel, index), list_of([path_key]));
-        let (none, no_outer_table) = (null_mut(), null_mut());
-        let path = pg_sys::create_index_path(
-            root,
-            index,
-            conditions,
-            none,
-            none,
-            order,
-            direction,
-            false,
-            no_outer_table,
-            1.0,
-            false,
-        );
-        pg_sys::add_path(rel, path.cast());
+    let is_on_id = |it: &Order| {
+        it.column == call.column.varattno() && it.family == pg_sys::INTEGER_BTREE_FAM_OID
+    };
+    for index in rel.indexlist().into_iter().filter(|it| it.indpred().is_none() || it.predOK()) {
+        let Some(order) = index.order().filter(is_on_id) else { continue };
+        let direction = match (
+            order.is_descending == is_descending,
+            order.has_nulls_first == key.nulls_first(),
+        ) {
+            (true, true) => ScanDirection::ForwardScanDirection,
+            (false, false) => ScanDirection::BackwardScanDirection,
+            _ => continue,
+        };
+        root.offer_ordered_scan(index, path_key, direction);
     }
     Some(())
 }
 
 /// PostgreSQL can fail on `SELECT max(id), generate_series(...) ... ORDER BY 1` if it reads the
 /// maximum from an index, so such a query is not led there.
-unsafe fn is_min_or_max_beside_a_set(planning: &Planning) -> bool {
-    let parent = (*planning.root).parent_root.as_ref();
-    (*planning.query).hasTargetSRFs && parent.is_some_and(|it| (*it.parse).hasAggs)
+fn is_min_or_max_beside_a_set(root: Root) -> bool {
+    root.parse().hasTargetSRFs() && root.parent_root().is_some_and(|it| it.parse().hasAggs())
 }
 
 /// Translates an expression for a partition, or for a branch of a UNION ALL.
-unsafe fn in_terms_of(planning: &Planning, rel: Index, expression: *mut Node) -> *mut Node {
-    let links = (*planning.root).append_rel_array;
-    if links.is_null() || (*links.add(rel as usize)).is_null() {
-        return expression;
-    }
-    let link = links.add(rel as usize);
-    let in_parent = in_terms_of(planning, (**link).parent_relid, expression);
-    pg_sys::adjust_appendrel_attrs(planning.root, in_parent, 1, link)
-}
-
-/// Borrowed from a path that the planner has made. A list of values for a later column could
-/// restart the scan, and so spoil the order.
-unsafe fn conditions_on_first_column(rel: &RelOptInfo, index: *mut IndexOptInfo) -> *mut List {
-    let scan = items::<Node>(rel.pathlist).iter().find_map(|&path| {
-        let path = cast::<pg_sys::BitmapHeapPath>(path).map_or(path, |it| it.bitmapqual.cast());
-        cast::<IndexPath>(path).filter(|it| it.indexinfo == index && it.path.param_info.is_null())
-    });
-    let conditions = items::<IndexClause>(scan.map_or(null_mut(), |it| it.indexclauses));
-    list_of(conditions.iter().copied().filter(|&it| (*it).indexcol == 0))
+fn in_terms_of<'p>(root: Root<'p>, rel: Index, expression: Tree<'p>) -> Tree<'p> {
+    root.link(rel).map_or(expression, |link| {
+        root.in_child(link, in_terms_of(root, link.parent_relid(), expression))
+    })
 }

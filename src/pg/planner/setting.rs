@@ -1,23 +1,22 @@
 //! `pg_snowflake.plan_time_queries`.
 
-use pgrx::pg_sys::{self, GucContext};
+use pgrx::{GucContext, GucFlags, GucRegistry, GucSetting, pg_sys};
 use std::ffi::c_void;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-static IS_ON: AtomicBool = AtomicBool::new(true);
+static IS_ON: GucSetting<bool> = GucSetting::<bool>::new(true);
 
 pub fn define() {
-    // SAFETY: the strings and the value's slot are static.
+    // The library may be loaded in the middle of a parallel query.
+    let in_parallel = GucFlags::from_bits_retain(pg_sys::GUC_ALLOW_IN_PARALLEL as i32);
+    // SAFETY: the hook has a guard.
     unsafe {
-        pg_sys::DefineCustomBoolVariable(
-            c"pg_snowflake.plan_time_queries".as_ptr(),
-            c"Plans conditions and sorts on snowflake_time(id) as ones on id.".as_ptr(),
-            std::ptr::null(),
-            IS_ON.as_ptr(),
-            true,
-            GucContext::PGC_USERSET,
-            // The library may be loaded in the middle of a parallel query.
-            (pg_sys::GUC_EXPLAIN | pg_sys::GUC_ALLOW_IN_PARALLEL) as i32,
+        GucRegistry::define_bool_guc_with_hooks(
+            c"pg_snowflake.plan_time_queries",
+            c"Plans conditions and sorts on snowflake_time(id) as ones on id.",
+            c"",
+            &IS_ON,
+            GucContext::Userset,
+            GucFlags::EXPLAIN | in_parallel,
             None,
             Some(drop_cached_plans),
             None,
@@ -26,12 +25,13 @@ pub fn define() {
 }
 
 pub fn is_on() -> bool {
-    IS_ON.load(Relaxed)
+    IS_ON.get()
 }
 
 #[pgrx::pg_guard]
-unsafe extern "C-unwind" fn drop_cached_plans(will_be_on: bool, _extra: *mut c_void) {
+extern "C-unwind" fn drop_cached_plans(will_be_on: bool, _extra: *mut c_void) {
     if will_be_on != is_on() {
-        pg_sys::ResetPlanCache();
+        // SAFETY: it only marks plans, and may be called at any time.
+        unsafe { pg_sys::ResetPlanCache() };
     }
 }

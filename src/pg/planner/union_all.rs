@@ -5,55 +5,62 @@
 //! conditions, which are listed by level. So we translate the condition ourselves, file it there at
 //! the level that it had, and take it from the union.
 
-use super::nodes::{entry, equal, items, list_of};
-use super::support::Planning;
-use super::{conditions, writes};
-use pgrx::pg_sys::{self, AppendRelInfo, Index, List, RTEKind, RestrictInfo};
+use super::conditions::{Place, rewritten};
+use super::marked::Marked;
+use super::tree::{Ref, Root, Tree};
+use super::writes;
+use pgrx::pg_sys::{AppendRelInfo, Index, RTEKind, Var};
 
-pub unsafe fn rewrite(planning: &Planning, branch: Index) {
-    let root = planning.root;
-    let rels = (*root).simple_rel_array;
-    let rel = |number: Index| *rels.add(number as usize);
-    let link = *(*root).append_rel_array.add(branch as usize);
-    let union = &mut *rel((*link).parent_relid);
-    if union.rtekind != RTEKind::RTE_SUBQUERY || writes::could_take_what_is_left_out(root) {
-        return;
+type Link<'p> = Ref<'p, AppendRelInfo>;
+
+pub fn rewrite(query: &Marked, branch: Index) -> Option<()> {
+    let root = query.root;
+    let union = root.rel(root.link(branch)?.parent_relid())?;
+    if union.rtekind() != RTEKind::RTE_SUBQUERY {
+        return None;
     }
-    let (moved, kept): (Vec<_>, Vec<_>) =
-        items::<RestrictInfo>(union.baserestrictinfo).iter().copied().partition(|&condition| {
-            let in_branch = translated(planning, &[condition], link);
-            !equal(in_branch, conditions::rewritten(planning, in_branch))
-        });
-    union.baserestrictinfo = list_of(kept);
-    for &mut link in items::<AppendRelInfo>((*root).append_rel_list) {
-        // Branches that came before this one have their conditions already.
-        if (*link).parent_relid == union.relid
-            && rel((*link).child_relid).is_null()
-            && let Some(branch) = entry(planning.query, (*link).child_relid as usize)
-        {
-            for of_level in moved.chunk_by(|&a, &b| (*a).security_level == (*b).security_level) {
-                let added = conditions::rewritten(planning, translated(planning, of_level, link));
-                file(&mut branch.securityQuals, (*of_level[0]).security_level as usize, added);
-                (*root).qual_security_level = (*root).qual_security_level.max(1);
-            }
+    // Branches that came before this one have their conditions already.
+    let mut to_come = Vec::new();
+    for link in root.append_rel_list().into_iter().filter(|it| it.parent_relid() == union.relid()) {
+        match root.rel(link.child_relid()).filter(|it| it.relid() != branch) {
+            None => to_come.push(link),
+            // All was settled at the first table.
+            Some(earlier) if earlier.rtekind() == RTEKind::RTE_RELATION => return None,
+            Some(_) => {}
         }
     }
-}
-
-unsafe fn translated(
-    planning: &Planning,
-    conditions: &[*mut RestrictInfo],
-    mut link: *mut AppendRelInfo,
-) -> *mut List {
-    let all = pg_sys::make_ands_explicit(list_of(conditions.iter().map(|&it| (*it).clause)));
-    let all = pg_sys::adjust_appendrel_attrs(planning.root, all.cast(), 1, &mut link);
-    pg_sys::make_ands_implicit(pg_sys::eval_const_expressions(planning.root, all).cast())
-}
-
-unsafe fn file(levels: &mut *mut List, level: usize, conditions: *mut List) {
-    while items::<List>(*levels).len() <= level {
-        *levels = pg_sys::lappend(*levels, std::ptr::null_mut());
+    let (moved, kept): (Vec<_>, Vec<_>) = union.baserestrictinfo().into_iter().partition(|it| {
+        to_come.iter().any(|&link| changes_in(query, it.clause(), link))
+            && !to_come.iter().any(|&link| names_a_constant(root, it.clause(), link))
+    });
+    if moved.is_empty() || writes::could_take_what_is_left_out(root) {
+        return None;
     }
-    let of_level = &mut items::<List>(*levels)[level];
-    *of_level = pg_sys::list_concat(*of_level, conditions);
+    union.set_baserestrictinfo(kept);
+    for link in to_come {
+        let branch = root.entry(link.child_relid()).expect("a branch is in the range table");
+        let mut levels = branch.securityQuals();
+        for of_level in moved.chunk_by(|a, b| a.security_level() == b.security_level()) {
+            let level = of_level[0].security_level() as usize;
+            let all = root.all_of(of_level.iter().map(|it| it.clause()).collect());
+            let in_branch = root.simplified(root.in_child(link, all)).conjuncts();
+            levels.resize(levels.len().max(level + 1), Vec::new());
+            levels[level].extend(rewritten(query, in_branch, Place::Elsewhere));
+        }
+        root.set_qual_security_level(root.qual_security_level().max(levels.len() as Index));
+        branch.set_securityQuals(levels);
+    }
+    Some(())
+}
+
+fn changes_in<'p>(query: &Marked<'p>, condition: Tree<'p>, link: Link<'p>) -> bool {
+    let in_branch = vec![query.root.in_child(link, condition)];
+    rewritten(query, in_branch.clone(), Place::Elsewhere) != in_branch
+}
+
+/// PostgreSQL may then find that the condition rules the branch out, and spare it the others, which
+/// could fail there. It does that only for the union's own conditions.
+fn names_a_constant<'p>(root: Root<'p>, condition: Tree<'p>, link: Link<'p>) -> bool {
+    condition
+        .any_node(&mut |it| it.cast::<Var>().is_some() && !root.in_child(link, it).has_columns())
 }

@@ -1,0 +1,71 @@
+//! Rewriting a query on `snowflake_time(id)` raises no error of its own.
+
+use super::{assert_reads_at_most, with_and_without_rewriting, with_events};
+use crate::DENIED;
+
+#[test]
+fn unions_and_domains_raise_nothing() {
+    let (_server, mut db) = with_events();
+    db.run(
+        "CREATE VIEW ev AS SELECT n, snowflake_time(id) t, 'a' kind, n + 1 divisor FROM plain
+                 UNION ALL SELECT n, snowflake_time(id), 'b', 0 FROM sliced;
+         CREATE TABLE u AS SELECT generate_series(-1, 2) n;
+         CREATE DOMAIN recent AS bigint CHECK (snowflake_time(VALUE, 'twitter') > '2020-01-01Z');
+         CREATE TABLE parent (id bigint); CREATE TABLE child () INHERITS (parent);
+         INSERT INTO child SELECT id FROM plain",
+    );
+    for query in [
+        "SELECT n, t FROM u LEFT JOIN ev USING (n) ORDER BY ev.t",
+        "SELECT t, count(*) FROM ev WHERE n < 3 GROUP BY ROLLUP (t) ORDER BY t",
+        // PostgreSQL rules the second branch out before it would divide by its zero.
+        "SELECT count(*) FROM ev WHERE kind < 'b' AND 9 / divisor > 0 AND t < '2030-01-02'",
+        "SELECT count(*) FROM ev WHERE kind < 'b' AND (9 / divisor > 0 OR t < '2030-01-02')",
+        "SELECT count(*) FROM parent WHERE snowflake_time(id, 'twitter') < '2030-01-02'",
+    ] {
+        let [rewritten, written] = with_and_without_rewriting(&mut db, query);
+        assert_eq!(rewritten, written, "{query}");
+    }
+}
+
+#[test]
+fn the_right_to_call_snowflake_time_is_all_that_counts() {
+    let (_server, mut db) = with_events();
+    db.run(
+        "CREATE ROLE reader; CREATE ROLE stranger; GRANT SELECT ON plain TO PUBLIC;
+         GRANT EXECUTE ON FUNCTION snowflake_time(bigint), snowflake_time(bigint, text) TO reader;
+         SET plan_cache_mode = force_generic_plan;
+         PREPARE constant AS SELECT count(*) FROM plain WHERE snowflake_time(id) < '2030-01-02 00:00Z';
+         PREPARE it(date) AS SELECT count(*) FROM plain WHERE snowflake_time(id)::date = $1",
+    );
+    let (constant, it) = ("EXECUTE constant", "EXECUTE it('2030-01-02')");
+    // Each plan is cached when the rights, and then the role, change under it.
+    for change in
+        ["SET ROLE reader", "RESET ROLE; REVOKE ALL ON ALL FUNCTIONS IN SCHEMA public FROM PUBLIC"]
+    {
+        for change in [change, "SET ROLE reader"] {
+            db.run(change);
+            db.gives(it, "1440");
+            assert_reads_at_most(&mut db, 1440, constant);
+        }
+    }
+    for query in [
+        "SELECT count(*) FROM plain WHERE snowflake_time(id, 'twitter') > now() + '1y'",
+        "SELECT min(@), max(@) FROM plain",
+    ] {
+        let [rewritten, written] = with_and_without_rewriting(&mut db, query);
+        assert_eq!(rewritten, written, "{query}");
+    }
+    db.run("SET ROLE stranger");
+    db.refuses(constant, DENIED, &["function snowflake_time"]);
+    let [grant] = harness::documented("docs/time.md", "Rights", "sql");
+    db.run(&format!("RESET ROLE; {grant} SET ROLE reader"));
+    assert_reads_at_most(&mut db, 1440, it);
+}
+
+#[test]
+fn the_manuals_cursor_can_be_written_through() {
+    let (_server, mut db) = with_events();
+    let [declare] = harness::documented("docs/time.md", "Cursors", "sql");
+    db.run(&format!("ALTER TABLE sliced RENAME TO events; {declare} FETCH recent"));
+    db.gives("DELETE FROM events WHERE CURRENT OF recent RETURNING n", "12960");
+}
