@@ -1,42 +1,55 @@
 #!/usr/bin/env bash
-# Tests the upgrade from the released version, whose library and script it builds from git's history.
+# Tests the upgrade from each release, whose library and scripts it builds from git's history.
 # PG chooses the version of PostgreSQL, and UPGRADE_FROM the one that pg_upgrade starts from.
 source "$(dirname "$0")/common.sh"
 
-RELEASED_VERSION=0.1.0
-RELEASED_COMMIT=e63cf0f5c447bddcaee212d278b2045912ccb1a2
+# Oldest first.
+RELEASES=(
+    0.1.0=e63cf0f5c447bddcaee212d278b2045912ccb1a2
+    0.2.0=f1b3efc511f36bffc8046a3d906965aeecb69167
+)
 
-git cat-file -e "$RELEASED_COMMIT^{commit}" 2>/dev/null ||
-    die "this needs $RELEASED_VERSION, which is commit ${RELEASED_COMMIT:0:7}; use a full clone, or run git fetch --unshallow"
+# build_release VERSION COMMIT DIRECTORY
+# A debug build in our own target directory, so that no dependency is compiled again.
+build_release() {
+    git cat-file -e "$2^{commit}" 2>/dev/null ||
+        die "this needs $1, which is commit ${2:0:7}; use a full clone, or run git fetch --unshallow"
+    say "building pg_snowflake $1 for PostgreSQL $MAJOR"
+    local tree=$3-source target=$PWD/target name=released_${1//./_}
+    rm -rf "$tree"
+    mkdir -p "$tree"
+    git archive "$2" | tar --extract --touch -C "$tree"
+    # It takes today's profiles, and a name under which it doesn't overwrite today's library.
+    sed -i -e "/^\[lib\]/a name = \"$name\"" -e '/^\[profile/,$d' "$tree/Cargo.toml"
+    sed -n '/^\[profile/,$p' Cargo.toml >>"$tree/Cargo.toml"
+    PGRX_PG_CONFIG_PATH=$PG_CONFIG cargo build --locked --quiet --lib --manifest-path "$tree/Cargo.toml" \
+        --target-dir "$target" --no-default-features --features "pg$MAJOR"
+    cp "$target/debug/lib$name.so" "$tree/pg_snowflake.so"
+    make --no-print-directory --silent -C "$tree" install PG_CONFIG="$PG_CONFIG" --old-file pg_snowflake.so \
+        LIBRARY=pg_snowflake.so LIBRARY_DIR="$tree/files" EXTENSION_DIR="$tree/files/extension" >&2
+    mv "$tree/files" "$3"
+    rm -r "$tree"
+}
 
 # Sets RELEASED_BINDIR to a second copy of the PostgreSQL that use_postgres chose, for the tests to
-# replace files in. The released files are beside that directory, and are built only once.
-prepare_released() {
+# replace files in. The releases' files are beside that directory. They are built once for each major
+# version, whoever distributes it.
+prepare_releases() {
     RELEASED_BINDIR=$(use_postgres_from "$SOURCE" "$MAJOR" -upgrading && echo "$BINDIR")
-    local files=${RELEASED_BINDIR%/*}/released
-    [[ ! -e $files ]] || return 0
-
-    say "building pg_snowflake $RELEASED_VERSION for PostgreSQL $MAJOR"
-    local tree=$files-source
-    rm -rf "$tree"
-    mkdir -p "$tree/target"
-    git archive "$RELEASED_COMMIT" | tar --extract -C "$tree"
-    # This saves compiling the dependencies again. In one shared directory, each version's library
-    # would overwrite the other's without cargo noticing.
-    cp -a target/release "$tree/target"
-    rm -rf "$tree"/target/release/.fingerprint/pg_snowflake-*
-    make --no-print-directory --silent -C "$tree" install PG_CONFIG="$PG_CONFIG" \
-        LIBRARY_DIR="$tree/files" EXTENSION_DIR="$tree/files/extension" >&2
-    mv "$tree/files" "$files"
-    rm -r "$tree"
+    local builds=$WORK/releases-$MAJOR release
+    for release in "${RELEASES[@]}"; do
+        [[ -e $builds/${release%=*} ]] || build_release "${release%=*}" "${release#*=}" "$builds/${release%=*}"
+    done
+    ln -sfn "$builds" "${RELEASED_BINDIR%/*}/releases"
 }
 
 use_postgres_to_upgrade_to
 need_packages libfaketime
 need_cargo_pgrx
 install_extension
-prepare_released
+prepare_releases
 export SNOWFLAKE_BINDIR=$BINDIR SNOWFLAKE_RELEASED=$RELEASED_BINDIR SNOWFLAKE_PGRX_PACKAGE=$PWD/target/pgrx-package
+export SNOWFLAKE_RELEASES="${RELEASES[*]%=*}"
 
 say "packaging with cargo-pgrx"
 rm -rf "$SNOWFLAKE_PGRX_PACKAGE"
@@ -44,7 +57,7 @@ rm -rf "$SNOWFLAKE_PGRX_PACKAGE"
 PGRX_PG_CONFIG_PATH=$PG_CONFIG cargo pgrx package --debug --pg-config "$PG_CONFIG" --out-dir "$SNOWFLAKE_PGRX_PACKAGE"
 
 use_postgres_from "$SOURCE" "$UPGRADE_FROM"
-prepare_released
+prepare_releases
 export SNOWFLAKE_RELEASED_UPGRADE_FROM=$RELEASED_BINDIR
 
 say "upgrade tests"

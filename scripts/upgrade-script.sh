@@ -37,5 +37,5 @@ printf '%s\n' "$text" | cmp -s - "$script" || printf '%s\n' "$text" >"$script"
 if [ "${1:-}" = --freeze ]; then
     sha256sum "$script" >>$frozen
     git add --force "$script" $frozen
-    [ "$handwritten" = /dev/null ] || git rm --quiet "$handwritten"
+    [ "$handwritten" = /dev/null ] || git rm --quiet --force "$handwritten"
 fi

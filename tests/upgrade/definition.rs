@@ -4,8 +4,8 @@ use harness::Server;
 
 /// pg_dump's mode for pg_upgrade writes out every member of an extension, of whatever kind, with
 /// its body, comment, rights, initial rights and membership.
-pub fn definition(server: &Server) -> String {
-    let dump = server.run("pg_dump", &["--binary-upgrade", "--schema-only"]);
+pub fn objects_of(server: &Server, database: &str) -> String {
+    let dump = server.run("pg_dump", &["--binary-upgrade", "--schema-only", database]);
     let differs_by_database = |line: &&str| {
         [
             "binary_upgrade_set_next_",
@@ -17,13 +17,17 @@ pub fn definition(server: &Server) -> String {
         .iter()
         .any(|words| line.contains(words))
     };
-    let lines: Vec<_> = dump.lines().filter(|line| !differs_by_database(line)).collect();
+    dump.lines().filter(|line| !differs_by_database(line)).collect::<Vec<_>>().join("\n")
+}
+
+pub fn definition(server: &Server) -> String {
+    let dump = objects_of(server, "postgres");
     let extension = server.connect().text(
         "SELECT extversion, extnamespace::regnamespace, extconfig::regclass[], extcondition
          FROM pg_extension WHERE extname = 'pg_snowflake'",
     );
     assert!(dump.contains("CREATE VIEW public.snowflake_status"), "the dump lacks the members");
-    format!("{extension}\n{}", lines.join("\n"))
+    format!("{extension}\n{dump}")
 }
 
 #[track_caller]

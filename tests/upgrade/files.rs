@@ -34,27 +34,44 @@ impl Files {
     }
 }
 
+/// Oldest first.
+pub fn releases() -> Vec<String> {
+    let releases = std::env::var("SNOWFLAKE_RELEASES").expect("run this through make");
+    releases.split(' ').map(String::from).collect()
+}
+
 /// Tests take turns at it, so it must outlive their servers.
 pub struct Machine {
     pub installation: Installation,
+    /// The version that it starts with.
+    pub release: String,
     _turn: MutexGuard<'static, ()>,
 }
 
 impl Machine {
-    /// With 0.1.0 installed.
-    pub fn released() -> Self {
-        Self::named_by("SNOWFLAKE_RELEASED")
+    pub fn of(release: &str) -> Self {
+        Self::new(release, "SNOWFLAKE_RELEASED")
     }
 
-    /// The same, in the copy of PostgreSQL that the variable names.
-    pub fn named_by(variable: &str) -> Self {
+    pub fn of_each_release() -> impl Iterator<Item = Self> {
+        Self::of_each_release_in("SNOWFLAKE_RELEASED")
+    }
+
+    /// In the copy of PostgreSQL that the variable names.
+    pub fn of_each_release_in(variable: &str) -> impl Iterator<Item = Self> {
+        releases().into_iter().map(move |release| Self::new(&release, variable))
+    }
+
+    fn new(release: &str, variable: &str) -> Self {
         static TURN: Mutex<()> = Mutex::new(());
         let turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
-        let machine = Self { installation: Installation::named_by(variable), _turn: turn };
-        let released = machine.installation.0.with_file_name("released");
+        println!("starting from {release}");
+        let installation = Installation::named_by(variable);
+        let built = installation.0.with_file_name("releases").join(release);
+        let machine = Self { installation, release: release.into(), _turn: turn };
         machine.install(&Files {
-            library: released.join("pg_snowflake.so"),
-            scripts: released.join("extension"),
+            library: built.join("pg_snowflake.so"),
+            scripts: built.join("extension"),
         });
         machine
     }

@@ -1,11 +1,15 @@
-//! The upgrade from 0.1.0, with its real library and script. `make test-upgrade` builds them.
+//! The upgrade from each release, with its real library and scripts. `make test-upgrade` builds them.
 
 mod cargo_pgrx;
 mod definition;
 mod files;
+mod generator;
 mod mixed;
 mod moves;
+mod online;
+mod registry;
 mod replacing;
+mod signatures;
 mod updating;
 
 use harness::{Server, Session, documented};
@@ -45,13 +49,16 @@ fn update_statement() -> String {
 
 #[track_caller]
 fn update(server: &Server) {
-    let mut db = server.connect();
-    db.gives(VERSION, "0.1.0");
+    update_in(&mut server.connect());
+}
+
+#[track_caller]
+fn update_in(db: &mut Session) {
+    let is_up_to_date = "SELECT installed_version = default_version
+                         FROM pg_available_extensions WHERE name = 'pg_snowflake'";
+    db.gives(is_up_to_date, "f");
     db.run(&update_statement());
-    db.holds(
-        "installed_version = default_version AND default_version <> '0.1.0'
-         FROM pg_available_extensions WHERE name = 'pg_snowflake'",
-    );
+    db.gives(is_up_to_date, "t");
 }
 
 /// A session that has loaded the library that is installed now.

@@ -6,27 +6,28 @@ use harness::{HOUR_MS, documented};
 
 #[test]
 fn each_library_follows_the_others_advance_and_reset() {
-    let machine = Machine::released();
-    let server = machine.server("");
-    let mut old = loaded(&server);
-    machine.install_new_version();
-    let mut new = loaded(&server);
-    let (mut one, mut other) = (&mut old, &mut new);
-    for _ in 0..2 {
-        other.next_id();
-        let ahead = one.number("SELECT snowflake_min(now() + '2h')");
-        one.run(&format!("SELECT snowflake_advance({ahead})"));
-        assert!(other.next_id() > ahead);
-        one.run("SELECT snowflake_reset(true)");
-        let id = other.next_id();
-        assert!(id < ahead);
-        one.holds(&format!(
-            "snowflake_min(to_timestamp(last_value / 1000 + 1)) > {id} FROM snowflake_mark"
-        ));
-        server.set_clock(-HOUR_MS);
-        assert!([id, one.next_id(), other.next_id()].is_sorted_by(|a, b| a < b));
-        server.set_clock(0);
-        (one, other) = (other, one);
+    for machine in Machine::of_each_release() {
+        let server = machine.server("");
+        let mut old = loaded(&server);
+        machine.install_new_version();
+        let mut new = loaded(&server);
+        let (mut one, mut other) = (&mut old, &mut new);
+        for _ in 0..2 {
+            other.next_id();
+            let ahead = one.number("SELECT snowflake_min(now() + '2h')");
+            one.run(&format!("SELECT snowflake_advance({ahead})"));
+            assert!(other.next_id() > ahead);
+            one.run("SELECT snowflake_reset(true)");
+            let id = other.next_id();
+            assert!(id < ahead);
+            one.holds(&format!(
+                "snowflake_min(to_timestamp(last_value / 1000 + 1)) > {id} FROM snowflake_mark"
+            ));
+            server.set_clock(-HOUR_MS);
+            assert!([id, one.next_id(), other.next_id()].is_sorted_by(|a, b| a < b));
+            server.set_clock(0);
+            (one, other) = (other, one);
+        }
     }
 }
 
@@ -34,7 +35,7 @@ fn each_library_follows_the_others_advance_and_reset() {
 fn the_new_library_mends_for_the_old_what_a_script_has_shifted() {
     let [script] =
         documented("docs/administration.md", "Scripts that change every sequence", "sql");
-    let machine = Machine::released();
+    let machine = Machine::of("0.1.0");
     let server = machine.server("pg_snowflake.layout = 'epoch=2020-01-01'");
     let mut old = loaded(&server);
     let first = old.next_id();
@@ -50,26 +51,27 @@ fn the_new_library_mends_for_the_old_what_a_script_has_shifted() {
 
 #[test]
 fn an_old_leader_gets_right_answers_from_new_parallel_workers() {
-    let machine = Machine::released();
-    let server = machine.server("pg_snowflake.layout = discord");
-    let mut leader = loaded(&server);
-    leader.run("CREATE TABLE ids AS SELECT snowflake_next_batch(2000) id");
-    let query = "SELECT min(snowflake_time(id)), sum((snowflake_decode(id)).sequence) FROM ids";
-    let wanted = leader.text(query);
-    machine.install_new_version();
-    leader.run(
-        "SET parallel_setup_cost = 0; SET min_parallel_table_scan_size = 0;
+    for machine in Machine::of_each_release() {
+        let server = machine.server("pg_snowflake.layout = discord");
+        let mut leader = loaded(&server);
+        leader.run("CREATE TABLE ids AS SELECT snowflake_next_batch(2000) id");
+        let query = "SELECT min(snowflake_time(id)), sum((snowflake_decode(id)).sequence) FROM ids";
+        let wanted = leader.text(query);
+        machine.install_new_version();
+        leader.run(
+            "SET parallel_setup_cost = 0; SET min_parallel_table_scan_size = 0;
          SET parallel_leader_participation = off",
-    );
-    assert!(leader.text(&format!("EXPLAIN ANALYZE {query}")).contains("Workers Launched: 2"));
-    leader.gives(query, &wanted);
-    assert!(holds_replaced_library(&mut leader));
+        );
+        assert!(leader.text(&format!("EXPLAIN ANALYZE {query}")).contains("Workers Launched: 2"));
+        leader.gives(query, &wanted);
+        assert!(holds_replaced_library(&mut leader));
+    }
 }
 
 #[test]
 fn the_documented_query_finds_a_setting_that_would_stop_the_next_start() {
-    let [unknown] = documented("docs/upgrading.md", "Check the settings", "sql");
-    let machine = Machine::released();
+    let [unknown] = documented("docs/upgrading.md", "From 0.1.0", "sql");
+    let machine = Machine::of("0.1.0");
     let mut server = machine.server("pg_snowflake.maxdrift = 2s\npg_snowflake.Max_Drift = 2s");
     let last = server.connect().next_id();
     let found = server.connect().text(&unknown);

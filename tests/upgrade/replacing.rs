@@ -1,7 +1,7 @@
-//! The files are replaced under a running server, whose databases still have 0.1.0's SQL.
+//! The files are replaced under a running server, whose databases still have a release's SQL.
 
-use crate::files::{Files, Machine};
-use crate::{INSERT_ORDER, NEXT, USERS_OBJECTS, holds_replaced_library, loaded, update};
+use crate::files::{Files, Machine, releases};
+use crate::{INSERT_ORDER, NEXT, USERS_OBJECTS, holds_replaced_library, loaded, update, update_in};
 use harness::{HOUR_MS, Installation, Load, Server, Session, Synced, documented, eventually};
 use std::process::Command;
 use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
@@ -37,23 +37,24 @@ fn assert_one_generator(server: &Server, sessions: &mut [Session]) {
 #[test]
 fn old_and_new_sessions_share_one_generator_whichever_sets_it_up() {
     for old_goes_first in [true, false] {
-        let machine = Machine::released();
-        let server = machine.server("");
-        let [old, other_old] = [(); 2].map(|()| loaded(&server));
-        machine.install_new_version();
-        let mut sessions = [old, loaded(&server), other_old, loaded(&server)];
-        assert_eq!(sessions.each_mut().map(holds_replaced_library), [true, false, true, false]);
-        sessions[usize::from(!old_goes_first)].next_id();
-        assert_one_generator(&server, &mut sessions);
+        for machine in Machine::of_each_release() {
+            let server = machine.server("");
+            let [old, other_old] = [(); 2].map(|()| loaded(&server));
+            machine.install_new_version();
+            let mut sessions = [old, loaded(&server), other_old, loaded(&server)];
+            assert_eq!(sessions.each_mut().map(holds_replaced_library), [true, false, true, false]);
+            sessions[usize::from(!old_goes_first)].next_id();
+            assert_one_generator(&server, &mut sessions);
 
-        // Each library renews the marks in turn, and the other goes on from them with the clock back.
-        let mut last = 0;
-        for turn in 1..=2 {
-            for (session, hours) in [(turn, turn), (turn + 1, turn - 1)] {
-                server.set_clock(hours as i64 * HOUR_MS);
-                let id = sessions[session].next_id();
-                assert!(id > last);
-                last = id;
+            // Each library renews the marks in turn, and the other goes on from them with the clock back.
+            let mut last = 0;
+            for turn in 1..=2 {
+                for (session, hours) in [(turn, turn), (turn + 1, turn - 1)] {
+                    server.set_clock(hours as i64 * HOUR_MS);
+                    let id = sessions[session].next_id();
+                    assert!(id > last);
+                    last = id;
+                }
             }
         }
     }
@@ -61,139 +62,154 @@ fn old_and_new_sessions_share_one_generator_whichever_sets_it_up() {
 
 #[test]
 fn old_and_new_sessions_take_turns_at_the_servers_mark() {
-    let machine = Machine::released();
-    let server = Server::initialized(machine.installation.clone());
-    server.set_clock(0);
-    server.mock_disk();
-    let server = server.ready("");
-    let old = loaded(&server);
-    machine.install_new_version();
-    let mut sessions = [old, loaded(&server)];
-    let mut observer = server.connect();
-    for hours in 1..=2 {
-        sessions.reverse();
-        let [writer, waiter] = &mut sessions;
-        let (syncs, waiter_pid) = (server.syncs(Synced::File), waiter.pid());
-        server.set_clock(hours * HOUR_MS);
-        server.hang_syncs(Synced::File);
-        let (syncs_begun, ids) = std::thread::scope(|scope| {
-            let first = scope.spawn(|| writer.next_id());
-            eventually("the sync", || server.syncs(Synced::File) > syncs);
-            let second = scope.spawn(|| waiter.next_id());
-            let is_waiting = format!(
-                "SELECT FROM pg_stat_activity
+    for machine in Machine::of_each_release() {
+        let server = Server::initialized(machine.installation.clone());
+        server.set_clock(0);
+        server.mock_disk();
+        let server = server.ready("");
+        let old = loaded(&server);
+        machine.install_new_version();
+        let mut sessions = [old, loaded(&server)];
+        let mut observer = server.connect();
+        for hours in 1..=2 {
+            sessions.reverse();
+            let [writer, waiter] = &mut sessions;
+            let (syncs, waiter_pid) = (server.syncs(Synced::File), waiter.pid());
+            server.set_clock(hours * HOUR_MS);
+            server.hang_syncs(Synced::File);
+            let (syncs_begun, ids) = std::thread::scope(|scope| {
+                let first = scope.spawn(|| writer.next_id());
+                eventually("the sync", || server.syncs(Synced::File) > syncs);
+                let second = scope.spawn(|| waiter.next_id());
+                let is_waiting = format!(
+                    "SELECT FROM pg_stat_activity
                  WHERE pid = {waiter_pid} AND state = 'active' AND wait_event IS NOT NULL"
-            );
-            eventually("the other session to wait", || {
-                observer.text(&format!("SELECT EXISTS ({is_waiting})")) == "t"
-                    || server.syncs(Synced::File) > syncs + 1
-                    || second.is_finished()
+                );
+                eventually("the other session to wait", || {
+                    observer.text(&format!("SELECT EXISTS ({is_waiting})")) == "t"
+                        || server.syncs(Synced::File) > syncs + 1
+                        || second.is_finished()
+                });
+                let syncs_begun = (server.syncs(Synced::File) - syncs, second.is_finished());
+                server.release_syncs(Synced::File);
+                (syncs_begun, [first, second].map(|call| call.join().unwrap()))
             });
-            let syncs_begun = (server.syncs(Synced::File) - syncs, second.is_finished());
-            server.release_syncs(Synced::File);
-            (syncs_begun, [first, second].map(|call| call.join().unwrap()))
-        });
-        assert_eq!(syncs_begun, (1, false));
-        assert_ne!(ids[0], ids[1]);
+            assert_eq!(syncs_begun, (1, false));
+            assert_ne!(ids[0], ids[1]);
+        }
     }
 }
 
 #[test]
 fn a_busy_server_notices_nothing() {
     for settings in ["", "shared_preload_libraries = pg_snowflake"] {
-        let machine = Machine::released();
-        let server = machine.server(settings);
-        server.connect().run(USERS_OBJECTS);
-        let old = Load::start(&server, INSERT_ORDER);
-        std::thread::scope(|scope| {
-            let installing = scope.spawn(|| machine.install_new_version());
-            while !installing.is_finished() {
-                server.connect().run(INSERT_ORDER);
+        for machine in Machine::of_each_release() {
+            let server = machine.server(settings);
+            server.connect().run(USERS_OBJECTS);
+            let old = Load::start(&server, INSERT_ORDER);
+            std::thread::scope(|scope| {
+                let installing = scope.spawn(|| machine.install_new_version());
+                while !installing.is_finished() {
+                    server.connect().run(INSERT_ORDER);
+                }
+            });
+            let new = Load::start(&server, INSERT_ORDER);
+            server.set_clock(HOUR_MS);
+            for load in [old, new] {
+                load.wait_for_progress();
+                load.stop();
             }
-        });
-        let new = Load::start(&server, INSERT_ORDER);
-        server.set_clock(HOUR_MS);
-        for load in [old, new] {
-            load.wait_for_progress();
-            load.stop();
         }
     }
 }
 
 #[test]
 fn make_install_never_leaves_the_library_missing_or_half_written() {
-    let machine = Machine::released();
-    let server = machine.server("");
-    let old = Load::start(&server, NEXT);
-    let [installed, new] =
-        [&machine.installation, &Installation::under_test()].map(|it| Files::of(it).library);
-    let size = |path: &std::path::Path| path.metadata().map(|file| file.len()).ok();
-    let whole_sizes = [size(&installed), size(&new)];
-    let build = tempfile::tempdir().unwrap();
-    let library = build.path().join("pg_snowflake.so");
-    std::fs::copy(&new, &library).unwrap();
+    for machine in Machine::of_each_release() {
+        let server = machine.server("");
+        let old = Load::start(&server, NEXT);
+        let [installed, new] =
+            [&machine.installation, &Installation::under_test()].map(|it| Files::of(it).library);
+        let size = |path: &std::path::Path| path.metadata().map(|file| file.len()).ok();
+        let whole_sizes = [size(&installed), size(&new)];
+        let build = tempfile::tempdir().unwrap();
+        let library = build.path().join("pg_snowflake.so");
+        std::fs::copy(&new, &library).unwrap();
 
-    let mut make = Command::new("make");
-    make.args([
-        "--silent",
-        "install",
-        "DESTDIR=",
-        "-C",
-        concat!(env!("CARGO_MANIFEST_DIR"), "/.."),
-    ]);
-    make.arg(format!("PG_CONFIG={}/pg_config", machine.installation.0.display()));
-    make.arg(format!("BUILD={}", build.path().display())).arg("--old-file").arg(library);
-    std::thread::scope(|scope| {
-        let installing = scope.spawn(|| assert!(make.status().unwrap().success()));
-        while !installing.is_finished() {
-            let seen = size(&installed);
-            assert!(whole_sizes.contains(&seen), "a session could have loaded {seen:?} bytes");
-        }
-    });
-    old.wait_for_progress();
-    let last = old.stop();
-    update(&server);
-    assert!(server.connect().next_id() > last);
+        let mut make = Command::new("make");
+        make.args([
+            "--silent",
+            "install",
+            "DESTDIR=",
+            "-C",
+            concat!(env!("CARGO_MANIFEST_DIR"), "/.."),
+        ]);
+        make.arg(format!("PG_CONFIG={}/pg_config", machine.installation.0.display()));
+        make.arg(format!("BUILD={}", build.path().display())).arg("--old-file").arg(library);
+        std::thread::scope(|scope| {
+            let installing = scope.spawn(|| assert!(make.status().unwrap().success()));
+            while !installing.is_finished() {
+                let seen = size(&installed);
+                assert!(whole_sizes.contains(&seen), "a session could have loaded {seen:?} bytes");
+            }
+        });
+        old.wait_for_progress();
+        let last = old.stop();
+        update(&server);
+        assert!(server.connect().next_id() > last);
+    }
 }
 
 #[test]
 fn every_released_function_gives_what_it_gave() {
-    let machine = Machine::released();
-    let server = machine.server("track_functions = all");
-    let [mut on_new_library, mut updated] =
-        ["new_library", "updated"].map(|it| server.add_database(it));
-    let results_in = |database| {
-        server.psql(&format!("\\connect {database}\n{}", include_str!("released_calls.sql")))
-    };
-    let released = results_in("postgres");
-    assert!(released.contains("2022-06-28 16:07:40.105+00"), "{released}");
-    machine.install_new_version();
-    assert_eq!(results_in("new_library"), released);
-    // The planner calls the first and inlines the second, so neither is counted.
-    on_new_library.wait_until(
-        "array_agg(DISTINCT proname::text) = '{_snowflake_fold,snowflake_during}' FROM pg_proc
-         WHERE proname ~ '^_?snowflake_' AND oid NOT IN (SELECT funcid FROM pg_stat_user_functions)",
-    );
+    for machine in Machine::of_each_release() {
+        let server = machine.server("track_functions = all");
+        let [mut on_new_library, mut updated] =
+            ["new_library", "updated"].map(|it| server.add_database(it));
+        let mut calls = String::new();
+        for release in releases() {
+            let path =
+                format!("{}/upgrade/released_calls/{release}.sql", env!("CARGO_MANIFEST_DIR"));
+            calls += &std::fs::read_to_string(path).unwrap();
+            if release == machine.release {
+                break;
+            }
+        }
+        let results_in = |database| server.psql(&format!("\\connect {database}\n{calls}"));
+        let released = results_in("postgres");
+        assert!(released.contains("2022-06-28 16:07:40.105+00"), "{released}");
+        machine.install_new_version();
+        assert_eq!(results_in("new_library"), released);
+        // The planner inlines this one, so it is not counted.
+        on_new_library.wait_until(
+            "array_agg(DISTINCT proname::text) = '{snowflake_during}' FROM pg_proc
+         WHERE proname ~ '^snowflake_' AND oid NOT IN (SELECT funcid FROM pg_stat_user_functions)",
+        );
 
-    server.connect_with("dbname=updated").run(&crate::update_statement());
-    updated.holds("extversion <> '0.1.0' FROM pg_extension WHERE extname = 'pg_snowflake'");
-    assert_eq!(results_in("updated"), released);
+        update_in(&mut updated);
+        assert_eq!(results_in("updated"), released);
+    }
 }
 
 #[test]
 fn the_documented_query_finds_the_old_sessions() {
     let [old_sessions] = documented("docs/upgrading.md", "Recycle the connections", "sql");
-    let machine = Machine::released();
-    let server = Server::initialized(machine.installation.clone()).ready("");
-    let mut old = loaded(&server);
-    machine.install_new_version();
-    let old_pid = old.pid();
-    let lists = |pid| {
-        server.connect().text(&old_sessions).lines().any(|row| row.starts_with(&format!("{pid}|")))
-    };
-    eventually("a new session not to be listed", || {
-        let mut new = loaded(&server);
-        !lists(new.pid())
-    });
-    assert!(lists(old_pid));
+    for machine in Machine::of_each_release() {
+        let server = Server::initialized(machine.installation.clone()).ready("");
+        let mut old = loaded(&server);
+        machine.install_new_version();
+        let old_pid = old.pid();
+        let lists = |pid| {
+            server
+                .connect()
+                .text(&old_sessions)
+                .lines()
+                .any(|row| row.starts_with(&format!("{pid}|")))
+        };
+        eventually("a new session not to be listed", || {
+            let mut new = loaded(&server);
+            !lists(new.pid())
+        });
+        assert!(lists(old_pid));
+    }
 }
