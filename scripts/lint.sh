@@ -8,6 +8,7 @@ need_packages shellcheck
 need_example_tools
 
 sha256sum --check --quiet sql/upgrade/released.sha256
+scripts/lint-sql.sh
 cargo fmt --all --check
 PGRX_PG_CONFIG_PATH=$PG_CONFIG cargo clippy --locked --workspace --all-targets \
     --no-default-features --features "pg$MAJOR" -- --deny warnings

@@ -14,7 +14,7 @@ AS $$
 DECLARE
     words text := snowflake_registry._plain_layout(layout);
     preset text := CASE WHEN words ~ '^([a-z]+=|[0-9]+/)' THEN 'twitter' ELSE split_part(words, ' ', 1) END;
-    widths integer[] := string_to_array(substring(words FROM '(?:^| )([0-9]{1,2}(?:/[0-9]{1,2})+)(?: |$)'), '/');
+    widths integer[] := string_to_array(substring(words FROM '(?:^| )([0-9]{1,2}(?:/[0-9]{1,2})+)(?: |$)'), '/')::integer[];
 BEGIN
     SELECT p.datacenter, p.worker INTO datacenter, worker
     FROM (VALUES ('twitter', 5, 5), ('discord', 5, 5), ('instagram', 0, 13), ('mastodon', 0, 0),
@@ -36,8 +36,8 @@ BEGIN
             WHEN 3 THEN widths[CASE WHEN preset LIKE 'sonyflake%' THEN 3 ELSE 2 END]
             ELSE 0 END;
     ELSIF words ~ '\m(time|datacenter|worker|sequence)=' THEN
-        datacenter := coalesce(substring(words FROM '\mdatacenter=\+?0*([0-9]{1,2})\M'), '0');
-        worker := coalesce(substring(words FROM '\mworker=\+?0*([0-9]{1,2})\M'), '0');
+        datacenter := coalesce(substring(words FROM '\mdatacenter=\+?0*([0-9]{1,2})\M')::integer, 0);
+        worker := coalesce(substring(words FROM '\mworker=\+?0*([0-9]{1,2})\M')::integer, 0);
     END IF;
 END
 $$;

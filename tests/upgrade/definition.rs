@@ -11,12 +11,17 @@ pub fn objects_of(server: &Server, database: &str) -> String {
             "binary_upgrade_set_next_",
             "binary_upgrade_create_empty_extension",
             "relfrozenxid",
+            "WHERE oid = '",
             "SELECT pg_catalog.setval(",
             "restrict ",
         ]
         .iter()
         .any(|words| line.contains(words))
     };
+    // pg_upgrade forgets a GRANT that changed nothing.
+    let no_rights = "privs(true);\nSELECT pg_catalog.binary_upgrade_set_record_init_privs(false);";
+    let entries = dump.split("\n--\n-- ").filter(|entry| !entry.trim_end().ends_with(no_rights));
+    let dump = entries.collect::<Vec<_>>().join("\n--\n-- ");
     dump.lines().filter(|line| !differs_by_database(line)).collect::<Vec<_>>().join("\n")
 }
 

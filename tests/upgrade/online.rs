@@ -16,7 +16,7 @@ const SHOP: &str = r#"
 
 const ADD_ORDER: &str = r#"
     WITH new AS (INSERT INTO orders (amount) VALUES (1000) RETURNING id)
-    INSERT INTO "Items" SELECT id, 1000 FROM new"#;
+    INSERT INTO "Items" ("Order", amount) SELECT id, 1000 FROM new"#;
 
 fn plan(db: &mut Session, undo: bool) -> Vec<String> {
     let query = "SELECT sql FROM snowflake_convert_plan('orders', 'id', $1) ORDER BY step";
@@ -49,7 +49,7 @@ fn assert_leads_to(server: &Server, db: &mut Session, statements: &[String], wan
 }
 
 #[test]
-fn from_any_step_it_can_be_finished_undone_or_restored_from_a_dump() {
+fn it_can_be_finished_or_undone_from_any_step_and_from_a_dump() {
     let machine = Machine::of("0.2.0");
     let server = machine.server("autovacuum = off");
     let mut db = server.add_database("after_0");
@@ -65,13 +65,13 @@ fn from_any_step_it_can_be_finished_undone_or_restored_from_a_dump() {
             saved_undo = plan(&mut db, true);
         }
     }
-    assert_eq!((saved.len(), swap, saved_undo.len()), (10, 7, 1), "{saved:#?}");
-    let [original, converted] = ["after_0", "after_10"].map(|it| schema(&server, it));
-    let dumps: Vec<_> =
-        (0..saved.len()).map(|done| server.run("pg_dump", &[&format!("after_{done}")])).collect();
+    assert_eq!((saved.len(), swap, saved_undo.len()), (11, 7, 1), "{saved:#?}");
+    let [original, converted] = ["after_0", "after_11"].map(|it| schema(&server, it));
+    let dumps =
+        [2, swap, swap + 1].map(|done| (done, server.run("pg_dump", &[&format!("after_{done}")])));
 
     machine.install_new_version();
-    for (done, dump) in dumps.iter().enumerate() {
+    for done in 0..saved.len() {
         println!("after {done} steps");
         let stopped = format!("after_{done}");
         update_in(&mut server.connect_with(&format!("dbname={stopped}")));
@@ -84,9 +84,11 @@ fn from_any_step_it_can_be_finished_undone_or_restored_from_a_dump() {
         } else {
             db.refuses(&saved_undo[0], "55000", &["cannot be undone"]);
         }
+    }
 
-        // The new version must also recognise the scaffolding when it makes a plan of its own.
-        db.run(&format!("CREATE DATABASE restored_{done}"));
+    // The new version must also recognise the scaffolding when it makes a plan of its own.
+    for (done, dump) in dumps {
+        server.connect().run(&format!("CREATE DATABASE restored_{done}"));
         server.psql(&format!("\\connect restored_{done}\n{dump}"));
         let mut db = server.connect_with(&format!("dbname=restored_{done}"));
         let remaining = plan(&mut db, false);

@@ -164,8 +164,7 @@ fn make_install_never_leaves_the_library_missing_or_half_written() {
 fn every_released_function_gives_what_it_gave() {
     for machine in Machine::of_each_release() {
         let server = machine.server("track_functions = all");
-        let [mut on_new_library, mut updated] =
-            ["new_library", "updated"].map(|it| server.add_database(it));
+        let [mut on_new_library, _] = ["new_library", "updated"].map(|it| server.add_database(it));
         let mut calls = String::new();
         for release in releases() {
             let path =
@@ -186,7 +185,7 @@ fn every_released_function_gives_what_it_gave() {
          WHERE proname ~ '^snowflake_' AND oid NOT IN (SELECT funcid FROM pg_stat_user_functions)",
         );
 
-        update_in(&mut updated);
+        update_in(&mut server.connect_with("dbname=updated"));
         assert_eq!(results_in("updated"), released);
     }
 }

@@ -22,7 +22,7 @@ const CALLS: &str = "
         SELECT string_agg(concat(CASE WHEN is_named THEN quote_ident(proargnames[n]) || ' => ' END, 'NULL',
                                  CASE WHEN is_typed THEN '::' || proargtypes[n - 1]::regtype END), ', ' ORDER BY n)
         FROM generate_series(1, count) n))
-    FROM routines, generate_series(pronargs - pronargdefaults, pronargs) count,
+    FROM routines, generate_series(pronargs - pronargdefaults, pronargs::integer) count,
          unnest('{t,f}'::boolean[]) is_named, unnest('{t,f}'::boolean[]) is_typed
     WHERE prokind = 'f'";
 

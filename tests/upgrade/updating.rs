@@ -94,8 +94,11 @@ fn a_session_that_outlives_it_gives_the_right_result_or_an_error() {
             assert!([new.next_id(), old.number(sql), new.next_id()].is_sorted_by(|a, b| a < b));
         }
         // Each of these gives a new ID, or the session's last.
-        let gives_an_id =
-            |call: &str| ["_next", "_current", "_preview"].iter().any(|it| call.contains(it));
+        let gives_an_id = |call: &str| {
+            ["snowflake_next", "snowflake_current", "snowflake_preview"]
+                .iter()
+                .any(|it| call.contains(it))
+        };
         let mut calls = new.sample_calls();
         calls.push("SELECT worker_id, layout, last_id, ids_issued FROM snowflake_status".into());
         calls.push(
