@@ -11,6 +11,9 @@ WORK=${PG_SNOWFLAKE_WORK:-/var/tmp/pg_snowflake-$(id -u)}
 umask 022
 mkdir -p "$WORK"
 
+# Without debugging information, clippy and the tests can share their macros and pgrx's bindings.
+export CARGO_PROFILE_DEV_DEBUG=false
+
 say() { echo "==> $*" >&2; }
 die() { echo "error: $*" >&2; exit 1; }
 
@@ -70,15 +73,19 @@ need_build_tools() {
 }
 
 need_cargo_pgrx() {
-    need_packages "libssl-dev, sudo"
+    need_packages sudo
     export PATH=$WORK/tools/bin:$PATH
+    # So that its builds reuse what "cargo test" has compiled. Asking for examples gives the dependencies
+    # the same features, and the workaround, which other processors need, would change their flags.
+    export PGRX_BUILD_FLAGS=--examples
+    [[ $(uname -m) != x86_64 ]] || export CARGO_PGRX_DISABLE_GC_SECTIONS_WORKAROUND=1
     local found private=()
     found=$(cargo pgrx --version 2>/dev/null) || true
     [[ $found != "cargo-pgrx $PGRX_VERSION" ]] || return 0
     # Another version may serve the user's other projects.
     [[ -z $found ]] || private=(--root "$WORK/tools")
     say "installing cargo-pgrx $PGRX_VERSION (a few minutes)"
-    cargo install cargo-pgrx --version "$PGRX_VERSION" --locked --debug --quiet "${private[@]}"
+    cargo install cargo-pgrx --version "$PGRX_VERSION" --locked --debug --no-default-features --quiet "${private[@]}"
 }
 
 # Unpacks server packages into a directory and installs only the libraries that they need.
@@ -158,10 +165,24 @@ use_postgres_to_upgrade_to() {
     apt_offers "$UPGRADE_FROM" || use_postgres_from conda "$MAJOR"
 }
 
+# make_install TREE LIBRARY_DIR EXTENSION_DIR
+# pgrx is compiled again for each pg_config, so every copy of a version gets the build for its usual one.
+make_install() (
+    PG=$MAJOR use_postgres
+    make --no-print-directory --silent -C "$1" install PG_CONFIG="$PG_CONFIG" LIBRARY_DIR="$2" EXTENSION_DIR="$3" >&2
+)
+
 # Builds a release and installs it into the private copy that use_postgres chose.
 install_extension() {
     say "building pg_snowflake for PostgreSQL $MAJOR"
-    make --no-print-directory --silent install PG_CONFIG="$PG_CONFIG" DESTDIR= >&2
+    make_install . "$("$PG_CONFIG" --pkglibdir)" "$("$PG_CONFIG" --sharedir)/extension"
+}
+
+# run_tests TARGET [ARGUMENTS...]
+# Runs a test target of tests/ on the chosen copy. With --workspace, its dependencies have the features
+# that "cargo pgrx test" has compiled them with.
+run_tests() {
+    SNOWFLAKE_BINDIR=$BINDIR cargo test --locked --workspace --test "$1" -- "${@:2}"
 }
 
 # Starts a server on a private socket, points psql at it, and removes it when the script exits.

@@ -7,4 +7,4 @@ use_postgres
     die "these tests need Citus 13.2 or later, installed for $PG_CONFIG"
 need_packages libfaketime
 install_extension
-SNOWFLAKE_BINDIR=$BINDIR cargo test --locked --package cluster-tests --test citus -- --test-threads 2
+run_tests citus --test-threads 2

@@ -8,4 +8,5 @@ extension_dir=$("$PG_CONFIG" --sharedir)/extension
 [[ -e $extension_dir/pg_cron.control && -e $extension_dir/pg_partman.control && -e $extension_dir/pglogical.control ]] ||
     unpack_packages "$WORK/apt-$MAJOR" "postgresql-$MAJOR-cron" "postgresql-$MAJOR-partman" "postgresql-$MAJOR-pglogical"
 install_extension
-SNOWFLAKE_BINDIR=$BINDIR cargo test --locked --package cluster-tests --test cron --test pglogical
+run_tests cron
+run_tests pglogical

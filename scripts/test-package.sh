@@ -48,7 +48,11 @@ list_files | diff "$scratch/before" -
 
 say "make install from a fresh clone of the last commit"
 git clone --quiet "file://$PWD" "$scratch/clone"
-CARGO_TERM_QUIET=true make --silent -C "$scratch/clone" install PG_CONFIG="$BINDIR/pg_config"
+# Only the dependencies are not compiled again.
+mkdir "$scratch/clone/target"
+cp -a target/release "$scratch/clone/target"
+rm -rf "$scratch"/clone/target/release/.fingerprint/pg_snowflake-*
+CARGO_TERM_QUIET=true make_install "$scratch/clone" "$library_dir" "$extension_dir"
 make --silent -C "$scratch/clone" clean
 check_quick_start
 make --silent -C "$scratch/clone" uninstall PG_CONFIG="$BINDIR/pg_config"

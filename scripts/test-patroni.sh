@@ -11,5 +11,4 @@ etcd=$WORK/etcd/usr/bin/etcd
 [[ -x $etcd ]] || unpack_packages "$WORK/etcd" etcd-server
 
 say "Patroni tests on PostgreSQL $MAJOR"
-SNOWFLAKE_BINDIR=$BINDIR SNOWFLAKE_PATRONI=$WORK/patroni/bin SNOWFLAKE_ETCD=$etcd \
-    cargo test --locked --package cluster-tests --test patroni -- --nocapture
+SNOWFLAKE_PATRONI=$WORK/patroni/bin SNOWFLAKE_ETCD=$etcd run_tests patroni --nocapture

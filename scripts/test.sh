@@ -22,5 +22,4 @@ PGRX_PG_CONFIG_PATH=$PG_CONFIG cargo pgrx test "pg$MAJOR"
 # This replaces the build for tests that cargo-pgrx installed.
 install_extension
 say "cluster tests on PostgreSQL $MAJOR"
-SNOWFLAKE_BINDIR=$BINDIR SNOWFLAKE_UPGRADE_FROM=$upgrade_from \
-    cargo test --locked --package cluster-tests --test cluster -- --test-threads 4
+SNOWFLAKE_UPGRADE_FROM=$upgrade_from run_tests cluster --test-threads 4
