@@ -25,6 +25,7 @@ BEGIN
     IF NOT dry_run AND EXISTS (SELECT FROM unnest(scope) JOIN snowflake_internal.citus_tables() USING (rel)) THEN
         SET LOCAL citus.multi_shard_modify_mode = sequential;
     END IF;
+    PERFORM snowflake_internal.refuse_lock_shortage(scope, subject) WHERE NOT dry_run AND NOT snowflake_internal.is_converted(scope);
     -- Locks come before the checks, so that those still hold when the statements run. The schema may
     -- change while we wait, so look again, and give the locks back before waiting for more.
     WHILE NOT dry_run AND NOT snowflake_internal.is_converted(scope) LOOP

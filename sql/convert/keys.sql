@@ -1,4 +1,4 @@
--- Keys that can't take their values from snowflake_next().
+-- Keys that are unfit to take their values from snowflake_next().
 
 CREATE FUNCTION snowflake_internal.find_borrowed_key(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
@@ -25,3 +25,30 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.find_custom_default(snowflake_internal.scoped_column[]) IS
     'Keys whose default does more than draw from a sequence';
+
+CREATE FUNCTION snowflake_internal.find_doubtful_key(scope snowflake_internal.scoped_column[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'doubtful_key', 'warning', label,
+           format('%s is neither unique nor fed by a sequence, but will default to a new ID.', label),
+           format('If it refers to other rows, only widen it, with the steps of snowflake_widen_plan(%L, %L).', rel, ARRAY[attname])
+    FROM snowflake_internal.key_sources(scope)
+    WHERE rel = key_table AND kind = 'none' AND NOT EXISTS (
+        SELECT FROM pg_index WHERE (indrelid, indnkeyatts, indkey[0]) = (rel, 1, attnum) AND indisunique AND indpred IS NULL)
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_doubtful_key(snowflake_internal.scoped_column[]) IS
+    'Columns that look more like a reference than a key';
+
+CREATE FUNCTION snowflake_internal.find_negative_key(scope snowflake_internal.scoped_column[], path text)
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT 'negative_key', 'warning', label,
+           format('%s holds negative values, on which snowflake_time and the other decoding functions fail.', label),
+           format('Decode only the rows WHERE %I >= 0.', attname)
+    FROM unnest(scope) WHERE CASE WHEN is_key AND is_root THEN 'fails' = snowflake_internal.try_query(
+        format('SELECT pg_catalog.min(%I) OPERATOR(pg_catalog.>=) 0 FROM %s', attname, rel), path) END
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_negative_key(snowflake_internal.scoped_column[], text) IS
+    'Keys that hold a value which no layout can decode';

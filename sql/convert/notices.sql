@@ -5,7 +5,8 @@ BEGIN
     RAISE NOTICE 'some things that new IDs can break cannot be checked' USING DETAIL = concat_ws(chr(10),
         'Application models must be 64-bit first: Django''s AutoField must become BigAutoField.',
         'Any logical subscribers must be converted first, or replication stops at the first new ID.',
-        'References without a foreign key stay narrow, and clients that call currval or lastval must use RETURNING.',
+        'References without a foreign key stay narrow, and are warned of only if their names give them away.',
+        'Clients that call currval or lastval must use RETURNING.',
         'Old IDs decode to the epoch, so retention by time would delete their rows.',
         'Functions are only searched as text, which misses computed SQL and operators on integer[], for example.');
 END

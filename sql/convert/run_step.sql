@@ -28,7 +28,7 @@ BEGIN
         RETURN NULL;
     ELSIF phase IN ('prepare', 'swap', 'switch') THEN
         PERFORM snowflake_internal.report_findings(
-            ARRAY(SELECT one FROM snowflake_internal.findings(scope, true, true, callers_path) one WHERE severity = 'error'),
+            ARRAY(SELECT one FROM snowflake_internal.findings(scope, true, true, callers_path, false) one WHERE severity = 'error'),
             snowflake_internal.column_label(tbl, col));
     END IF;
 

@@ -45,20 +45,27 @@ COMMENT ON FUNCTION snowflake_internal.only_draws(oid, oid) IS
 --   depends: PostgreSQL knows of the use;
 --   names: its code has the sequence's name;
 --   computes: its code works a sequence's name out, which may be this one.
+-- `is_harmless` is for a user that goes on as before if the sequence is kept, as far as can be seen.
 CREATE FUNCTION snowflake_internal.sequence_users(scope snowflake_internal.scoped_column[])
-    RETURNS TABLE (seq regclass, object text, how text, is_column boolean)
+    RETURNS TABLE (seq regclass, object text, how text, is_harmless boolean)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
 AS $$
     WITH source AS MATERIALIZED (SELECT * FROM snowflake_internal.key_sources(scope)),
     old AS MATERIALIZED (
-        SELECT seq, snowflake_internal.word_of(s.relname) AS seq_word, snowflake_internal.word_of(t.relname) AS table_word
+        SELECT seq, key_table, snowflake_internal.word_of(s.relname) AS seq_word, snowflake_internal.word_of(t.relname) AS table_word
         FROM (SELECT DISTINCT seq, key_table FROM source) used
         JOIN pg_class s ON s.oid = seq JOIN pg_class t ON t.oid = key_table
     ),
     other AS MATERIALIZED (
         SELECT *, snowflake_internal.words_of(code) AS words FROM snowflake_internal.late_bound_code()
         WHERE classid <> 'pg_attrdef'::regclass OR objid NOT IN (SELECT default_id FROM source WHERE default_id > 0)
+    ),
+    -- Such code can get a table's name from its callers, or as the table's trigger.
+    computing AS MATERIALIZED (
+        SELECT *, ARRAY(SELECT unnest(caller.words) FROM pg_proc p, snowflake_internal.word_of(proname) callee, other caller
+                        WHERE (p.tableoid, p.oid) = (other.classid, other.objid) AND callee = ANY (caller.words)) AS callers_words
+        FROM other WHERE code ~ '\m(nextval|currval|setval)\s*[(](?![\s(]*''+[^'']+''+\s*(::[\w\s]+[)]?)*\s*[,)])'
     )
     SELECT seq, snowflake_internal.describe_object(classid, objid), 'depends', snowflake_internal.only_draws(classid, objid)
     FROM old JOIN pg_depend ON (refclassid, refobjid, deptype) = ('pg_class'::regclass, seq, 'n')
@@ -72,10 +79,11 @@ AS $$
     SELECT seq, snowflake_internal.describe_object(classid, objid), 'names', snowflake_internal.only_draws(classid, objid)
     FROM (SELECT classid, objid, unnest(words) AS word FROM other) mention JOIN old ON word = seq_word
     UNION
-    SELECT seq, snowflake_internal.describe_object(classid, objid), 'computes', snowflake_internal.only_draws(classid, objid)
-    FROM other, old
-    WHERE code ~ '\m(nextval|currval|setval)\s*[(](?![\s(]*''+[^'']+''+\s*(::[\w\s]+[)]?)*\s*[,)])'
-      AND NOT seq_word = ANY (words)
+    SELECT seq, snowflake_internal.describe_object(classid, objid), 'computes',
+           snowflake_internal.only_draws(classid, objid) OR NOT (table_word = ANY (words || callers_words) OR EXISTS (
+               SELECT FROM pg_trigger WHERE (tgrelid, tgfoid) = (key_table, objid)))
+    FROM computing, old
+    WHERE NOT seq_word = ANY (words)
       AND (table_word = ANY (words) OR code !~ 'pg_get_serial_sequence\s*[(]\s*''[^'']+''\s*(::text)?\s*,')
 $$;
 COMMENT ON FUNCTION snowflake_internal.sequence_users(snowflake_internal.scoped_column[]) IS
@@ -97,7 +105,8 @@ CREATE FUNCTION snowflake_internal.find_sequence_user(scope snowflake_internal.s
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT 'sequence_user', CASE WHEN is_lost AND how <> 'computes' THEN 'error' ELSE 'warning' END, object,
+    SELECT 'sequence_user', CASE WHEN NOT is_lost OR how = 'computes' THEN 'warning' WHEN how = 'names' THEN 'guess' ELSE 'error' END,
+           object,
            format(CASE WHEN is_lost THEN 'The identity sequence %s %s by %s.'
                        ELSE 'Sequence %s is kept, but will no longer follow the key, and %s by %s.' END,
                   seq, CASE how WHEN 'computes' THEN 'may also be used' ELSE 'is also used' END, object),
@@ -106,8 +115,7 @@ AS $$
     FROM snowflake_internal.sequence_users(scope), LATERAL (
         SELECT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, deptype) = ('pg_class'::regclass, seq, 'i'))
     ) identity (is_lost)
-    -- Another column that draws from a kept sequence goes on as before.
-    WHERE is_lost OR NOT is_column
+    WHERE is_lost OR NOT is_harmless
 $$;
 COMMENT ON FUNCTION snowflake_internal.find_sequence_user(snowflake_internal.scoped_column[]) IS
     'What else uses the old sequences';

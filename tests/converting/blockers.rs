@@ -76,6 +76,16 @@ fn what_would_reject_or_meet_the_next_id_is_named() {
          CREATE TABLE t1 PARTITION OF t FOR VALUES FROM (0) TO (1000000)",
         &["public.t has no partition for the next ID"],
     );
+    let by_expression = "CREATE TABLE t (id bigserial, k int) PARTITION BY LIST ((k % 2));
+         CREATE TABLE even PARTITION OF t FOR VALUES IN (0) PARTITION BY RANGE ((id / 1000));
+         CREATE TABLE t1 PARTITION OF even FOR VALUES FROM (0) TO (1000)";
+    assert_blocked(&server, by_expression, &["public.t has no partition for the next ID"]);
+    let mut db = server.connect();
+    db.run(&format!(
+        "BEGIN; {by_expression}; CREATE TABLE t2 PARTITION OF even FOR VALUES FROM (1000) TO (MAXVALUE);
+         {}; INSERT INTO t (k) VALUES (0); ROLLBACK",
+        convert("t")
+    ));
     assert_blocked(
         &server,
         "CREATE TABLE t (id serial PRIMARY KEY CONSTRAINT small CHECK (id < 1000000), n int,

@@ -60,6 +60,44 @@ fn the_sequence_is_kept_for_whatever_may_use_it() {
 }
 
 #[test]
+fn a_computed_sequence_name_keeps_every_sequence_but_warns_only_for_the_tables_in_sight() {
+    let server = Server::new();
+    let mut db = server.connect();
+    db.run(
+        "CREATE FUNCTION draw(name text) RETURNS bigint LANGUAGE sql AS $$SELECT nextval(name || '_id_seq')$$;
+         CREATE TABLE t (id serial); CREATE TABLE notes (id bigint DEFAULT draw('notes'))",
+    );
+    for (user, function) in [
+        ("CREATE TABLE other (n bigint DEFAULT draw('t'))", "public.draw(text)"),
+        (
+            "CREATE FUNCTION fill() RETURNS trigger LANGUAGE plpgsql AS
+                 $$BEGIN PERFORM nextval(TG_TABLE_NAME || '_id_seq'); RETURN NEW; END$$;
+             CREATE TRIGGER fill BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION fill()",
+            "public.fill()",
+        ),
+    ] {
+        db.run(&format!("BEGIN; {user}"));
+        assert_found(&mut db, "warning", &[function]);
+        db.run("ROLLBACK");
+    }
+    assert_found(&mut db, "warning", &[]);
+    db.run(&convert("t"));
+    db.gives("SELECT draw('t')", "1");
+}
+
+#[test]
+fn a_view_that_passes_the_whole_row_to_a_function_is_no_false_obstacle() {
+    let server = Server::new();
+    let mut db = server.connect();
+    db.run(
+        "CREATE TABLE t (id serial, name text); CREATE FUNCTION shout(t) RETURNS text LANGUAGE sql AS 'SELECT upper($1.name)';
+         CREATE VIEW v AS SELECT id, shout(t) FROM t; INSERT INTO t (name) VALUES ('a')",
+    );
+    db.run(&convert("t"));
+    db.gives("TABLE v", "1|A");
+}
+
+#[test]
 fn writers_go_on_while_it_waits_behind_a_reader() {
     let server = Server::new();
     let [mut reader, mut writer, mut converter] = [(); 3].map(|()| server.connect());

@@ -2,10 +2,12 @@
 
 mod blockers;
 mod dependants;
+mod guesses;
 mod harmless;
 mod in_place;
 mod locking;
 mod recipes;
+mod references;
 mod warnings;
 
 use harness::{Server, Session};

@@ -67,6 +67,33 @@ fn each_other_kind_of_warning_is_given() {
             "CREATE TABLE t (id bigserial); CREATE MATERIALIZED VIEW m AS TABLE t; CREATE INDEX i ON m ((id::int))".into(),
             "Index public.i rejects the next ID",
         ),
+        (
+            "CREATE TABLE t (id serial); CREATE POLICY p ON t USING (id = current_setting('app.tenant')::int)".into(),
+            "policy p on table public.t matches an ID with",
+        ),
+        (
+            "CREATE TABLE t (id serial UNIQUE); CREATE TABLE c (tenant int REFERENCES t (id));
+             CREATE FUNCTION me() RETURNS int LANGUAGE sql AS $$SELECT current_setting('app.tenant')::int$$;
+             CREATE POLICY p ON c WITH CHECK ((SELECT me()) = tenant);
+             CREATE POLICY wide ON c USING (tenant = current_setting('app.tenant')::bigint AND me() > 0)".into(),
+            "policy p on table public.c matches an ID with",
+        ),
+        (
+            "CREATE TABLE t (id serial UNIQUE);
+             CREATE TABLE c (tenant int REFERENCES t (id) DEFAULT current_setting('app.tenant')::int)".into(),
+            "default value for column tenant of table public.c matches an ID with",
+        ),
+        ("CREATE TABLE t (id serial); INSERT INTO t VALUES (1), (-2147483648)".into(), "public.t.id holds negative values"),
+        ("CREATE TABLE t (id int, k int, PRIMARY KEY (id, k))".into(), "neither unique nor fed by a sequence"),
+        (
+            "CREATE TABLE t (id int PRIMARY KEY);
+             CREATE TABLE c (id serial PRIMARY KEY, kind int REFERENCES t, CHECK (id <> 1 OR kind = 3))".into(),
+            "rejects the next ID in some rows",
+        ),
+        (
+            "CREATE TABLE t (id serial, is_root boolean NOT NULL, CHECK (NOT is_root OR id = 1))".into(),
+            "rejects the next ID in some rows",
+        ),
         (function("PERFORM currval('t_id_seq')"), "is also used by function public.f()"),
         (function("INSERT INTO t DEFAULT VALUES; PERFORM lastval()"), "public.f() calls lastval"),
         (

@@ -175,7 +175,7 @@ fn it_tells_the_costs_first_and_changes_nothing() {
     let server = Server::new();
     let mut db = server.connect();
     db.run(SMALL_SHOP);
-    db.run("CREATE FUNCTION latest() RETURNS orders LANGUAGE sql AS 'SELECT 1, 2'");
+    db.run("CREATE FUNCTION latest() RETURNS orders LANGUAGE sql AS 'TABLE orders'");
     let original = dump(&server, "postgres");
     db.run("SELECT * FROM snowflake_convert_plan('orders', ' ID ')");
     let told = db.notices();

@@ -38,7 +38,9 @@ AS $$
         SELECT ROW(rel, attnum, col, atttypid, snowflake_internal.column_label(rel, col), false, false,
                    atttypid <> 'bigint'::regtype, NULL)::snowflake_internal.scoped_column
         FROM snowflake_internal.showing_columns(scope) JOIN pg_class c ON c.oid = rel
-        JOIN pg_attribute ON (attrelid, attname) = (rel, col) WHERE relkind = 'm')
+        JOIN pg_attribute ON (attrelid, attname) = (rel, col) WHERE relkind = 'm'
+          -- Following the views is slow, and most databases have nothing to find.
+          AND EXISTS (SELECT FROM pg_class WHERE relkind = 'm'))
 $$;
 COMMENT ON FUNCTION snowflake_internal.materialized_columns(snowflake_internal.scoped_column[]) IS
     'The columns of materialized views that hold the keys'' values';

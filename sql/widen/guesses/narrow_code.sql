@@ -25,11 +25,18 @@ AS $$
         SELECT classid, objid, col, false
         FROM shown JOIN pg_attribute ON (attrelid, attname) = (rel, col::name)
         JOIN pg_depend ON (refclassid, refobjid, refobjsubid) = ('pg_class'::regclass, rel, attnum)
-        WHERE classid = 'pg_rewrite'::regclass
+        WHERE classid IN ('pg_rewrite'::regclass, 'pg_policy'::regclass, 'pg_attrdef'::regclass)
            OR classid = 'pg_trigger'::regclass AND (SELECT tgparentid = 0 FROM pg_trigger WHERE oid = objid)
     )
     SELECT classid, objid, coalesce(code, snowflake_internal.searchable(CASE classid
-               WHEN 'pg_rewrite'::regclass THEN pg_get_ruledef(objid) WHEN 'pg_trigger'::regclass THEN pg_get_triggerdef(objid) END)),
+               WHEN 'pg_rewrite'::regclass THEN pg_get_ruledef(objid) WHEN 'pg_trigger'::regclass THEN pg_get_triggerdef(objid)
+               WHEN 'pg_policy'::regclass THEN (
+                   SELECT concat(pg_get_expr(polqual, polrelid), ';', pg_get_expr(polwithcheck, polrelid)) FROM pg_policy WHERE oid = objid)
+               -- A sequence's default goes or is widened, and generated columns are tried instead.
+               ELSE (SELECT format('%s = %s', attname, expression)
+                     FROM pg_attrdef d JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum),
+                          snowflake_internal.source_of(attrelid, attnum)
+                     WHERE d.oid = objid AND kind = 'custom' AND attgenerated = '' AND attinhcount = 0) END)),
            ids
     FROM (SELECT classid, objid, format('(?:%s|\m(?:new|old)[.]%s)',
                      snowflake_internal.name_pattern(array_agg(col) FILTER (WHERE NOT is_field)),
@@ -38,7 +45,7 @@ AS $$
     LEFT JOIN body ON (classid, objid) = ('pg_proc'::regclass, fn)
 $$;
 COMMENT ON FUNCTION snowflake_internal.code_with_ids(snowflake_internal.scoped_column[]) IS
-    'The functions, views, rules and triggers that can see an ID';
+    'The functions, views, rules, triggers, policies and defaults that can see an ID';
 
 -- The functions to which the code passes an ID, or a trigger's row. `passed_ids` is a pattern for it in
 -- there, or NULL if the parameter is narrow and no other function of that name would take the call.
@@ -98,4 +105,4 @@ AS $$
     FROM fault WHERE what IS NOT NULL ORDER BY object, rank, what
 $$;
 COMMENT ON FUNCTION snowflake_internal.find_narrow_code(snowflake_internal.scoped_column[]) IS
-    'Functions, views and rules that take, return or hold an ID as a narrow integer';
+    'Code that takes, returns or holds an ID as a narrow integer';

@@ -27,7 +27,10 @@ AS $$
                    UNION SELECT alias[1] FROM regexp_matches(code, '(\w+)\s+alias\s+for\s+[$](\d+)', 'g') alias
                          JOIN parameter ON is_input AND place::text = alias[2]
                    UNION SELECT declared[1] FROM regexp_matches(code, '(\w+)\s+(?:constant\s+)?' || narrow_type, 'g') declared
-                         WHERE declared[1] <> 'as')) AS narrow
+                         WHERE declared[1] <> 'as')) AS narrow,
+               snowflake_internal.name_pattern(ARRAY(
+                   SELECT proname FROM pg_proc WHERE oid >= 16384 AND prorettype IN ('smallint'::regtype, 'integer'::regtype, 'integer[]'::regtype)
+                     AND strpos(code, snowflake_internal.folded(proname) COLLATE "default") > 0)) || '\s*[(]' AS narrow_call
         FROM (SELECT '(?:int[24]?|integer|smallint)\M') types (narrow_type)
     ),
     flow AS MATERIALIZED (
@@ -46,6 +49,11 @@ AS $$
           OR EXISTS (SELECT FROM flow WHERE tbl || '.' || target = ANY (widened) AND value ~ ('^\s*' || narrow || '\s*$'))
           OR code ~ format('%s\s+%s', ids, narrow_type)
             THEN 'takes or holds an ID as a narrow integer'
+        -- As a policy does with current_setting('app.tenant')::integer.
+        WHEN EXISTS (SELECT FROM regexp_split_to_table(code, ';|\m(and|or|where|then|join|order|group|limit|union|returning)\M') term,
+                                 format('(?:[)]\s*(?:::|as\s)\s*%s|%s)', narrow_type, narrow_call) narrow_value
+                     WHERE CASE WHEN term ~ narrow_value THEN term ~ format('%1$s%2$s.*%3$s|%3$s.*%2$s%1$s', id, compared_with, narrow_value) END)
+            THEN 'matches an ID with a value that it makes a narrow integer'
         WHEN code ~ (id || '\s*[*][\s(]*\d\d') THEN 'multiplies an ID, which can overflow'
         WHEN code ~ (id || '\s*(<=?|\sbetween\s+\d+\s+and)[\s('']*\d{5,17}\M')
             THEN 'compares an ID with a limit that the new IDs exceed'

@@ -1,37 +1,132 @@
--- Code that takes a table's columns by position, which an online conversion changes.
+-- Code that takes a table's columns by position, which an online conversion changes. In the patterns,
+-- `tbl` matches the table's name, and those of the functions that return its rows.
 
-CREATE FUNCTION snowflake_internal.find_positional_function(scope snowflake_internal.scoped_column[])
-    RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+-- Whether one statement stores by position: true, NULL if it may, or else false. `code` has the
+-- declarations of its variables.
+CREATE FUNCTION snowflake_internal.stores_by_position(statement text, code text, tbl text) RETURNS boolean
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
 AS $$
-    SELECT DISTINCT 'positional_function', 'warning', object,
-           format('%s may take the columns of %s by position.', object, rel),
-           'The table will have more columns until the swap, and another order after it. Make the function name them.'
-    FROM unnest(scope) JOIN pg_class c ON c.oid = rel,
-         format('(\w+[.])?%s\M', regexp_replace(snowflake_internal.folded(relname), '\W', '\\\&', 'g')) table_name,
-         snowflake_internal.user_functions() JOIN pg_proc p ON p.oid = fn,
-         snowflake_internal.describe_object(p.tableoid, p.oid) object
-    WHERE is_narrow AND (prorettype = reltype OR code ~ format(
-        '\minto\s+%1$s\s+(values|select)\M|(select\s|[.])\s*[*]\s+(into\s[^;]+)?from\s+%1$s', table_name))
+DECLARE
+    star CONSTANT text := '(?:[.]\s*[*]|[*]\s*(?:from\M|into\M|[,)]|$)|(?:^|[(]|[)]\s*|\m(?:into\s+[\w.]+|in|all|union|query)\s+)table\s)';
+    has_star CONSTANT boolean := statement ~ star;
+    -- What follows the last INSERT's table, without RETURNING.
+    inserted CONSTANT text := regexp_replace(substring(statement FROM '.*\minsert\M(.*)'), '\mreturning\M.*', '');
+    names_source CONSTANT boolean := regexp_replace(statement, '(.*)\minsert\s+into\s+[\w.]+(?!.*\mreturning\M)', '\1') ~ tbl;
+    variable CONSTANT text := coalesce(
+        substring(regexp_replace(statement, '\m(insert|merge)\s+into\M', '', 'g') FROM '\minto\s+(?:strict\s+)?([\w.]+)'),
+        substring(statement FROM '\mfor\s+([\w.]+)[\w\s,.]*\sin\M'), substring(statement FROM '([\w.]+)\s*:='));
+BEGIN
+    IF statement ~ format('\m(insert\s+into|copy)\s+%1$s(\s+as\s+\w+)?[\s(]*(values|select|table|with|overriding|from|to)\M'
+                          '|\mmerge\s+into\s+%1$s.*\minsert\s+(values|overriding)\M|[)'']\s*::\s*%1$s|[)]\s*as\s+%1$s\s*[)]', tbl)
+       OR inserted ~ star AND (names_source OR inserted ~ '[.]\s*[*]') THEN
+        RETURN true;
+    ELSIF variable IS NULL THEN
+        RETURN CASE WHEN has_star AND (names_source OR inserted ~ star) THEN NULL ELSE false END;
+    ELSIF code ~ format('\m%s\s+%s(?![.])', variable, tbl) THEN
+        -- Only the table's own star fits a variable of its row type.
+        RETURN CASE WHEN statement ~ '\m(select|returning|values)\M|:=\s*(row\s*)?[(]' AND NOT (has_star AND names_source) THEN true END;
+    END IF;
+    RETURN CASE WHEN statement ~ format('[*]\s*(into\s[\w\s,.]+)?from\s+(only\s+)?%1$s|%1$s.*\mreturning\s+(\w+[.])?[*]', tbl)
+                     AND code !~ format('\m%s\s+record\M', variable) THEN true
+                WHEN has_star AND names_source OR statement ~ ':=\s*(new|old)\s*$' THEN NULL ELSE false END;
+END
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_positional_function(snowflake_internal.scoped_column[]) IS
-    'Functions that may rely on the number or order of a table''s columns';
+COMMENT ON FUNCTION snowflake_internal.stores_by_position(text, text, text) IS
+    'Whether a statement relies on the order of a table''s columns';
 
-CREATE FUNCTION snowflake_internal.find_whole_row_trigger(scope snowflake_internal.scoped_column[])
-    RETURNS SETOF snowflake_internal.finding
+-- The code that can get hold of a row of a table that is widened. A rule or a view has had its stars
+-- expanded, and is left with its casts. `declared` has a function's parameters, as if they were variables.
+CREATE FUNCTION snowflake_internal.code_with_rows(scope snowflake_internal.scoped_column[])
+    RETURNS TABLE (classid regclass, objid oid, rel regclass, tbl text, code text, declared text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
 AS $$
-    SELECT DISTINCT 'whole_row_trigger', 'guess', object,
-           format('%s inserts whole rows into a table, and would fail with one more column.', object), 'Make it name the columns.'
+    WITH widened AS MATERIALIZED (
+        SELECT c.oid AS rel, reltype, typarray, names, format('\m(?:\w+[.])?(?:%s)\M', (
+                   SELECT string_agg(regexp_replace(snowflake_internal.folded(name), '\W', '\\\&', 'g'), '|')
+                   FROM unnest(names) name)) COLLATE "default" AS tbl
+        FROM pg_class c JOIN pg_type t ON t.oid = reltype, array_append(ARRAY(
+            SELECT proname FROM pg_depend JOIN pg_proc p ON (classid, objid) = (p.tableoid, p.oid)
+            WHERE (refclassid, refobjid) = (t.tableoid, reltype) AND prorettype = reltype), relname) names
+        WHERE c.oid IN (SELECT rel FROM unnest(scope) WHERE is_narrow)
+    ),
+    body AS MATERIALIZED (SELECT * FROM snowflake_internal.user_functions()),
+    sight (classid, objid, rel) AS (
+        SELECT 'pg_proc'::regclass, fn, rel FROM (SELECT fn, unnest(snowflake_internal.words_of(code)) AS word FROM body) mention
+        JOIN (SELECT rel, snowflake_internal.word_of(unnest(names)) COLLATE "default" AS word FROM widened) named USING (word)
+        UNION
+        SELECT 'pg_proc', tgfoid, rel FROM widened JOIN pg_trigger ON tgrelid = rel
+        UNION
+        SELECT classid, objid, rel FROM widened JOIN pg_depend ON refclassid = 'pg_type'::regclass AND refobjid IN (reltype, typarray)
+        UNION
+        SELECT 'pg_rewrite', oid, rel FROM widened JOIN pg_rewrite ON ev_class = rel
+    )
+    SELECT classid, objid, rel, tbl, code, snowflake_internal.searchable(concat(pg_get_function_arguments(fn), (
+               SELECT format('; new %1$s; old %1$s', min(tgrelid)::regclass) FROM pg_trigger WHERE (tgrelid, tgfoid) = (rel, fn))))
+    FROM sight JOIN widened USING (rel) JOIN body ON (classid, objid) = ('pg_proc'::regclass, fn)
+    UNION ALL
+    SELECT classid, objid, rel, tbl, replace(snowflake_internal.searchable(pg_get_ruledef(objid)), '.*', ''), ''
+    FROM sight JOIN widened USING (rel) WHERE classid = 'pg_rewrite'::regclass
+$$;
+COMMENT ON FUNCTION snowflake_internal.code_with_rows(snowflake_internal.scoped_column[]) IS
+    'The functions, rules and views that can see a whole row';
+
+CREATE FUNCTION snowflake_internal.whole_row_triggers(scope snowflake_internal.scoped_column[]) RETURNS TABLE (object text, fn oid)
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    SET standard_conforming_strings = on
+AS $$
+    SELECT DISTINCT pg_describe_object(t.tableoid, t.oid, 0), tgfoid
     FROM unnest(scope) JOIN pg_trigger t ON tgrelid = rel, snowflake_internal.body_of(tgfoid) code,
-         pg_describe_object(t.tableoid, t.oid, 0) object,
          (VALUES ('\minsert\s+into\M[^;]*\m(select|values\s*[(])([^;()]|[(][^;()]*[)])*')) pattern (up_to_value)
     WHERE is_narrow AND tgenabled <> 'D' AND NOT tgisinternal AND tgparentid = 0
       -- NEW.*, or ($1).* in dynamic SQL.
       AND code ~ (up_to_value || '((\m(new|old)|[(](new|old|[$]1)[)])[.][*]|[*]\s*from\s+'
                   || snowflake_internal.name_pattern(ARRAY[tgoldtable, tgnewtable]) || ')')
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_whole_row_trigger(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.whole_row_triggers(snowflake_internal.scoped_column[]) IS
     'Triggers that copy a whole row into another table';
+
+-- Those triggers have a kind of their own, since the steps that 0.2.0 printed refuse them and no other code.
+CREATE FUNCTION snowflake_internal.find_positional_code(scope snowflake_internal.scoped_column[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    SET standard_conforming_strings = on
+AS $$
+    WITH copier AS MATERIALIZED (SELECT * FROM snowflake_internal.whole_row_triggers(scope)),
+    seeing AS MATERIALIZED (SELECT * FROM snowflake_internal.code_with_rows(scope) ORDER BY rel),
+    verdict (classid, objid, what, does) AS (
+        SELECT classid, objid, rel::text, snowflake_internal.stores_by_position(btrim(statement, E' \t\r\n'), declared || ';' || code, tbl)
+        FROM seeing, regexp_split_to_table(regexp_replace(code, '[(]\s*[*]\s*[)]|\mexists[\s(]*select\s*[*]', ' ', 'g'),
+                                           ';|\m(begin|loop)\M') statement
+        UNION
+        -- What a function or a rule returns is fitted to the row type by position.
+        SELECT classid, objid, rel::text, CASE WHEN code ~ '^\s*(select|with|insert|update|delete|values)\M|\mreturn\s+(query|row|next\s+row)\M'
+                                                AND code !~ '[*]|\mtable\M' THEN true END
+        FROM seeing JOIN pg_proc p ON (classid, objid) = (p.tableoid, p.oid) JOIN pg_class c ON (c.oid, reltype) = (rel, prorettype)
+        UNION
+        SELECT classid, objid, rel::text, true FROM seeing JOIN pg_rewrite w ON (classid, objid, rel) = (w.tableoid, w.oid, ev_class)
+        WHERE code ~ '\mreturning\M'
+        UNION
+        SELECT classid, objid, rel::text, NULL FROM seeing
+        WHERE code ~ format('%s%%rowtype|\m(new|old)[\s)]*::', tbl) OR declared ~ ('^[^;]*' || tbl)
+        UNION
+        -- The table's name, or its row, may be an argument.
+        SELECT 'pg_proc', fn, 'a table', NULL FROM snowflake_internal.user_functions()
+        WHERE EXISTS (SELECT FROM unnest(scope) WHERE is_narrow)
+          AND code ~ '\minsert\s+into\s*(%[\d$]*[is][%.$\w]*\s+(values|select|table)\M|[''%][^;]*[\s.][*]|[^;]*[)][.][*])'
+    )
+    SELECT 'whole_row_trigger', 'guess', object,
+           format('%s inserts whole rows into a table, and would fail with one more column.', object), 'Make it name the columns.'
+    FROM copier
+    UNION ALL
+    SELECT DISTINCT ON (object) 'positional_code', CASE WHEN does THEN 'guess' ELSE 'warning' END, object,
+           format('%s %s the columns of %s by position.', object, CASE WHEN does THEN 'takes' ELSE 'may take' END, what),
+           'The table will have more columns until the swap, and another order after it. '
+           'Name the columns on both sides, and select into a record instead of a row type.'
+    FROM (SELECT snowflake_internal.describe_object(classid, objid) AS object, what, does FROM verdict
+          WHERE does IS NOT FALSE AND (classid, objid) NOT IN (SELECT 'pg_proc'::regclass, fn FROM copier)
+          ORDER BY 1, does NULLS LAST, what = 'a table', what) worst_first
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_positional_code(snowflake_internal.scoped_column[]) IS
+    'Code that relies on the number or order of a table''s columns, or may';

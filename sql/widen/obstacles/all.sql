@@ -20,6 +20,7 @@ AS $$
     UNION SELECT * FROM snowflake_internal.find_citus_column(scope)
     UNION SELECT * FROM snowflake_internal.find_citus_statistics(scope)
     UNION SELECT * FROM snowflake_internal.find_broken_definition(scope, path)
+    UNION SELECT * FROM snowflake_internal.find_broken_expression(scope || snowflake_internal.materialized_columns(scope), path)
 $$;
 COMMENT ON FUNCTION snowflake_internal.widening_obstacles(snowflake_internal.scoped_column[], text) IS
     'What is in the way of widening, in place or online';

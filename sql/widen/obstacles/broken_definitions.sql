@@ -69,9 +69,10 @@ BEGIN
         widened := snowflake_internal.with_stand_ins(dependant.query, changed, types);
         result := snowflake_internal.try_query('EXPLAIN ' || widened, path);
         -- A stand-in has no primary key and no system columns, so a failure may not be the types' fault.
-        IF result ~ '^42(883|804|846|725|P18)' AND result <> snowflake_internal.try_query(
+        -- And its row is a record, which won't pass for the table's while that is narrow.
+        IF result ~ '^42(883|804|846|725|P18)' AND result !~ '^42846.*record' AND result <> snowflake_internal.try_query(
                'EXPLAIN ' || snowflake_internal.with_stand_ins(dependant.query, changed, '{}'), path) THEN
-            RETURN NEXT ROW('broken_definition', 'error', dependant.object,
+            RETURN NEXT ROW('broken_definition', 'guess', dependant.object,
                 format('%s does not work on bigint: %s.', dependant.object, substr(result, 8)),
                 'Make what it calls take bigint, or drop it.')::snowflake_internal.finding;
         ELSIF result = '' AND dependant.kind LIKE '%view' THEN

@@ -27,11 +27,21 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.as_stored(text, oid, integer) IS 'An expression, assigned to a type';
 
+CREATE FUNCTION snowflake_internal.has_steady_default(rel regclass, attnum smallint) RETURNS boolean
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT EXISTS (SELECT FROM pg_attrdef WHERE (adrelid, adnum) = (rel, attnum) AND NOT EXISTS (
+        SELECT FROM regexp_matches(adbin::text, ':funcid ([0-9]+)', 'g') called
+        JOIN pg_proc p ON p.oid = called[1]::oid WHERE provolatile = 'v'))
+$$;
+COMMENT ON FUNCTION snowflake_internal.has_steady_default(regclass, smallint) IS 'Whether a column has a default that is not volatile';
+
 -- A FROM item with one row of the table. The columns `id_attnums` take rising values from `first_id`, as
 -- bigint if `is_wide`. The others are filled in one of these ways:
 --   defaults: their default, or else NULL if they may be, or else as in plain;
 --   plain: some small value of their type;
---   large: the same, but bigint and numeric columns without a default exceed the IDs;
+--   other: another such value;
+--   large: as in plain, but bigint and numeric columns without a default exceed the IDs;
 --   stored: from a row of the table, if it has one.
 CREATE FUNCTION snowflake_internal.made_up_row(rel regclass, id_attnums smallint[], first_id bigint, is_wide boolean,
                                                filling text) RETURNS text
@@ -44,7 +54,10 @@ AS $$
             WHEN attnum = ANY (id_attnums) THEN format('%L::%s', first_id + array_position(id_attnums, attnum) - 1,
                                                     CASE WHEN is_wide THEN 'bigint' ELSE type END)
             WHEN filling = 'stored' THEN quote_ident(attname)
-            WHEN filling <> 'plain' AND NOT is_volatile THEN format('(%s)::%s', expression, type)
+            WHEN filling IN ('defaults', 'large') AND snowflake_internal.has_steady_default(rel, attnum)
+                THEN format('(%s)::%s', expression, type)
+            WHEN filling = 'other' AND typcategory IN ('N', 'S', 'B', 'E') THEN format('(%s)::%s', CASE typcategory
+                WHEN 'B' THEN 'false' WHEN 'E' THEN format('pg_catalog.enum_last(NULL::%s)', type) ELSE '''7''' END, type)
             WHEN filling = 'large' AND atttypid IN ('bigint'::regtype, 'numeric'::regtype)
                 THEN format('%L::%s', first_id + 1000, atttypid::regtype)
             ELSE format('(%s)::%s', CASE WHEN filling = 'defaults' AND NOT attnotnull THEN 'NULL' ELSE CASE typcategory
@@ -54,10 +67,7 @@ AS $$
         CASE filling WHEN 'stored' THEN format(' FROM %s LIMIT 1', rel) END,
         (SELECT relname FROM pg_class WHERE oid = rel))
     FROM pg_attribute JOIN pg_type t ON t.oid = atttypid LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum),
-         format_type(atttypid, atttypmod) type, pg_get_expr(adbin, adrelid) expression, LATERAL (
-             SELECT adbin IS NULL OR EXISTS (SELECT FROM regexp_matches(adbin::text, ':funcid ([0-9]+)', 'g') called
-                                             JOIN pg_proc p ON p.oid = called[1]::oid WHERE provolatile = 'v')
-         ) unusable (is_volatile)
+         format_type(atttypid, atttypmod) type, pg_get_expr(adbin, adrelid) expression
     WHERE attrelid = rel AND attnum > 0
 $$;
 COMMENT ON FUNCTION snowflake_internal.made_up_row(regclass, smallint[], bigint, boolean, text) IS
@@ -76,7 +86,8 @@ AS $$
 DECLARE
     query CONSTANT text := format('SELECT (%s) IS NOT FALSE FROM ', condition);
     needs_values CONSTANT boolean := EXISTS (
-        SELECT FROM pg_attribute WHERE attrelid = rel AND attnum = ANY (others) AND attnotnull AND NOT atthasdef);
+        SELECT FROM pg_attribute WHERE attrelid = rel AND attnum = ANY (others) AND attnotnull
+          AND NOT snowflake_internal.has_steady_default(rel, attnum));
     filling text;
     with_new text;
     with_old text;
@@ -104,7 +115,8 @@ BEGIN
             RETURN;
         END IF;
     END LOOP;
-    IF verdict IS NOT NULL AND NOT has_passed THEN
+    IF verdict IS NOT NULL AND NOT has_passed AND 'passes' <> snowflake_internal.try_query(
+           query || snowflake_internal.made_up_row(rel, id_attnums, next_id, true, 'other'), path) THEN
         verdict := 'always';
     END IF;
 END
