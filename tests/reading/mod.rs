@@ -2,6 +2,7 @@
 
 mod decoding;
 mod during;
+mod generated;
 mod time_answers;
 mod time_corners;
 mod time_costs;
