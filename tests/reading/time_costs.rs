@@ -49,11 +49,12 @@ fn a_join_can_still_begin_with_either_table() {
     let (_server, mut db) = with_events();
     db.run(
         "CREATE INDEX ON plain (n); CREATE TABLE few AS SELECT *, snowflake_time(id) at FROM plain LIMIT 5;
+         CREATE TABLE flagged AS SELECT n, snowflake_time(id) at FROM plain OFFSET 7000 LIMIT 5;
          CREATE TABLE timed AS SELECT n, snowflake_time(id) at FROM plain; CREATE INDEX ON timed (at); ANALYZE",
     );
     for query in [
-        "plain e WHERE EXISTS (SELECT FROM few f WHERE f.n = e.n AND f.at::date = snowflake_time(e.id)::date)",
-        "plain e WHERE (n, snowflake_time(id)) IN (SELECT n, at FROM few)",
+        "plain e WHERE EXISTS (SELECT FROM flagged f WHERE f.n = e.n AND f.at::date = snowflake_time(e.id)::date)",
+        "plain e WHERE (n, snowflake_time(id)) IN (SELECT n, at FROM flagged)",
         "timed WHERE at IN (SELECT snowflake_time(id) FROM few)",
         "few LEFT JOIN timed ON timed.at <= snowflake_time(id) AND timed.at > '2000-01-01'",
         "few, LATERAL (SELECT FROM timed WHERE timed.at < snowflake_time(id)) it WHERE few.n = 2",

@@ -54,11 +54,13 @@ fn rewrite_joins<'p>(query: &Marked<'p>, node: Tree<'p>, place: Place) {
 
 /// Takes and gives conditions that must all be true.
 pub fn rewritten<'p>(query: &Marked<'p>, conditions: Vec<Tree<'p>>, place: Place) -> Vec<Tree<'p>> {
-    let calls = conditions.iter().flat_map(|it| it.find_all(|node| query.time_call(node)));
-    match calls.count() {
-        1..=MOST_CALLS => all_rewritten(query, conditions, place),
-        _ => conditions,
-    }
+    let mut calls = 0;
+    let mut is_one_too_many = |node| {
+        calls += usize::from(query.time_call(node).is_some());
+        calls > MOST_CALLS
+    };
+    let has_too_many = conditions.iter().any(|it| it.any_node(&mut is_one_too_many));
+    if has_too_many || calls == 0 { conditions } else { all_rewritten(query, conditions, place) }
 }
 
 fn all_rewritten<'p>(query: &Marked<'p>, conditions: Vec<Tree<'p>>, place: Place) -> Vec<Tree<'p>> {

@@ -51,15 +51,13 @@ pub fn compare(seed: u64, count: usize) {
         tally.queries += 1;
         tally.misses += usize::from(ratio > TARGET);
         gains += usize::from(ratio < 1.0 / TARGET);
-        if ratio > TARGET {
-            println!("MISS {ratio:.1} {written} {} ## {}", query.shape, script.replace('\n', " "));
-        }
         if ratio > tally.worst {
             (tally.worst, tally.worst_script) = (ratio, script);
         }
     }
     for (shape, it) in shapes.iter().filter(|(_, it)| it.misses > 0) {
         println!("{shape}: {} of {}, at worst {:.1}", it.misses, it.queries, it.worst);
+        println!("    {}", it.worst_script);
     }
     let misses: usize = shapes.values().map(|it| it.misses).sum();
     println!(
