@@ -56,12 +56,12 @@ COMMENT ON FUNCTION snowflake_internal.findings(snowflake_internal.scoped_column
     'What blocks a conversion, or stops working after it';
 
 -- The one finding that can't wait until the tables are locked.
-CREATE FUNCTION snowflake_internal.refuse_lock_shortage(scope snowflake_internal.scoped_column[], subject text) RETURNS void
+CREATE FUNCTION snowflake_internal.refuse_lock_shortage(scope snowflake_internal.scoped_column[], refusal text) RETURNS void
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT snowflake_internal.report_findings(ARRAY(
         SELECT judged FROM snowflake_internal.find_lock_shortage(scope) found, snowflake_internal.judge_guess(found) judged
-        WHERE judged.severity = 'error'), subject)
+        WHERE judged.severity = 'error'), refusal)
 $$;
 COMMENT ON FUNCTION snowflake_internal.refuse_lock_shortage(snowflake_internal.scoped_column[], text) IS
     'Refuses a conversion that would overflow the lock table';

@@ -17,15 +17,18 @@ CREATE FUNCTION snowflake_internal.convert_in_place(tbls regclass[], cols name[]
 AS $$
 DECLARE
     scope snowflake_internal.scoped_column[] := snowflake_internal.scope_of(tbls, cols);
+    refusal CONSTANT text := format('cannot convert %s to snowflake IDs', subject);
     needed regclass[];
     path text;
+    inventory text[];
+    relations text[];
     statement record;
 BEGIN
     -- Citus changes a view only in a transaction that has kept to one connection a node.
     IF NOT dry_run AND EXISTS (SELECT FROM unnest(scope) JOIN snowflake_internal.citus_tables() USING (rel)) THEN
         SET LOCAL citus.multi_shard_modify_mode = sequential;
     END IF;
-    PERFORM snowflake_internal.refuse_lock_shortage(scope, subject) WHERE NOT dry_run AND NOT snowflake_internal.is_converted(scope);
+    PERFORM snowflake_internal.refuse_lock_shortage(scope, refusal) WHERE NOT dry_run AND NOT snowflake_internal.is_converted(scope);
     -- Locks come before the checks, so that those still hold when the statements run. The schema may
     -- change while we wait, so look again, and give the locks back before waiting for more.
     WHILE NOT dry_run AND NOT snowflake_internal.is_converted(scope) LOOP
@@ -45,15 +48,21 @@ BEGIN
     PERFORM snowflake_internal.announce_rewrites(scope);
     PERFORM snowflake_internal.announce_unseen();
     PERFORM snowflake_internal.report_findings(ARRAY(SELECT snowflake_internal.findings(scope, false, true, callers_path))
-        || ARRAY(SELECT snowflake_internal.find_old_snapshot(scope) WHERE NOT dry_run), subject);
+        || ARRAY(SELECT snowflake_internal.find_old_snapshot(scope) WHERE NOT dry_run), refusal);
 
     path := snowflake_internal.safe_path(scope, callers_path);
+    IF NOT dry_run THEN
+        relations := needed::text[];
+        inventory := snowflake_internal.inventory(relations, ARRAY(
+            SELECT id FROM snowflake_internal.key_sources(scope), unnest(ARRAY[seq::oid, default_id]) id WHERE id IS NOT NULL));
+    END IF;
     FOR statement IN SELECT * FROM snowflake_internal.conversion_statements(scope) ORDER BY step LOOP
         IF NOT dry_run THEN
             PERFORM snowflake_internal.run_in_phase(statement.phase, statement.sql, path);
         END IF;
         RETURN NEXT statement.sql;
     END LOOP;
+    PERFORM snowflake_internal.refuse_losses(relations, inventory) WHERE NOT dry_run;
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.convert_in_place(regclass[], name[], text, boolean, text) IS

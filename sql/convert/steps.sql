@@ -1,6 +1,6 @@
 -- The order of an online conversion's steps.
 
-CREATE FUNCTION snowflake_internal.conversion_steps(scope snowflake_internal.scoped_column[], undo boolean)
+CREATE FUNCTION snowflake_internal.conversion_steps(scope snowflake_internal.scoped_column[], will_switch boolean, undo boolean)
     RETURNS TABLE (step bigint, phase text, lock text, target text, build text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -8,12 +8,13 @@ AS $$
     TABLE widening
     UNION ALL
     SELECT (SELECT count(*) + 1 FROM widening), 'switch', 'ACCESS EXCLUSIVE', '', NULL
-    WHERE NOT undo AND EXISTS (SELECT FROM snowflake_internal.unswitched_keys(scope))
+    WHERE will_switch AND NOT undo AND EXISTS (SELECT FROM snowflake_internal.unswitched_keys(scope))
 $$;
-COMMENT ON FUNCTION snowflake_internal.conversion_steps(snowflake_internal.scoped_column[], boolean) IS
+COMMENT ON FUNCTION snowflake_internal.conversion_steps(snowflake_internal.scoped_column[], boolean, boolean) IS
     'The steps that an online conversion still needs';
 
-CREATE FUNCTION snowflake_internal.is_due(scope snowflake_internal.scoped_column[], phase text, target text) RETURNS boolean
+CREATE FUNCTION snowflake_internal.is_due(scope snowflake_internal.scoped_column[], will_switch boolean, phase text, target text)
+    RETURNS boolean
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
 DECLARE
@@ -25,11 +26,11 @@ BEGIN
     END IF;
     SELECT min(s.step) FILTER (WHERE (s.phase, s.target) = (is_due.phase, is_due.target) AND s.build IS NULL),
            min(rtrim(s.phase || ' ' || s.target)) FILTER (WHERE s.step = 1)
-    INTO place, earlier FROM snowflake_internal.conversion_steps(scope, phase = 'undo') s;
+    INTO place, earlier FROM snowflake_internal.conversion_steps(scope, will_switch, phase = 'undo') s;
     IF place > 1 THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('step "%s" cannot run before step "%s"', rtrim(phase || ' ' || target), earlier),
-            HINT = 'Call snowflake_convert_plan again for the steps that remain.';
+            HINT = 'Ask for the plan again, and run the steps that it gives.';
     ELSIF place IS NULL AND phase = 'undo' AND NOT EXISTS (SELECT FROM unnest(scope) WHERE is_narrow) THEN
         RAISE object_not_in_prerequisite_state USING MESSAGE = 'the swap cannot be undone';
     ELSIF place IS NULL THEN
@@ -38,5 +39,5 @@ BEGIN
     RETURN place IS NOT NULL;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.is_due(snowflake_internal.scoped_column[], text, text) IS
+COMMENT ON FUNCTION snowflake_internal.is_due(snowflake_internal.scoped_column[], boolean, text, text) IS
     'Whether a step has yet to be done; an error if an earlier one has too';

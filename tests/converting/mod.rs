@@ -2,6 +2,7 @@
 
 mod blockers;
 mod dependants;
+mod encodings;
 mod guesses;
 mod harmless;
 mod in_place;

@@ -1,6 +1,6 @@
 //! Creating, starting, configuring and stopping a server.
 
-use crate::{Session, eventually};
+use crate::{Session, eventually, odd};
 use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::fs::MetadataExt;
@@ -50,7 +50,7 @@ impl Server {
     pub fn ready(mut self, settings: &str) -> Self {
         self.configure(&format!("pg_snowflake.worker_id = 1\n{settings}"));
         self.start();
-        self.connect().run("CREATE EXTENSION pg_snowflake");
+        self.connect().create_extension();
         self
     }
 
@@ -58,13 +58,17 @@ impl Server {
     pub fn initialized(installation: Installation) -> Self {
         let server = Self::without_data(installation);
         // Copying a data directory takes a tenth of the time that initdb does.
-        let template = server.installation.0.with_file_name("initdb-template");
+        let (template, locale) = match odd::is_wanted() {
+            true => ("initdb-turkish", &["--locale-provider=icu", "--icu-locale=tr"][..]),
+            false => ("initdb-template", &[][..]),
+        };
+        let template = server.installation.0.with_file_name(template);
         if template.exists() {
             server.run("cp", &["-a", template.to_str().unwrap(), "data"]);
         } else {
             // Checksums, because they are the default from 18 and pg_upgrade's two ends must agree.
             let options = ["-k", "--no-sync", "--no-locale", "-EUTF8", "-Atrust", "-Upostgres"];
-            server.run("initdb", &options);
+            server.run("initdb", &[&options, locale].concat());
             let draft = TempDir::new_in(template.parent().unwrap()).unwrap();
             let copy = draft.path().join("data");
             let copying = Command::new("cp").args(["-a", &server.path("data")]).arg(&copy).status();
@@ -221,7 +225,7 @@ impl Server {
     pub fn add_database(&self, name: &str) -> Session {
         self.connect().run(&format!("CREATE DATABASE {name}"));
         let mut session = self.connect_with(&format!("dbname={name}"));
-        session.run("CREATE EXTENSION pg_snowflake");
+        session.create_extension();
         session
     }
 }

@@ -1,6 +1,6 @@
 //! A connection, with the assertions that the tests are written in.
 
-use crate::eventually;
+use crate::{ODD_SETTINGS, eventually, odd};
 use postgres::error::DbError;
 use postgres::{Client, Config, Error, NoTls, SimpleQueryMessage};
 use std::sync::mpsc::{Receiver, channel};
@@ -24,7 +24,15 @@ impl Session {
 
     /// The rows as `psql -At` shows them, or the error with its detail, hint and SQLSTATE.
     pub fn attempt(&mut self, sql: &str) -> Result<String, String> {
+        let is_odd = odd::is_wanted() && odd::is_step(sql);
+        if is_odd {
+            self.run(ODD_SETTINGS);
+        }
         let messages = self.client.simple_query(sql);
+        if is_odd {
+            // This fails if the step has ended the session, or failed in a transaction block.
+            drop(self.client.simple_query(&odd::reset_statements()));
+        }
         let messages = messages.map_err(|e| e.as_db_error().map_or(e.to_string(), in_full))?;
         let rows = messages.iter().filter_map(|message| match message {
             SimpleQueryMessage::Row(row) => {

@@ -1,10 +1,16 @@
 //! `snowflake_convert_plan()`.
 
 mod end_state;
+mod generated;
+mod losses;
+mod pacing;
+mod partitioned;
 mod refusals;
 mod replication;
+mod schemas;
 mod stopping;
 mod traffic;
+mod widening;
 mod writers;
 
 use harness::{Server, Session, eventually};

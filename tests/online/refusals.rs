@@ -19,8 +19,6 @@ fn each_obstacle_is_named() {
     let mut db = server.connect();
     db.run(SMALL_SHOP);
     let cases: &[(&str, &[&str])] = &[
-        ("CREATE TABLE log (o int REFERENCES orders, d int) PARTITION BY LIST (d)", &["public.log", "partitioned"]),
-        ("CREATE TABLE log (o bigint REFERENCES orders) PARTITION BY LIST (o)", &["public.log", "partitioned"]),
         ("CREATE TABLE old_items () INHERITS (items)", &["public.old_items", "inherit"]),
         ("CREATE VIEW v AS TABLE orders; CREATE MATERIALIZED VIEW m AS TABLE v", &["materialized view public.m"]),
         ("CREATE VIEW v AS SELECT a FROM orders o (a, b)", &["view public.v", "position"]),

@@ -6,12 +6,12 @@ use crate::NOT_READY;
 /// Holds up a session that asks for it at its first change to the schema, with the work uncommitted.
 const STALL: &str = "
     CREATE FUNCTION stall() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
-        IF current_setting('application_name') = 'victim' THEN PERFORM pg_sleep(600); END IF;
+        IF current_setting('test.is_victim', true) = 'on' THEN PERFORM pg_sleep(600); END IF;
     END $$;
     CREATE EVENT TRIGGER stall ON ddl_command_end EXECUTE FUNCTION stall()";
 
 fn kill_during(server: &Server, step: &str) {
-    let (mut victim, step) = (server.connect_with("application_name=victim"), step.to_string());
+    let (mut victim, step) = (server.connect_with("options=-ctest.is_victim=on"), step.to_string());
     let pid = victim.pid();
     let running = std::thread::spawn(move || victim.attempt(&step));
     wait_until_asleep(&mut server.connect(), pid);
@@ -137,7 +137,7 @@ fn a_swap_that_is_run_late_notices_what_has_changed() {
     db.refuses(&swap, NOT_READY, &["view public.everything", "shadow"]);
     db.run("DROP VIEW everything");
     db.run("BEGIN");
-    db.refuses(&swap, "2D000", &[]);
+    db.refuses(&swap, "2D000", &["inside a transaction block", "atomic = False"]);
     db.run("ROLLBACK");
     run(&mut db, PLAN, "true");
     db.gives("SELECT order_id FROM late", "4");

@@ -21,7 +21,7 @@ AS $$
         || snowflake_internal.column_statements(rel)
         || ARRAY(SELECT format('ALTER VIEW %s ALTER COLUMN %I SET DEFAULT %s', rel, attname, pg_get_expr(adbin, adrelid))
                  FROM pg_attrdef JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum) WHERE adrelid = rel)
-        || snowflake_internal.comment_statements('pg_class', rel)
+        || snowflake_internal.comment_statements('pg_class', rel) || snowflake_internal.extension_statements('pg_class', rel)
         || ARRAY(SELECT unnest(ARRAY[pg_get_indexdef(i.oid), 'ALTER INDEX ' || i.oid::regclass || ' SET TABLESPACE ' || (
                                          SELECT quote_ident(spcname) FROM pg_tablespace WHERE oid = i.reltablespace)]
                                || snowflake_internal.index_properties(i.oid))
@@ -84,6 +84,7 @@ AS $$
         SELECT unnest('ALTER TABLE ONLY ' || t.tgrelid::regclass || ' '
                       || snowflake_internal.firing_clause(t.tgenabled) || ' TRIGGER ' || quote_ident(t.tgname)
                       || snowflake_internal.comment_statements('pg_trigger', t.oid)
+                      || snowflake_internal.extension_statements('pg_trigger', t.oid)
                       || snowflake_internal.comment_statements('pg_constraint', t.tgconstraint))
         FROM (SELECT original.tgrelid UNION SELECT relid FROM pg_partition_tree(original.tgrelid)) tree (rel)
         JOIN pg_trigger t ON (t.tgrelid, t.tgname) = (rel, original.tgname)

@@ -19,6 +19,15 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.comment_statements(regclass, oid) IS
     'Restores the comments and security labels of an object and its columns';
 
+CREATE FUNCTION snowflake_internal.extension_statements(object_class regclass, object_id oid) RETURNS text[]
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT ARRAY(SELECT format('ALTER %s %s DEPENDS ON EXTENSION %I', upper(type COLLATE "C"), identity, extname)
+                 FROM pg_depend JOIN pg_extension e ON e.oid = refobjid, pg_identify_object(classid, objid, 0)
+                 WHERE (classid, objid, deptype) = (object_class, object_id, 'x'))
+$$;
+COMMENT ON FUNCTION snowflake_internal.extension_statements(regclass, oid) IS 'Restores an object''s DEPENDS ON EXTENSION';
+
 CREATE FUNCTION snowflake_internal.role_name(role oid) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -59,7 +68,7 @@ CREATE FUNCTION snowflake_internal.column_statements(rel regclass) RETURNS text[
 AS $$
     SELECT ARRAY(
         SELECT statement FROM pg_attribute JOIN pg_type t ON t.oid = atttypid,
-        format('ALTER TABLE %s ALTER COLUMN %I SET ', rel, attname) command,
+        format('ALTER TABLE ONLY %s ALTER COLUMN %I SET ', rel, attname) command,
         unnest(ARRAY[
             command || 'STATISTICS ' || nullif(attstattarget, -1),
             -- PostgreSQL reserves this option for the column's version, and pg_dump leaves it out too.
@@ -72,7 +81,7 @@ AS $$
         WHERE attrelid = rel AND attnum > 0 ORDER BY attnum, part)
 $$;
 COMMENT ON FUNCTION snowflake_internal.column_statements(regclass) IS
-    'Restores the settings and grants of a view''s columns';
+    'Restores the settings and grants of a relation''s columns';
 
 CREATE FUNCTION snowflake_internal.index_targets(index regclass) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -89,7 +98,7 @@ AS $$
     SELECT ARRAY[CASE WHEN indisclustered THEN format('ALTER TABLE %s CLUSTER ON %I', indrelid::regclass, relname) END,
                  CASE WHEN indisreplident
                       THEN format('ALTER TABLE %s REPLICA IDENTITY USING INDEX %I', indrelid::regclass, relname) END]
-        || snowflake_internal.index_targets(index)
+        || snowflake_internal.index_targets(index) || snowflake_internal.extension_statements('pg_class', index)
         || snowflake_internal.comment_statements('pg_class', index)
     FROM pg_index JOIN pg_class c ON c.oid = indexrelid WHERE indexrelid = index
 $$;

@@ -60,7 +60,8 @@ AS $$
     SELECT array_remove(ARRAY(
         SELECT statement FROM pg_class, unnest(
             CASE WHEN relispartition THEN snowflake_internal.partition_index_statements(oid)
-                 ELSE snowflake_internal.index_targets(oid) END) WITH ORDINALITY statements (statement, part)
+                 ELSE snowflake_internal.index_targets(oid) || snowflake_internal.extension_statements('pg_class', oid) END
+        ) WITH ORDINALITY statements (statement, part)
         WHERE relkind IN ('i', 'I') AND oid IN (
             SELECT objid FROM rebuilt WHERE classid = 'pg_class'::regclass
             UNION
@@ -71,7 +72,10 @@ AS $$
         SELECT unnest(snowflake_internal.statistics_properties(objid)) FROM rebuilt JOIN pg_statistic_ext s ON s.oid = objid
         WHERE classid = 'pg_statistic_ext'::regclass AND pg_has_role(stxowner, 'USAGE')
           AND (stxstattarget >= 0 OR pg_get_userbyid(stxowner) <> current_user)
+    ) || ARRAY(
+        SELECT unnest(snowflake_internal.comment_statements('pg_constraint', objid)) FROM rebuilt JOIN pg_constraint k ON k.oid = objid
+        WHERE classid = 'pg_constraint'::regclass AND contype = 'c' AND NOT conislocal
     ), NULL)
 $$;
 COMMENT ON FUNCTION snowflake_internal.restoring_statements(snowflake_internal.scoped_column[]) IS
-    'Restores what widening makes indexes and statistics forget';
+    'Restores what widening makes indexes, statistics and inherited checks forget';

@@ -27,6 +27,8 @@ AS $$
         SELECT 'recreate', 0, unnest(snowflake_internal.comment_statements('pg_constraint', fk))
     ) remade
     UNION
+    SELECT 'recreate', 0, unnest(snowflake_internal.constraint_trigger_statements(snowflake_internal.relations_to_lock(scope)))
+    UNION
     -- One statement a table, so that it is rewritten once.
     SELECT 'widen', 0, format('ALTER TABLE %s %s', rel, string_agg(
                format('ALTER COLUMN %I TYPE bigint', attname), ', ' ORDER BY attnum))

@@ -14,6 +14,8 @@ AS $$
     UNION SELECT * FROM snowflake_internal.find_fixed_dependant(scope)
     UNION SELECT * FROM snowflake_internal.find_foreign_view(scope)
     UNION SELECT * FROM snowflake_internal.find_unpopulated_source(scope)
+    UNION SELECT * FROM snowflake_internal.find_pending_detach(scope)
+    UNION SELECT * FROM snowflake_internal.find_disabled_constraint(scope)
     UNION SELECT * FROM snowflake_internal.find_not_owner(scope)
     UNION SELECT * FROM snowflake_internal.find_missing_right(scope)
     UNION SELECT * FROM snowflake_internal.find_stale_function(scope)

@@ -23,7 +23,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.judge_guess(snowflake_internal.finding) IS 'Makes a guess an error or a warning';
 
 -- Raises each warning, and then refuses with all the errors at once, if there are any.
-CREATE FUNCTION snowflake_internal.report_findings(findings snowflake_internal.finding[], subject text) RETURNS void
+CREATE FUNCTION snowflake_internal.report_findings(findings snowflake_internal.finding[], refusal text) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -36,7 +36,7 @@ BEGIN
     INTO told FROM unnest(findings) WHERE severity = 'error';
     IF told.problems IS NOT NULL THEN
         RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('cannot convert %s to snowflake IDs', subject), DETAIL = told.problems, HINT = told.hints;
+            MESSAGE = refusal, DETAIL = told.problems, HINT = told.hints;
     END IF;
 END
 $$;

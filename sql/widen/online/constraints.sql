@@ -2,43 +2,105 @@
 -- triggers twice. The swap adds each again as NOT VALID, which is instant and binds every later write.
 -- Its comment then says that it is to be validated, which tells it from one that never was valid.
 
-CREATE FUNCTION snowflake_internal.validation_note() RETURNS text
+-- Before 18, a partitioned table's foreign key can't be NOT VALID. So the swap puts a copy on each
+-- partition, `levels_up` below the table. Once all are valid, the table's own adopts them.
+CREATE FUNCTION snowflake_internal.validation_note(levels_up integer DEFAULT 0) RETURNS text
     LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT 'snowflake_convert_plan has yet to validate this constraint. '
+    SELECT CASE levels_up WHEN 0 THEN 'snowflake_convert_plan has yet to validate this constraint. '
+                ELSE format('snowflake_convert_plan has yet to move this constraint up %s level(s). ', levels_up) END
 $$;
-COMMENT ON FUNCTION snowflake_internal.validation_note() IS
+COMMENT ON FUNCTION snowflake_internal.validation_note(integer) IS
     'How the comment of a constraint starts between the swap and its validation';
 
-CREATE FUNCTION snowflake_internal.remade_constraints(scope snowflake_internal.scoped_column[]) RETURNS SETOF oid
+CREATE FUNCTION snowflake_internal.remade_constraints(scope snowflake_internal.scoped_column[])
+    RETURNS TABLE (constraint_id oid, is_split boolean)
     LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT c.oid
-    FROM snowflake_internal.shadows(scope) s
-    JOIN pg_constraint c ON c.conrelid = s.rel AND s.attnum = ANY (c.conkey)
-    WHERE s.is_narrow AND c.contype IN ('c', 'f') AND NOT snowflake_internal.is_scaffolding(s.rel, c.tableoid, c.oid)
-    UNION
-    SELECT c.oid
-    FROM snowflake_internal.twin_indexes(scope) i JOIN pg_constraint c ON c.conindid = i.original
-    WHERE c.contype = 'f'
+    SELECT oid, contype = 'f' AND current_setting('server_version_num')::integer < 180000
+                AND EXISTS (SELECT FROM snowflake_internal.with_partitions(conrelid) WHERE depth > 0 AND has_rows)
+    FROM pg_constraint WHERE conparentid = 0 AND coninhcount = 0 AND oid = ANY (ARRAY(
+        SELECT c.oid FROM unnest(scope) s JOIN pg_constraint c ON c.conrelid = s.rel AND s.attnum = ANY (c.conkey)
+        WHERE s.is_narrow AND c.contype IN ('c', 'f')
+        UNION
+        SELECT c.oid FROM snowflake_internal.narrow_indexes(scope) i JOIN pg_constraint c ON c.conindid = i.original WHERE c.contype = 'f'
+        EXCEPT
+        SELECT objid FROM snowflake_internal.scaffolding(ARRAY(SELECT rel FROM unnest(scope)))))
 $$;
 COMMENT ON FUNCTION snowflake_internal.remade_constraints(snowflake_internal.scoped_column[]) IS
-    'The foreign keys and checks that the swap drops and adds again';
+    'The foreign keys and checks that the swap drops and adds again, and whether it adds them to each partition';
+
+-- Adds a constraint like `model` to a table, without reading its rows.
+CREATE FUNCTION snowflake_internal.readding_statements(model oid, rel regclass, remark text) RETURNS text[]
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    SET extra_float_digits = 3 SET DateStyle = ISO SET IntervalStyle = postgres
+AS $$
+    SELECT ARRAY[
+        format('ALTER TABLE %s ADD CONSTRAINT %I %s%s', rel, conname, pg_get_constraintdef(oid),
+               CASE WHEN convalidated AND EXISTS (SELECT FROM snowflake_internal.with_partitions(rel) WHERE has_rows) THEN ' NOT VALID' END),
+        format('COMMENT ON CONSTRAINT %I ON %s IS %L', conname, rel, remark)]
+    FROM pg_constraint WHERE oid = model
+$$;
+COMMENT ON FUNCTION snowflake_internal.readding_statements(oid, regclass, text) IS 'Adds a constraint again, as NOT VALID';
+
+-- `home` is the table that the constraint belongs on, and `remark` its own comment.
+CREATE FUNCTION snowflake_internal.noted_constraints(scope snowflake_internal.scoped_column[])
+    RETURNS TABLE (constraint_id oid, home regclass, label text, remark text)
+    LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT c.oid, home, format('%I ON %s', conname, home), substr(description, length(note) + 1)
+    FROM pg_description d JOIN pg_constraint c ON (d.objoid, d.classoid) = (c.oid, 'pg_constraint'::regclass),
+         coalesce(substring(description FROM '^[^.]* up ([0-9]{1,3}) level')::integer, 0) levels_up,
+         snowflake_internal.validation_note(levels_up) note,
+         -- A partition that has been detached keeps its copy.
+         coalesce((snowflake_internal.with_ancestors(conrelid))[levels_up + 1], conrelid::regclass) home
+    WHERE starts_with(description, note) AND ARRAY[conrelid, confrelid] && ARRAY(SELECT rel::oid FROM unnest(scope))
+$$;
+COMMENT ON FUNCTION snowflake_internal.noted_constraints(snowflake_internal.scoped_column[]) IS 'The constraints that wait for validation';
 
 CREATE FUNCTION snowflake_internal.pending_validations(scope snowflake_internal.scoped_column[])
-    RETURNS TABLE (label text, statements text[])
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    RETURNS TABLE (label text, is_split boolean, made oid)
+    LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT label, ARRAY[
-               format('ALTER TABLE %s VALIDATE CONSTRAINT %I', c.conrelid::regclass, c.conname),
-               format('COMMENT ON CONSTRAINT %s IS %L', label, substr(remark, length(note) + 1))]
-    FROM pg_constraint c
-    LEFT JOIN pg_description d ON (d.objoid, d.classoid) = (c.oid, 'pg_constraint'::regclass),
-    snowflake_internal.validation_note() note,
-    LATERAL (SELECT format('%I ON %s', c.conname, c.conrelid::regclass), d.description) parts (label, remark)
-    WHERE c.convalidated AND c.oid IN (SELECT snowflake_internal.remade_constraints(scope))
-       OR starts_with(remark, note)
-          AND ARRAY[c.conrelid, c.confrelid] && ARRAY(SELECT rel::oid FROM unnest(scope))
+    SELECT label, bool_or(is_split), min(constraint_id) FROM (
+        SELECT format('%I ON %s', conname, conrelid::regclass), is_split, constraint_id
+        FROM snowflake_internal.remade_constraints(scope) JOIN pg_constraint ON oid = constraint_id WHERE convalidated
+        UNION ALL
+        SELECT label, home <> conrelid, constraint_id
+        FROM snowflake_internal.noted_constraints(scope) JOIN pg_constraint ON oid = constraint_id
+    ) pending (label, is_split, constraint_id) GROUP BY label
 $$;
 COMMENT ON FUNCTION snowflake_internal.pending_validations(snowflake_internal.scoped_column[]) IS
     'The constraints that are, or will be, waiting for validation after the swap';
+
+-- The next transaction in the validation of one constraint. If it has `tables` to lock, it reads no rows.
+CREATE FUNCTION snowflake_internal.next_validation(scope snowflake_internal.scoped_column[], target text,
+                                                   OUT statements text[], OUT tables regclass[])
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    WITH copy AS MATERIALIZED (
+        SELECT *, conrelid::regclass AS rel, format('COMMENT ON CONSTRAINT %I ON %s IS ', conname, conrelid::regclass) AS comment_on,
+               format('ALTER TABLE %s VALIDATE CONSTRAINT %I', conrelid::regclass, conname) AS validate
+        FROM snowflake_internal.noted_constraints(scope) JOIN pg_constraint ON oid = constraint_id WHERE label = target
+    ),
+    model AS (
+        SELECT *, ARRAY(SELECT member FROM snowflake_internal.with_partitions(confrelid)) AS referenced
+        FROM copy WHERE home <> rel ORDER BY oid LIMIT 1
+    )
+    SELECT statements, tables FROM (
+        SELECT 1, ARRAY[validate, comment_on || quote_literal(remark)], '{}'::regclass[] FROM copy WHERE home = rel
+        UNION ALL
+        -- A partition that is newer than the swap.
+        SELECT 2, snowflake_internal.readding_statements(oid, member, snowflake_internal.validation_note(depth) || remark), member || referenced
+        FROM model, snowflake_internal.with_partitions(home) WHERE has_rows AND member NOT IN (SELECT rel FROM copy)
+        UNION ALL
+        SELECT 3, ARRAY[validate], '{}' FROM copy WHERE NOT convalidated
+        UNION ALL
+        SELECT 4, ARRAY(SELECT comment_on || 'NULL' FROM copy) || ARRAY[
+                   format('ALTER TABLE %s ADD CONSTRAINT %I %s', home, conname, pg_get_constraintdef(oid)),
+                   format('COMMENT ON CONSTRAINT %s IS %L', label, remark)],
+               ARRAY(SELECT member FROM snowflake_internal.with_partitions(home)) || referenced
+        FROM model
+    ) remaining (stage, statements, tables) ORDER BY stage LIMIT 1
+$$;
+COMMENT ON FUNCTION snowflake_internal.next_validation(snowflake_internal.scoped_column[], text) IS 'What validating a constraint takes next';

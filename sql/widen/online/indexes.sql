@@ -35,6 +35,29 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.on_shadows(text, jsonb, name) IS
     'An index''s definition from USING on, with shadows in place of columns';
 
+CREATE FUNCTION snowflake_internal.narrow_indexes(scope snowflake_internal.scoped_column[])
+    RETURNS TABLE (rel regclass, original regclass, shadow_of jsonb)
+    LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan
+AS $$
+#variable_conflict use_column
+DECLARE
+    ours CONSTANT oid[] := ARRAY(SELECT objid FROM snowflake_internal.scaffolding(ARRAY(SELECT rel FROM unnest(scope))));
+BEGIN RETURN QUERY
+    SELECT n.rel, i.indexrelid::regclass, n.shadow_of
+    FROM (SELECT rel, array_agg(attnum) AS attnums, jsonb_object_agg(quote_ident(attname), quote_ident(shadow)) AS shadow_of
+          FROM snowflake_internal.shadows(scope) WHERE is_narrow GROUP BY rel) n
+    -- OFFSET keeps the conditions below from being tried on every index in the database.
+    CROSS JOIN LATERAL (SELECT * FROM pg_index WHERE indrelid = n.rel OFFSET 0) i
+    WHERE i.indexrelid <> ALL (ours) AND (i.indkey::smallint[] && n.attnums OR EXISTS (
+        SELECT FROM pg_depend
+        WHERE (classid, objid, refclassid, refobjid) = ('pg_class'::regclass, i.indexrelid, 'pg_class'::regclass, n.rel)
+          AND refobjsubid = ANY (n.attnums)));
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.narrow_indexes(snowflake_internal.scoped_column[]) IS 'The indexes that use a narrow column';
+
+-- A partitioned index gets no twin: the swap makes it again, empty, and attaches its partitions' twins.
+--
 -- The twin is named after the definition, so that it can't stand in for an index that has changed
 -- since. The settings make that text the same in every session.
 --
@@ -51,17 +74,11 @@ CREATE FUNCTION snowflake_internal.twin_indexes(scope snowflake_internal.scoped_
 AS $$
 #variable_conflict use_column
 BEGIN RETURN QUERY
-    WITH narrow AS (
-        SELECT rel, array_agg(attnum) AS attnums,
-               jsonb_object_agg(quote_ident(attname), quote_ident(shadow)) AS shadow_of
-        FROM snowflake_internal.shadows(scope) WHERE is_narrow GROUP BY rel
-    )
     SELECT n.rel, i.indexrelid::regclass, twin, namesake.oid::regclass, built.indisvalid IS TRUE,
            format('CREATE %sINDEX CONCURRENTLY %I ON %s%s', CASE WHEN i.indisunique THEN 'UNIQUE ' END, twin, n.rel,
                   snowflake_internal.on_shadows(definition, n.shadow_of, space.spcname))
-    FROM narrow n
-    -- OFFSET keeps the conditions below from being tried on every index in the database.
-    CROSS JOIN LATERAL (SELECT * FROM pg_index WHERE indrelid = n.rel OFFSET 0) i
+    FROM snowflake_internal.narrow_indexes(scope) n
+    CROSS JOIN LATERAL (SELECT * FROM pg_index WHERE indexrelid = n.original OFFSET 0) i
     CROSS JOIN LATERAL (SELECT * FROM pg_class WHERE oid = i.indexrelid OFFSET 0) c
     CROSS JOIN pg_get_indexdef(i.indexrelid) definition
     CROSS JOIN snowflake_internal.scaffold_name('index', definition) twin
@@ -71,15 +88,11 @@ BEGIN RETURN QUERY
             THEN (SELECT dattablespace FROM pg_database WHERE datname = current_database()) END
     LEFT JOIN pg_class namesake ON (namesake.relname, namesake.relnamespace) = (twin, c.relnamespace)
     LEFT JOIN pg_index built ON (built.indexrelid, built.indrelid) = (namesake.oid, n.rel)
-    WHERE NOT snowflake_internal.is_scaffolding(n.rel, 'pg_class'::regclass, c.oid)
-      AND (i.indkey::smallint[] && n.attnums OR EXISTS (
-          SELECT FROM pg_depend
-          WHERE (classid, objid, refclassid, refobjid) = ('pg_class'::regclass, c.oid, 'pg_class'::regclass, n.rel)
-            AND refobjsubid = ANY (n.attnums)));
+    WHERE c.relkind = 'i';
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.twin_indexes(snowflake_internal.scoped_column[]) IS
-    'The indexes that use a narrow column, and their twins on the shadows';
+    'The indexes that need a twin on the shadows, and their twins';
 
 CREATE FUNCTION snowflake_internal.free_twin_name(namesake regclass) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp

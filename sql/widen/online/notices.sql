@@ -17,12 +17,15 @@ BEGIN
     LOOP
         RAISE NOTICE '% needs up to about % more space, and at least as much WAL', it.rel, pg_size_pretty(it.bytes);
     END LOOP;
-    FOR it IN SELECT format('%s.%I', rel, attname) AS label FROM snowflake_internal.shadows(scope) ORDER BY 1 LOOP
+    FOR it IN SELECT format('%s.%I', rel, attname) AS label FROM snowflake_internal.shadows(scope) WHERE is_root ORDER BY 1 LOOP
         RAISE NOTICE '% will become the last column at the swap', it.label;
     END LOOP;
     IF NOT FOUND THEN
         RETURN;
     END IF;
+    FOR it IN SELECT label FROM snowflake_internal.pending_validations(scope) WHERE is_split ORDER BY 1 LOOP
+        RAISE NOTICE 'a partition that is added after the swap lacks foreign key % until its validation', it.label;
+    END LOOP;
     RAISE WARNING 'statements that take columns by position must name them first' USING
         DETAIL = 'Until the swap, SELECT * and COPY have more columns. After it, an INSERT without a column list '
                  'puts values in the wrong columns.';

@@ -13,6 +13,7 @@ AS $$
                       END, s.shadow, s.attname) AS equality
         FROM snowflake_internal.shadows(scope) s JOIN pg_class c ON c.oid = s.rel WHERE s.is_narrow
     ),
+    filled AS (SELECT * FROM shadow WHERE has_rows),
     publication AS (
         SELECT * FROM (SELECT DISTINCT rel FROM shadow) tables, snowflake_internal.publication_entries(rel)
     ),
@@ -20,14 +21,14 @@ AS $$
         SELECT 1, ARRAY[remove, hide] FROM publication WHERE NOT has_list
         UNION ALL
         SELECT 2, ARRAY[format('ALTER TABLE %s ADD COLUMN %I bigint', rel, shadow)]
-        FROM shadow WHERE shadow_attnum IS NULL
+        FROM shadow WHERE is_root AND shadow_attnum IS NULL
         UNION ALL
         SELECT 3, ARRAY[
             -- %I would leave bare the words that only PL/pgSQL reserves, such as "by".
             format('CREATE FUNCTION %s RETURNS pg_catalog.trigger LANGUAGE plpgsql AS %L', function,
                    format('BEGIN NEW.%I := NEW."%s"; RETURN NEW; END', shadow, replace(attname, '"', '""'))),
             format('ALTER FUNCTION %s OWNER TO %s', function, owner)]
-        FROM shadow WHERE copier_function IS NULL
+        FROM filled WHERE copier_function IS NULL
         UNION ALL
         -- ALWAYS, for sessions in the replica role, such as a subscription's.
         SELECT 4, ARRAY[
@@ -35,17 +36,17 @@ AS $$
                    'WHEN ((NEW.%I OPERATOR(pg_catalog.=) NEW.%I) IS NOT TRUE) EXECUTE FUNCTION %s(%s)',
                    copier, rel, shadow, attname, left(function, -2),
                    (SELECT string_agg(quote_literal(pubname), ', ') FROM publication p
-                    WHERE p.rel = s.rel AND had_no_list)),
+                    WHERE p.rel = ANY (snowflake_internal.with_ancestors(s.rel)) AND had_no_list)),
             format('ALTER TABLE %s ENABLE ALWAYS TRIGGER %I', rel, copier)]
-        FROM shadow s
+        FROM filled s
         UNION ALL
         -- The proof from before the column's NOT NULL was set or dropped.
         SELECT 5, ARRAY[format('ALTER TABLE %s DROP CONSTRAINT %I', rel, conname)]
-        FROM shadow JOIN pg_constraint k ON conrelid = rel AND shadow_attnum = ANY (conkey)
+        FROM filled JOIN pg_constraint k ON conrelid = rel AND shadow_attnum = ANY (conkey)
         WHERE NOT has_proof AND snowflake_internal.is_scaffolding(rel, k.tableoid, k.oid)
         UNION ALL
         SELECT 6, ARRAY[format('ALTER TABLE %s ADD CONSTRAINT %I CHECK (%s) NOT VALID', rel, proof, equality)]
-        FROM shadow WHERE NOT has_proof
+        FROM filled WHERE NOT has_proof
         UNION ALL
         SELECT 7, ARRAY[format('CREATE SEQUENCE %s.%I', schema, twin),
                         format('ALTER SEQUENCE %s.%I OWNER TO %s', schema, twin, owner),
@@ -82,7 +83,7 @@ AS $$
         WHERE has_list AND had_no_list AND shadows = (
             SELECT count(*) FROM snowflake_internal.scaffolding(ARRAY[rel]) WHERE objsubid > 0)
     ) || snowflake_internal.drop_copier_statements(scope)
-      || ARRAY(SELECT format('ALTER TABLE %s DROP COLUMN %I', rel, shadow) FROM shadow)
+      || ARRAY(SELECT format('ALTER TABLE %s DROP COLUMN %I', rel, shadow) FROM shadow WHERE is_root)
 $$;
 COMMENT ON FUNCTION snowflake_internal.undo_statements(snowflake_internal.scoped_column[]) IS
     'The statements that drop the shadows with all that was built on them';

@@ -31,7 +31,10 @@ AS $$
         UNION
         SELECT 5, 'swap', 'ACCESS EXCLUSIVE', '', NULL FROM narrow
         UNION
-        SELECT 6, 'validate', 'SHARE UPDATE EXCLUSIVE', label, NULL FROM snowflake_internal.pending_validations(scope)
+        -- Foreign keys act in the order in which they were made, so those that are made again keep theirs.
+        SELECT CASE WHEN is_split THEN 6 + made::bigint ELSE 6 END, 'validate',
+               CASE WHEN is_split THEN 'ACCESS EXCLUSIVE' ELSE 'SHARE UPDATE EXCLUSIVE' END, label, NULL
+        FROM snowflake_internal.pending_validations(scope)
     )
     SELECT row_number() OVER (ORDER BY stage, target COLLATE "C", build NULLS FIRST), phase, lock, target, build
     FROM remaining WHERE (phase = 'undo') = undo

@@ -1,14 +1,7 @@
 //! The registry answers alike whatever the caller's settings, encoding and locale.
 
 use super::{MINUTE_MS, minute_from_now};
-use harness::Server;
-
-const AWKWARD_SETTINGS: &str = "
-    SET standard_conforming_strings = off; SET backslash_quote = off; SET quote_all_identifiers = on;
-    SET array_nulls = off; SET transform_null_equals = on; SET extra_float_digits = -15;
-    SET DateStyle = 'SQL, DMY'; SET IntervalStyle = sql_standard; SET TimeZone = 'Pacific/Chatham';
-    SET default_transaction_isolation = serializable; SET row_security = off; SET search_path = '';
-    SET plan_cache_mode = force_generic_plan; SET plpgsql.extra_errors = 'all'";
+use harness::{ODD_SETTINGS, Server};
 
 #[test]
 fn it_is_installed_and_used_alike_under_any_settings_encoding_and_locale() {
@@ -20,7 +13,10 @@ fn it_is_installed_and_used_alike_under_any_settings_encoding_and_locale() {
     ] {
         registry.connect().run(&format!("CREATE DATABASE {name} TEMPLATE template0 {options}"));
         let mut db = registry.connect_with(&format!("dbname={name}"));
-        db.run(AWKWARD_SETTINGS);
+        db.run(ODD_SETTINGS);
+        db.run(
+            "SET TimeZone = 'Pacific/Chatham'; SET default_transaction_isolation = serializable; SET search_path = ''",
+        );
         db.run("CREATE EXTENSION pg_snowflake_registry");
         let add = |layout| format!("SELECT snowflake_registry.add_nodes('{layout}', '(,)', '(,)')");
         db.gives(&add("DISCORD TIME = 48 DATACENTER = 1 WORKER = 2 SEQUENCE = 12"), "8");

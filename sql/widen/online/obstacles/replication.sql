@@ -9,11 +9,12 @@ AS $$
         FROM pg_class c WHERE c.oid IN (SELECT rel FROM snowflake_internal.shadows(scope) WHERE is_narrow)
     ),
     published AS (
-        SELECT w.*, p.*, format('publication %I', pubname) AS object,
+        SELECT w.*, p.*, p.oid AS publication_id, format('publication %I', pubname) AS object,
                EXISTS (SELECT FROM pg_publication_namespace WHERE pnpubid = p.oid) AS has_schemas
         FROM widened w, pg_publication p
         WHERE relpersistence = 'p' AND (
-            puballtables OR EXISTS (SELECT FROM pg_publication_rel WHERE (prpubid, prrelid) = (p.oid, rel))
+            puballtables
+            OR EXISTS (SELECT FROM pg_publication_rel WHERE prpubid = p.oid AND prrelid = ANY (snowflake_internal.with_ancestors(rel)))
             OR EXISTS (SELECT FROM pg_publication_namespace WHERE (pnpubid, pnnspid) = (p.oid, relnamespace)))
     )
     SELECT object, format('publishes %s, so it cannot hide the shadows of %s from subscribers',
@@ -24,10 +25,19 @@ AS $$
     SELECT object, format('belongs to role %s', pubowner::regrole), 'Convert as a member of that role.'
     FROM published WHERE NOT pg_has_role(pubowner, 'USAGE')
     UNION ALL
+    -- Only then can it have a column list. The partitions' copiers remember that it had none.
+    SELECT object, format('publishes the partitioned table %s, and cannot hide its shadows from subscribers', rel),
+           'Give the table a partition, set publish_via_partition_root, and name no partition in the publication too.'
+    FROM published p JOIN pg_publication_rel ON (prpubid, prrelid) = (publication_id, rel), LATERAL (
+        SELECT bool_or(has_rows) AS has_partitions, count(r.prrelid) AS entries
+        FROM snowflake_internal.with_partitions(rel) LEFT JOIN pg_publication_rel r ON (r.prpubid, r.prrelid) = (publication_id, member)
+    ) tree
+    WHERE relkind = 'p' AND NOT (pubviaroot AND has_partitions AND entries = 1)
+    UNION ALL
     -- The backfill needs a replica identity, and FULL allows no column list.
     SELECT object, format('publishes updates or deletes of %s, whose replica identity is not an index', rel),
            'Give the table a primary key as its replica identity, or REPLICA IDENTITY USING INDEX.'
-    FROM published WHERE NOT has_identity_index AND (pubupdate OR pubdelete AND relreplident = 'f')
+    FROM published WHERE relkind = 'r' AND NOT has_identity_index AND (pubupdate OR pubdelete AND relreplident = 'f')
     UNION ALL
     -- It would compare whole rows, shadows included, find none, and skip the change.
     SELECT 'table ' || rel, 'is written by a subscription that has no index to identify its rows by',

@@ -5,7 +5,7 @@ AS $$
     WITH widened AS (
         SELECT c.*, c.oid::regclass AS rel FROM pg_class c WHERE c.oid IN (SELECT rel FROM unnest(scope) WHERE is_narrow)
     ),
-    remade AS (SELECT * FROM pg_constraint WHERE oid IN (SELECT snowflake_internal.remade_constraints(scope)))
+    remade AS (SELECT * FROM pg_constraint WHERE oid IN (SELECT constraint_id FROM snowflake_internal.remade_constraints(scope)))
     SELECT 'table ' || rel, 'has row-level security that would hide rows from the backfill',
            'Convert as a role with BYPASSRLS.'
     FROM widened WHERE row_security_active(rel)

@@ -4,17 +4,16 @@ CREATE FUNCTION snowflake_internal.online_table_obstacles(scope snowflake_intern
     RETURNS TABLE (object text, problem text, hint text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    WITH widened AS (
-        SELECT c.*, c.oid::regclass AS rel FROM pg_class c WHERE c.oid IN (SELECT rel FROM unnest(scope) WHERE is_narrow)
-    ),
-    remade AS (SELECT * FROM pg_constraint WHERE oid IN (SELECT snowflake_internal.remade_constraints(scope)))
-    SELECT 'table ' || oid::regclass, 'is partitioned, or is a partition',
-           'Use snowflake_convert: its indexes and foreign keys cannot be remade without blocking writers.'
-    FROM pg_class WHERE (relkind = 'p' OR relispartition)
-      AND oid IN (SELECT rel FROM widened UNION SELECT unnest(ARRAY[conrelid, confrelid]) FROM remade)
-    UNION ALL
     SELECT 'table ' || rel, 'inherits or is inherited', 'Use snowflake_convert.'
-    FROM widened WHERE relkind = 'r' AND NOT relispartition AND EXISTS (SELECT FROM pg_inherits WHERE rel IN (inhrelid, inhparent))
+    FROM unnest(scope) JOIN pg_class c ON c.oid = rel
+    WHERE is_narrow AND relkind = 'r' AND NOT relispartition
+      AND EXISTS (SELECT FROM pg_inherits WHERE rel IN (inhrelid, inhparent))
+    UNION ALL
+    SELECT snowflake_internal.describe_object('pg_constraint'::regclass, root_constraint),
+           format('has disabled triggers on %s, which a partitioned table''s foreign key would lose', rel),
+           format('Run ALTER TABLE %s ENABLE TRIGGER ALL, and disable them again afterwards.', rel)
+    FROM snowflake_internal.switched_constraint_triggers(ARRAY(SELECT rel FROM unnest(scope)))
+    WHERE root_constraint IN (SELECT constraint_id FROM snowflake_internal.remade_constraints(scope) WHERE is_split)
 $$;
 COMMENT ON FUNCTION snowflake_internal.online_table_obstacles(snowflake_internal.scoped_column[]) IS
     'Tables of a kind that cannot be converted online';
@@ -32,7 +31,8 @@ AS $$
     FROM pg_constraint c
     WHERE conrelid IN (SELECT rel FROM shadow WHERE NOT is_proved) AND contype IN ('c', 'n') AND NOT convalidated
       AND to_jsonb(c) ->> 'conenforced' IS DISTINCT FROM 'false' AND NOT snowflake_internal.is_scaffolding(conrelid, c.tableoid, c.oid)
-      AND starts_with(obj_description(c.oid, 'pg_constraint'), snowflake_internal.validation_note()) IS NOT TRUE
+      AND NOT EXISTS (SELECT FROM snowflake_internal.noted_constraints(scope) JOIN pg_constraint noted ON noted.oid = constraint_id
+                      WHERE noted.conname = c.conname AND home = ANY (snowflake_internal.with_ancestors(c.conrelid)))
     UNION ALL
     SELECT format('column %s.%I', attrelid::regclass, attname), 'is the shadow of another conversion',
            'Take that conversion through its swap, or undo it.'
@@ -52,7 +52,7 @@ AS $$
                 WHEN NOT indimmediate THEN 'belongs to a deferrable constraint, and its twin could not be deferred'
                 ELSE 'is invalid' END,
            CASE WHEN indisvalid THEN 'Use snowflake_convert.' ELSE 'Drop or rebuild it.' END
-    FROM snowflake_internal.twin_indexes(scope) JOIN pg_index ON indexrelid = original
+    FROM snowflake_internal.narrow_indexes(scope) JOIN pg_index ON indexrelid = original
     WHERE indisexclusion OR NOT indimmediate OR NOT indisvalid
     UNION ALL
     -- The client runs the build, so we can't choose the path under which its names are resolved.

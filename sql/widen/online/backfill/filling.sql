@@ -17,10 +17,10 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.update_reactions(regclass) IS
     'The users'' triggers and rules that a backfill must not fire';
 
--- Whether these pages are now filled. It skips locked rows, because it would hold up others, or
--- deadlock, if it waited for one while holding the rest.
-CREATE FUNCTION snowflake_internal.fill_pages(rel regclass, columns name[], pages int8range, callers_path text)
-    RETURNS boolean
+-- It skips locked rows, because it would hold up others, or deadlock, if it waited for one while
+-- holding the rest.
+CREATE FUNCTION snowflake_internal.fill_pages(rel regclass, columns name[], pages int8range, max_rows integer, callers_path text,
+                                              OUT filled_rows integer, OUT is_complete boolean)
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
     SET row_security = off SET lock_timeout = '50ms' SET enable_seqscan = off SET enable_tidscan = on SET jit = off
 AS $$
@@ -29,12 +29,12 @@ DECLARE
     unfilled text;
     modes "char"[];
     role text;
-    is_filled boolean;
 BEGIN
+    -- A shadow can be wrong, and not only empty, in a partition that has been without a copier.
     SELECT string_agg(format('%I = %I', shadow, attname), ', '),
            format('FROM ONLY %s WHERE ctid OPERATOR(pg_catalog.>=) ''(%s,0)'' AND ctid OPERATOR(pg_catalog.<) ''(%s,0)'' AND (%s)',
-                  rel, lower(pages), upper(pages),
-                  string_agg(format('%I IS NULL AND %I IS NOT NULL', shadow, attname), ' OR '))
+                  rel, lower(pages), upper(pages), string_agg(format(
+                      'coalesce(%1$I OPERATOR(pg_catalog.<>) %2$I, %1$I IS NOT NULL OR %2$I IS NOT NULL)', shadow, attname), ' OR '))
     INTO assignments, unfilled
     FROM unnest(columns) attname, snowflake_internal.scaffold_name(attname, attname) shadow;
 
@@ -51,52 +51,57 @@ BEGIN
         PERFORM set_config('session_replication_role', role, true);
     END IF;
 
-    PERFORM snowflake_internal.run(format(
-        'UPDATE ONLY %s SET %s WHERE ctid OPERATOR(pg_catalog.=) ANY (ARRAY(SELECT ctid %s FOR NO KEY UPDATE SKIP LOCKED))',
-        rel, assignments, unfilled), callers_path);
-    EXECUTE format('SELECT NOT EXISTS (SELECT %s)', unfilled) INTO is_filled;
-    RETURN is_filled;
+    filled_rows := snowflake_internal.query_value(format(
+        'WITH filled AS (UPDATE ONLY %s SET %s WHERE ctid OPERATOR(pg_catalog.=) ANY ('
+        'ARRAY(SELECT ctid %s LIMIT %s FOR NO KEY UPDATE SKIP LOCKED)) RETURNING 1) SELECT pg_catalog.count(*) FROM filled',
+        rel, assignments, unfilled, max_rows), callers_path);
+    is_complete := snowflake_internal.query_value(format('SELECT NOT EXISTS (SELECT %s)', unfilled), callers_path);
 EXCEPTION WHEN lock_not_available THEN
-    RETURN false;
+    filled_rows := 0;
+    is_complete := false;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.fill_pages(regclass, name[], int8range, text) IS
+COMMENT ON FUNCTION snowflake_internal.fill_pages(regclass, name[], int8range, integer, text) IS
     'Fills the shadows in a range of pages, but for locked rows';
 
 -- It goes through the pages that are left, and round again for those with locked rows.
--- A writer may have to wait for one batch, so their size is adjusted to take under 100 ms.
+-- A writer may have to wait for one batch, so the number of pages is adjusted to take under 100 ms.
 CREATE FUNCTION snowflake_internal.fill_batch(
     rel regclass, columns name[], total bigint, callers_path text,
-    INOUT pages_left int8multirange, INOUT next_page bigint, INOUT batch_size integer)
+    INOUT pages_left int8multirange, INOUT next_page bigint, INOUT batch_pages integer, OUT filled_rows integer)
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
+    max_rows CONSTANT integer := (snowflake_internal.pacing()).batch_size;
     reports CONSTANT integer := CASE WHEN total > 100000 THEN 100 ELSE 10 END;
     batch int8range;
     started timestamptz;
-    done bigint;
+    is_complete boolean;
+    done bigint := snowflake_internal.pages_done(total, pages_left);
 BEGIN
     IF next_page >= upper(pages_left) THEN
         RAISE NOTICE 'backfill of %: waiting for locked rows', rel;
-        PERFORM pg_sleep(1);
+        PERFORM snowflake_internal.show_progress(rel, total, pages_left, 'waits for locked rows'), pg_sleep(1);
         next_page := 0;
     END IF;
+    PERFORM snowflake_internal.show_progress(rel, total, pages_left, 'fills');
     batch := (SELECT min_range FROM unnest(pages_left - int8multirange(int8range(0, next_page))) min_range
               ORDER BY 1 LIMIT 1);
-    batch := batch * int8range(NULL, lower(batch) + batch_size);
-    next_page := upper(batch);
+    batch := batch * int8range(NULL, lower(batch) + batch_pages);
 
     started := clock_timestamp();
-    IF snowflake_internal.fill_pages(rel, columns, batch, callers_path) THEN
+    SELECT * INTO filled_rows, is_complete FROM snowflake_internal.fill_pages(rel, columns, batch, max_rows, callers_path);
+    next_page := CASE WHEN filled_rows = max_rows THEN lower(batch) ELSE upper(batch) END;
+    IF is_complete THEN
         pages_left := pages_left - int8multirange(batch);
-        done := total - (SELECT coalesce(sum(upper(pages) - lower(pages)), 0) FROM unnest(pages_left) pages);
-        IF done * reports / total > (done - (upper(batch) - lower(batch))) * reports / total THEN
+        IF snowflake_internal.pages_done(total, pages_left) * reports / total > done * reports / total THEN
+            done := snowflake_internal.pages_done(total, pages_left);
             RAISE NOTICE 'backfill of %: % of % pages (% %%)', rel, done, total, done * 100 / total;
         END IF;
     END IF;
-    batch_size := CASE WHEN clock_timestamp() - started > '100 ms' THEN greatest(batch_size / 2, 1)
-                       WHEN clock_timestamp() - started < '40 ms' THEN least(batch_size * 2, 64)
-                       ELSE batch_size END;
+    batch_pages := CASE WHEN clock_timestamp() - started > '100 ms' OR filled_rows = max_rows THEN greatest(batch_pages / 2, 1)
+                        WHEN clock_timestamp() - started < '40 ms' THEN least(batch_pages * 2, greatest(64, max_rows / 100))
+                        ELSE batch_pages END;
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.fill_batch(regclass, name[], bigint, text, int8multirange, bigint, integer) IS
@@ -124,7 +129,8 @@ DECLARE
         OPERATOR(pg_catalog./) pg_catalog.current_setting('block_size')::bigint;
     pages_left pg_catalog.int8multirange := pg_catalog.int8multirange(pg_catalog.int8range(0, total));
     next_page bigint := 0;
-    batch_size integer := 4;
+    batch_pages integer := 4;
+    filled_rows integer;
     columns pg_catalog.name[];
     proofs pg_catalog.text[];
     readers pg_catalog.text[];
@@ -135,9 +141,15 @@ BEGIN
     INTO columns, proofs
     FROM snowflake_internal.shadows(scope) WHERE is_narrow AND rel::pg_catalog.oid OPERATOR(pg_catalog.=) target::pg_catalog.oid;
     WHILE NOT pg_catalog.isempty(pages_left) LOOP
-        SELECT * INTO pages_left, next_page, batch_size
-        FROM snowflake_internal.fill_batch(target, columns, total, callers_path, pages_left, next_page, batch_size);
+        WHILE snowflake_internal.is_lag_too_great() LOOP
+            PERFORM snowflake_internal.show_progress(target, total, pages_left, 'waits for standbys'), pg_catalog.pg_sleep(0.1);
+            COMMIT AND CHAIN;
+        END LOOP;
+        SELECT * INTO pages_left, next_page, batch_pages, filled_rows
+        FROM snowflake_internal.fill_batch(target, columns, total, callers_path, pages_left, next_page, batch_pages);
         COMMIT AND CHAIN;
+        PERFORM snowflake_internal.show_progress(target, total, pages_left, 'fills');
+        PERFORM pg_catalog.pg_sleep_for(pause) FROM snowflake_internal.pacing() WHERE filled_rows OPERATOR(pg_catalog.>) 0;
     END LOOP;
     LOOP
         readers := snowflake_internal.transactions_with_snapshots(readers);
@@ -146,9 +158,10 @@ BEGIN
             RAISE NOTICE 'backfill of %: waiting for older transactions to end', target;
             is_told := true;
         END IF;
-        PERFORM pg_catalog.pg_sleep(0.1);
+        PERFORM snowflake_internal.show_progress(target, total, pages_left, 'waits for transactions'), pg_catalog.pg_sleep(0.1);
         COMMIT AND CHAIN;
     END LOOP;
+    PERFORM snowflake_internal.show_progress(target, total, pages_left, 'verifies');
     PERFORM snowflake_internal.run_all(proofs, callers_path);
 END
 $$;

@@ -4,7 +4,8 @@ CREATE FUNCTION snowflake_internal.swap_locks(scope snowflake_internal.scoped_co
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT usual || ARRAY(
-        SELECT conrelid::regclass FROM pg_constraint WHERE oid IN (SELECT snowflake_internal.remade_constraints(scope))
+        SELECT member FROM snowflake_internal.remade_constraints(scope) JOIN pg_constraint ON oid = constraint_id,
+                           snowflake_internal.with_partitions(conrelid)
         UNION SELECT snowflake_internal.widened_sequences(scope)
         EXCEPT SELECT unnest(usual))
     FROM snowflake_internal.relations_to_lock(scope) usual
@@ -15,19 +16,26 @@ COMMENT ON FUNCTION snowflake_internal.swap_locks(snowflake_internal.scoped_colu
 -- statements that should wait until the locks are gone.
 CREATE FUNCTION snowflake_internal.swap(scope snowflake_internal.scoped_column[], path text) RETURNS text[]
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
+    SET default_tablespace = ''
 AS $$
 DECLARE
     tables CONSTANT regclass[] := ARRAY(SELECT DISTINCT rel FROM unnest(scope) WHERE is_narrow);
     afterwards CONSTANT text[] := ARRAY(
         SELECT DISTINCT format('ANALYZE %s', stxrelid::regclass) FROM pg_statistic_ext
         WHERE oid IN (SELECT snowflake_internal.remade_statistics(scope)));
+    locked CONSTANT regclass[] := snowflake_internal.swap_locks(scope);
+    relations CONSTANT text[] := locked::text[];
+    -- A partitioned table gets these back in the phase validate.
+    split CONSTANT oid[] := ARRAY(SELECT constraint_id FROM snowflake_internal.remade_constraints(scope) WHERE is_split);
+    inventory text[];
     clearing text[];
     republishing text[];
     dropping text[];
     recreating text[];
 BEGIN
     -- The shadows and the twins keep their statistics, so no query is planned without any.
-    PERFORM snowflake_internal.run(format('ANALYZE %s', rel), path) FROM unnest(tables) rel;
+    PERFORM snowflake_internal.run(format('ANALYZE %s', rel), path)
+    FROM (SELECT DISTINCT rel FROM unnest(scope) WHERE is_narrow AND is_root) roots;
     SELECT array_agg(remove), array_agg(restore) INTO clearing, republishing
     FROM unnest(tables) rel, snowflake_internal.publication_entries(rel);
     clearing := clearing || snowflake_internal.drop_copier_statements(scope)
@@ -35,14 +43,17 @@ BEGIN
                                CASE WHEN seqmax IN (32767, 2147483647) THEN ' MAXVALUE 9223372036854775807' END)
                  FROM snowflake_internal.widened_sequences(scope) seq JOIN pg_sequence ON seqrelid = seq);
 
-    PERFORM snowflake_internal.lock_all(snowflake_internal.swap_locks(scope), 'ACCESS EXCLUSIVE', path);
+    PERFORM snowflake_internal.lock_all(locked, 'ACCESS EXCLUSIVE', path);
     -- Writers are waiting now, so failing is better than waiting for something that wasn't foreseen.
     SET LOCAL lock_timeout = '200ms';
+    inventory := snowflake_internal.inventory(relations, split);
     PERFORM snowflake_internal.run_all(clearing, path);
     SELECT array_agg(sql ORDER BY step) FILTER (WHERE phase = 'drop'), array_agg(sql ORDER BY step) FILTER (WHERE phase <> 'drop')
     INTO dropping, recreating FROM snowflake_internal.dependant_statements(scope);
     PERFORM snowflake_internal.run_in_phase('recreate', statement, path)
-    FROM unnest(dropping || snowflake_internal.swap_statements(scope) || recreating || republishing) statement;
+    FROM unnest(dropping || snowflake_internal.swap_statements(scope) || recreating || republishing
+                || snowflake_internal.constraint_trigger_statements(locked)) statement;
+    PERFORM snowflake_internal.refuse_losses(relations, inventory);
     RETURN afterwards;
 END
 $$;

@@ -1,0 +1,63 @@
+-- The plans of online conversions. One that won't switch only widens.
+
+CREATE FUNCTION snowflake_internal.columns_meant(tbl regclass, cols name[]) RETURNS name[]
+    LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    IF cardinality(cols) = 0 OR num_nulls(VARIADIC cols) > 0 THEN
+        RAISE invalid_parameter_value USING MESSAGE = 'cols must name at least one column, and hold no null';
+    END IF;
+    RETURN ARRAY(SELECT DISTINCT snowflake_internal.column_meant(tbl, col) FROM unnest(cols) col ORDER BY 1);
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.columns_meant(regclass, name[]) IS 'The columns that a user means';
+
+CREATE FUNCTION snowflake_internal.scope_in_table(tbl regclass, cols name[]) RETURNS snowflake_internal.scoped_column[]
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT snowflake_internal.scope_of(array_fill(tbl, ARRAY[cardinality(meant)]), meant) FROM snowflake_internal.columns_meant(tbl, cols) meant
+$$;
+COMMENT ON FUNCTION snowflake_internal.scope_in_table(regclass, name[]) IS 'The scope of some columns of one table';
+
+CREATE FUNCTION snowflake_internal.asked_columns(scope snowflake_internal.scoped_column[]) RETURNS text
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT string_agg(label, ', ') FROM unnest(scope) WHERE rel = key_table
+$$;
+COMMENT ON FUNCTION snowflake_internal.asked_columns(snowflake_internal.scoped_column[]) IS 'The columns that were asked for, for messages';
+
+CREATE FUNCTION snowflake_internal.refusal(scope snowflake_internal.scoped_column[], will_switch boolean) RETURNS text
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT format(CASE WHEN will_switch THEN 'cannot convert %s to snowflake IDs' ELSE 'cannot widen %s' END,
+                  snowflake_internal.asked_columns(scope))
+$$;
+COMMENT ON FUNCTION snowflake_internal.refusal(snowflake_internal.scoped_column[], boolean) IS 'The message with which a plan or a step refuses';
+
+CREATE FUNCTION snowflake_internal.online_plan(tbl regclass, cols name[], will_switch boolean, undo boolean, callers_path text)
+    RETURNS TABLE (step integer, phase text, lock text, sql text)
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
+    SET quote_all_identifiers = off
+AS $$
+DECLARE
+    meant CONSTANT name[] := snowflake_internal.columns_meant(tbl, cols);
+    scope CONSTANT snowflake_internal.scoped_column[] := snowflake_internal.scope_in_table(tbl, meant);
+    opening CONSTANT text := CASE WHEN will_switch THEN format('convert_step(%L, %L', tbl, meant[1])
+                                  ELSE format('widen_step(%L, %L', tbl, meant) END;
+BEGIN
+    RETURN QUERY
+        SELECT s.step::integer, s.phase, s.lock, coalesce(s.build, format(
+                   'CALL snowflake_internal.%s, %L%s)', opening, s.phase, ', ' || quote_literal(nullif(s.target, ''))))
+        FROM snowflake_internal.conversion_steps(scope, will_switch, undo) s ORDER BY s.step;
+    IF FOUND AND NOT undo THEN
+        PERFORM snowflake_internal.report_findings(ARRAY(SELECT snowflake_internal.findings(scope, true, will_switch, callers_path)),
+                                                   snowflake_internal.refusal(scope, will_switch));
+        PERFORM snowflake_internal.announce_online(scope);
+        PERFORM snowflake_internal.announce_unseen() WHERE will_switch;
+    ELSIF NOT FOUND AND undo AND NOT EXISTS (SELECT FROM unnest(scope) WHERE is_narrow) THEN
+        RAISE WARNING '% is already bigint, and a swap cannot be undone', snowflake_internal.asked_columns(scope);
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.online_plan(regclass, name[], boolean, boolean, text) IS
+    'The work of snowflake_convert_plan and snowflake_widen_plan';
