@@ -10,8 +10,10 @@ RELEASES=(
 )
 
 # build_release VERSION COMMIT DIRECTORY
-# A debug build in our own target directory, so that no dependency is compiled again.
-build_release() {
+# A debug build in our own target directory, with the pg_config and the flags that cargo-pgrx gets, so
+# that no dependency is compiled again.
+build_release() (
+    PG=$MAJOR use_postgres
     git cat-file -e "$2^{commit}" 2>/dev/null ||
         die "this needs $1, which is commit ${2:0:7}; use a full clone, or run git fetch --unshallow"
     say "building pg_snowflake $1 for PostgreSQL $MAJOR"
@@ -22,14 +24,14 @@ build_release() {
     # It takes today's profiles, and a name under which it doesn't overwrite today's library.
     sed -i -e "/^\[lib\]/a name = \"$name\"" -e '/^\[profile/,$d' "$tree/Cargo.toml"
     sed -n '/^\[profile/,$p' Cargo.toml >>"$tree/Cargo.toml"
-    PGRX_PG_CONFIG_PATH=$PG_CONFIG cargo build --locked --quiet --lib --manifest-path "$tree/Cargo.toml" \
-        --target-dir "$target" --no-default-features --features "pg$MAJOR"
+    PGRX_PG_CONFIG_PATH=$PG_CONFIG cargo build --locked --quiet --lib "$PGRX_BUILD_FLAGS" \
+        --manifest-path "$tree/Cargo.toml" --target-dir "$target" --no-default-features --features "pg$MAJOR"
     cp "$target/debug/lib$name.so" "$tree/pg_snowflake.so"
     make --no-print-directory --silent -C "$tree" install PG_CONFIG="$PG_CONFIG" --old-file pg_snowflake.so \
         LIBRARY=pg_snowflake.so LIBRARY_DIR="$tree/files" EXTENSION_DIR="$tree/files/extension" >&2
     mv "$tree/files" "$3"
     rm -r "$tree"
-}
+)
 
 # Sets RELEASED_BINDIR to a second copy of the PostgreSQL that use_postgres chose, for the tests to
 # replace files in. The releases' files are beside that directory. They are built once for each major
@@ -61,4 +63,4 @@ prepare_releases
 export SNOWFLAKE_RELEASED_UPGRADE_FROM=$RELEASED_BINDIR
 
 say "upgrade tests"
-cargo test --locked --package cluster-tests --test upgrade
+BINDIR=$SNOWFLAKE_BINDIR run_tests upgrade
