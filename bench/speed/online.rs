@@ -6,7 +6,7 @@ use harness::Session;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-const SIZE: &str = "SELECT pg_total_relation_size('orders') + pg_total_relation_size('items')";
+const SIZE: &str = "SELECT sum(pg_total_relation_size(oid)) FROM pg_class WHERE relkind = 'r' AND relname ~ '^(orders|items)'";
 
 /// SNOWFLAKE_BENCH_ROWS gives other sizes, separated by commas.
 pub fn beside_snowflake_convert() {
@@ -18,22 +18,33 @@ pub fn beside_snowflake_convert() {
             "  {:<24}{:>18}{:>10}{:>11}{:>9}{:>10}",
             "", "longest wait ms", "total s", "before MB", "peak MB", "after MB"
         );
-        measure("snowflake_convert", rows, "SELECT $$SELECT snowflake_convert('orders', 'id')$$");
+        let plan = "SELECT sql FROM snowflake_convert_plan('orders', 'id')";
         measure(
-            "snowflake_convert_plan",
+            "snowflake_convert",
             rows,
-            "SELECT sql FROM snowflake_convert_plan('orders', 'id')",
+            0,
+            "SELECT $$SELECT snowflake_convert('orders', 'id')$$",
         );
+        measure("snowflake_convert_plan", rows, 0, plan);
+        for partitions in [12, 100] {
+            measure(&format!("items in {partitions} partitions"), rows, partitions, plan);
+        }
     }
 }
 
 /// `plan` gives the statements to run.
-fn measure(name: &str, rows: u32, plan: &str) {
+fn measure(name: &str, rows: u32, partitions: u32, plan: &str) {
     let server = server("");
     let (mut db, mut writer, mut gauge) = (server.connect(), server.connect(), server.connect());
+    let partitioning = if partitions > 0 { "PARTITION BY HASH (amount)" } else { "" };
+    db.run(&format!("CREATE TABLE items (order_id int NOT NULL, amount int) {partitioning}"));
+    for n in 0..partitions {
+        db.run(&format!(
+            "CREATE TABLE items_{n} PARTITION OF items FOR VALUES WITH (MODULUS {partitions}, REMAINDER {n})"
+        ));
+    }
     db.run(&format!(
         "CREATE TABLE orders (id serial, amount int, note text);
-         CREATE TABLE items (order_id int NOT NULL, amount int);
          INSERT INTO orders (amount, note) SELECT n, md5(n::text) FROM generate_series(1, {rows}) n;
          INSERT INTO items SELECT id, amount FROM orders;
          ALTER TABLE orders ADD PRIMARY KEY (id);

@@ -17,7 +17,7 @@ AS $$
            || 'Remove it with ALTER ROLE or ALTER DATABASE ... RESET, and reconnect them.'
     FROM pg_db_role_setting given
     CROSS JOIN (SELECT EXISTS (SELECT FROM pg_settings WHERE name = 'shared_preload_libraries'
-                                                         AND setting ~ '\mpg_snowflake\M')) _ (is_preloaded)
+                                                         AND setting ~ '[[:<:]]pg_snowflake[[:>:]]')) _ (is_preloaded)
     CROSS JOIN unnest(given.setconfig) assignment
     JOIN pg_settings s ON s.name = lower(split_part(assignment, '=', 1))
     LEFT JOIN pg_roles r ON r.oid = given.setrole

@@ -23,7 +23,8 @@ CREATE PROCEDURE snowflake_internal.run_step(tbl regclass, col name, phase text,
     LANGUAGE plpgsql
 AS $$
 BEGIN
-    CALL snowflake_internal.take_step(tbl, ARRAY[col], true, '{rejected_id,whole_row_trigger,sequence_user}', phase, target);
+    CALL snowflake_internal.take_step(
+        tbl, ARRAY[col], true, '{broken_definition,rejected_id,sequence_user,whole_row_trigger}', phase, target);
 END
 $$;
 COMMENT ON PROCEDURE snowflake_internal.run_step(regclass, name, text, text) IS 'Runs one step of a plan that 0.2.0 printed';

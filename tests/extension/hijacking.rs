@@ -2,23 +2,10 @@
 
 use harness::{Server, Session};
 
-/// Enough to take a conversion through its dependants and its search of code. Widening makes
-/// PostgreSQL look up the CHECK's `format` again, and a trap fits it better.
-const SHOP: &str = "
-    CREATE SCHEMA shop;
-    CREATE TABLE shop.orders (id serial PRIMARY KEY CHECK (format('%s', id) <> ''));
-    CREATE TABLE shop.lines (orders integer REFERENCES shop.orders);
-    CREATE VIEW shop.recent AS SELECT id FROM shop.orders; GRANT SELECT ON shop.recent TO pg_monitor;
-    CREATE POLICY known ON shop.lines USING (orders IS NOT NULL);
-    CREATE FUNCTION shop.newest() RETURNS integer LANGUAGE plpgsql
-        AS 'DECLARE newest integer; BEGIN SELECT id INTO newest FROM shop.orders; RETURN newest; END';
-    CREATE TABLE shop.events (id bigint PRIMARY KEY) PARTITION BY RANGE (id);
-    SELECT snowflake_create_partitions('shop.events', '2020-01-01', '2020-01-02', '1 day')";
-
-/// Calls that do real work in the shop, each with a part of its result.
-const WORK: [(&str, &str); 9] = [
+/// Calls that do real work in the schema `shop`, each with a part of its result.
+const WORK: [(&str, &str); 10] = [
     (
-        "snowflake_create_partitions('shop.events', '2030-01-01', '2030-01-02', '1 day')",
+        "snowflake_create_partitions('shop.events', '2030-01-01', '2030-02-01', '1 mon')",
         "p20300101",
     ),
     (
@@ -35,10 +22,23 @@ const WORK: [(&str, &str); 9] = [
     ),
     ("snowflake_convert('shop.orders', 'id', false)", "VIEW shop.recent"),
     ("snowflake_convert_check('shop.orders', 'id')", "shop.newest"),
+    ("snowflake_convert_check('shop.orders', 'id', true)", "shop.newest"),
     ("snowflake_convert_schema('shop', false)", "VIEW shop.recent"),
-    ("snowflake_convert_plan('shop.orders', 'id', false)", "|swap|"),
+    ("snowflake_check()", "shop.events"),
     ("snowflake_during(1541815603606036480, '[2020-01-01,)')", "t"),
 ];
+
+/// The steps of these are run, and stay done.
+const PLANS: [&str; 3] = [
+    "snowflake_widen_plan('shop.notes', '{order_id}', false) LIMIT 1",
+    "snowflake_widen_plan('shop.notes', '{order_id}', true)",
+    "snowflake_convert_plan('shop.orders', 'id', false)",
+];
+
+/// A STRICT routine that is given NULL doesn't count as called, nor does one that fails.
+const NEVER_RUN: &str = "
+    SELECT string_agg(proname, ', ') FROM pg_proc WHERE pronamespace = 'snowflake_internal'::regnamespace
+    AND oid NOT IN (SELECT funcid FROM pg_stat_user_functions WHERE calls > 0)";
 
 /// Every conversion searches the text of all functions that belong to no extension, and thousands
 /// of traps would make that most of the test's time. Names resolve to them as before.
@@ -49,58 +49,73 @@ const SPARE_THE_SEARCH: &str = "
         END LOOP;
     END $$";
 
-/// Whether each call worked, or how it failed. A quoted number in a message may depend on the time.
-fn outcomes(db: &mut Session, calls: &[String]) -> Vec<Result<(), String>> {
-    let is_word = |part: &&str| part.parse::<i64>().is_err();
-    let wording = |error: String| error.split('"').filter(is_word).collect();
-    calls.iter().map(|call| db.attempt_sample(call).map(drop).map_err(wording)).collect()
-}
-
 /// PostgreSQL finds a literal of unknown type ambiguous, or gives it to a trap, so each is cast.
 fn typed(db: &mut Session, call: &str) -> String {
-    let (name, arguments) = call.strip_suffix(')').unwrap().split_once('(').unwrap();
-    let arguments: Vec<_> = arguments.split(", ").collect();
+    let (name, rest) = call.split_once('(').unwrap();
+    let (arguments, rest) = rest.rsplit_once(')').unwrap();
+    let arguments: Vec<_> = arguments.split_terminator(", ").collect();
     let types = db.text(&format!(
         "SELECT typname FROM pg_type JOIN unnest((
-             SELECT proargtypes::oid[] FROM pg_proc WHERE proname = '{name}' ORDER BY pronargs LIMIT 1
-         )) WITH ORDINALITY arguments (oid, position) USING (oid) ORDER BY position"
+             SELECT proargtypes::oid[] FROM pg_proc WHERE proname = '{name}' AND pronargs = {}
+         )) WITH ORDINALITY arguments (oid, position) USING (oid) ORDER BY position",
+        arguments.len()
     ));
     let cast = |(argument, type_)| format!("{argument}::pg_catalog.{type_}");
     let arguments: Vec<_> = arguments.iter().zip(types.lines()).map(cast).collect();
-    format!("SELECT * FROM public.{name}({})", arguments.join(", "))
+    format!("SELECT * FROM public.{name}({}){rest}", arguments.join(", "))
 }
 
 #[test]
 fn no_function_runs_what_a_role_has_planted() {
-    let server = Server::with(Server::ROOM_FOR_TRAPS);
+    let server = Server::with(&format!("{}\ntrack_functions = all", Server::ROOM_FOR_TRAPS));
     let mut db = server.connect();
+    let work = WORK.map(|(call, result)| (typed(&mut db, call), result));
+    let plans = PLANS.map(|call| typed(&mut db, call).replace('*', "sql"));
     let mut calls = db.sample_calls();
     calls.push("SELECT * FROM public.snowflake_status".into());
-    db.next_id();
-    let untrapped = outcomes(&mut db, &calls);
-    db.run(SHOP);
-    let work = WORK.map(|(call, result)| (typed(&mut db, call), result));
-
     server.plant_traps();
-    db.run(&format!("SET search_path = pg_catalog; {SPARE_THE_SEARCH}; RESET search_path"));
     // Some names are bound when a function runs, and others when it is created.
-    db.run("DROP EXTENSION pg_snowflake; CREATE EXTENSION pg_snowflake");
-    // Every trap that wins a name under the first path wins it under the second, so only the real
-    // work, which passes the path on, needs both.
-    for (path, calls) in [("public", &[][..]), ("public, pg_catalog", &calls)] {
-        let mut db = server.connect();
-        db.run(&format!("SET search_path = {path}; SELECT public.snowflake_next()"));
-        let trapped = outcomes(&mut db, calls);
-        let results = work.each_ref().map(|(call, _)| db.attempt_sample(call));
+    db.run(&format!(
+        "SET search_path = pg_catalog; {SPARE_THE_SEARCH}; RESET search_path;
+         DROP EXTENSION pg_snowflake; CREATE EXTENSION pg_snowflake"
+    ));
+
+    for path in ["public", "public, pg_catalog"] {
+        let shop = include_str!("shop.sql");
+        db.run(&format!(
+            "DROP SCHEMA IF EXISTS shop CASCADE; CREATE SCHEMA shop; SET search_path = shop; {shop}"
+        ));
+        let mut victim = server.connect();
+        victim.run(&format!("SET search_path = {path}; SELECT public.snowflake_next()"));
+        for (call, wanted) in &work {
+            let rows = victim.attempt_sample(call);
+            assert!(
+                rows.as_ref().is_ok_and(|rows| rows.contains(wanted)),
+                "{call}, under {path}: {rows:?}"
+            );
+        }
+        for plan in &plans {
+            for (place, step) in victim.text(plan).lines().enumerate() {
+                // As 0.2.0 printed it.
+                victim.run(
+                    &step.replace(
+                        "convert_step",
+                        if place == 0 { "run_step" } else { "convert_step" },
+                    ),
+                );
+            }
+        }
+        for call in &calls {
+            let outcome = victim.attempt_sample(call);
+            assert!(
+                outcome.as_ref().err().is_none_or(|error| error.contains("is retired")),
+                "{call}: {outcome:?}"
+            );
+        }
+        victim.run("SELECT pg_catalog.pg_stat_force_next_flush()");
         server.assert_no_trap_ran();
-        for ((call, wanted), result) in work.iter().zip(results) {
-            let has_worked = result.as_ref().is_ok_and(|rows| rows.contains(wanted));
-            assert!(has_worked, "{call}, with search_path = {path}: {result:?}");
-        }
-        for ((call, trapped), untrapped) in calls.iter().zip(trapped).zip(&untrapped) {
-            assert_eq!(&trapped, untrapped, "{call}, with search_path = {path}");
-        }
     }
+    db.gives(NEVER_RUN, "");
 }
 
 #[test]

@@ -2,4 +2,5 @@
 
 mod conventions;
 mod hijacking;
+mod layers;
 mod soundness;
