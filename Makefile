@@ -19,7 +19,7 @@ EARLIER_REGISTRIES := $(filter-out $(VERSION),$(shell sed 's/.*--\(.*\)\.sql/\1/
 LIBRARY_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --pkglibdir)
 EXTENSION_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --sharedir)/extension
 
-TASKS := demo test test-upgrade test-matrix test-settings test-citus test-clients test-cron test-package test-patroni test-planner lint bench soak package
+TASKS := demo test test-upgrade test-matrix test-settings test-memcheck test-citus test-clients test-cron test-package test-patroni test-planner lint bench soak package
 .PHONY: all upgrade-script install install-registry uninstall clean $(TASKS)
 .DELETE_ON_ERROR:
 

@@ -5,6 +5,7 @@ mod clock;
 mod copies;
 mod disk;
 mod load;
+mod memcheck;
 mod odd;
 mod patroni;
 mod registry;

@@ -11,7 +11,8 @@ impl Server {
     /// The arguments are those of `add_nodes`. The role `fleet` may lease. pg_snowflake is not created.
     pub fn registry_of(layout: &str, datacenters: &str, workers: &str) -> Self {
         let mut registry = Self::initialized(Installation::under_test());
-        registry.start();
+        // It runs only SQL, and under valgrind would not answer in time.
+        registry.start_outside_memcheck();
         registry.connect().run(&format!(
             "CREATE EXTENSION pg_snowflake_registry;
              SELECT snowflake_registry.add_nodes('{layout}', '{datacenters}', '{workers}');

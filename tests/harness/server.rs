@@ -1,6 +1,6 @@
 //! Creating, starting, configuring and stopping a server.
 
-use crate::{Session, eventually, odd};
+use crate::{Session, eventually, memcheck, odd};
 use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::fs::MetadataExt;
@@ -49,8 +49,12 @@ impl Server {
 
     pub fn ready(mut self, settings: &str) -> Self {
         self.configure(&format!("pg_snowflake.worker_id = 1\n{settings}"));
-        self.start();
+        self.start_outside_memcheck();
         self.connect().create_extension();
+        // The script would take longer under valgrind than most tests do.
+        if memcheck::is_wanted() {
+            self.restart("fast");
+        }
         self
     }
 
@@ -168,8 +172,17 @@ impl Server {
     }
 
     pub fn start_with(&mut self, arguments: &[&str]) {
+        let postgres =
+            if memcheck::is_wanted() { self.under_memcheck() } else { self.command("postgres") };
+        self.launch(postgres, arguments);
+    }
+
+    pub(crate) fn start_outside_memcheck(&mut self) {
+        self.launch(self.command("postgres"), &[]);
+    }
+
+    fn launch(&mut self, mut command: Command, arguments: &[&str]) {
         let log = File::options().create(true).append(true).open(self.path("log")).unwrap();
-        let mut command = self.command("postgres");
         command.args(["-h", "", "-k", self.host()]).args(arguments).envs(self.mock_environment());
         command.envs(self.environment.iter().copied());
         let mut postmaster = command.stdout(Stdio::null()).stderr(log).spawn().unwrap();
@@ -247,5 +260,6 @@ impl Drop for Server {
             );
         }
         self.stop("immediate");
+        self.assert_memcheck_is_silent();
     }
 }
