@@ -4,7 +4,7 @@ use super::{assert_reads_at_most, with_and_without_rewriting, with_events};
 use crate::DENIED;
 
 #[test]
-fn unions_and_domains_raise_nothing() {
+fn unions_domains_and_pruned_partitions_raise_nothing() {
     let (_server, mut db) = with_events();
     db.run(
         "CREATE VIEW ev AS SELECT n, snowflake_time(id) t, 'a' kind, n + 1 divisor FROM plain
@@ -12,7 +12,13 @@ fn unions_and_domains_raise_nothing() {
          CREATE TABLE u AS SELECT generate_series(-1, 2) n;
          CREATE DOMAIN recent AS bigint CHECK (snowflake_time(VALUE, 'twitter') > '2020-01-01Z');
          CREATE TABLE parent (id bigint); CREATE TABLE child () INHERITS (parent);
-         INSERT INTO child SELECT id FROM plain",
+         INSERT INTO child SELECT id FROM plain;
+         CREATE SCHEMA aside; CREATE FUNCTION aside.same(int) RETURNS int IMMUTABLE RETURN $1;
+         CREATE TABLE listed (LIKE plain) PARTITION BY LIST (n);
+         CREATE TABLE one PARTITION OF listed FOR VALUES IN (1); INSERT INTO one SELECT * FROM plain WHERE n = 1;
+         CREATE TABLE two PARTITION OF listed FOR VALUES IN (2);
+         CREATE FUNCTION fragile(int) RETURNS int LANGUAGE sql IMMUTABLE AS 'SELECT aside.same($1)';
+         CREATE INDEX ON two (fragile(n)); ALTER SCHEMA aside RENAME TO gone",
     );
     for query in [
         "SELECT n, t FROM u LEFT JOIN ev USING (n) ORDER BY ev.t",
@@ -20,6 +26,7 @@ fn unions_and_domains_raise_nothing() {
         // PostgreSQL rules the second branch out before it would divide by its zero.
         "SELECT count(*) FROM ev WHERE kind < 'b' AND 9 / divisor > 0 AND t < '2030-01-02'",
         "SELECT count(*) FROM ev WHERE kind < 'b' AND (9 / divisor > 0 OR t < '2030-01-02')",
+        "SELECT count(*) FROM listed WHERE n = 1 AND snowflake_time(id, 'twitter') < '2030-01-02'",
         "SELECT count(*) FROM parent WHERE snowflake_time(id, 'twitter') < '2030-01-02'",
     ] {
         let [rewritten, written] = with_and_without_rewriting(&mut db, query);

@@ -3,24 +3,28 @@
 //! queries are left alone.
 
 use super::marked::{Marked, TimeCall};
+use super::tree::{Ref, Tree};
 use crate::pg::sys::BackendLocal;
-use pgrx::pg_sys::{Oid, RTEKind};
+use pgrx::pg_sys::{Oid, RTEKind, Var};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CString;
 
-/// Columns, by name since a child's numbers may differ, each with a layout.
-type Keys = BTreeSet<(CString, Vec<u8>)>;
+/// Those under which a column's time is a key.
+type Layouts = BTreeSet<Vec<u8>>;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Scope {
     table: u32,
+    /// By name, since a child may number it differently.
+    column: CString,
     has_children: bool,
     counts_own_checks: bool,
     counts_childrens_checks: bool,
 }
 
 /// Kept until the schema changes, so that planning doesn't pay for the partitions that it prunes.
-static KNOWN: BackendLocal<(u64, BTreeMap<Scope, Keys>)> = BackendLocal::new((0, BTreeMap::new()));
+static KNOWN: BackendLocal<(u64, BTreeMap<Scope, Layouts>)> =
+    BackendLocal::new((0, BTreeMap::new()));
 
 /// CHECK constraints are of use only to a condition that names no other table.
 pub fn is_keyed_on_time<'p>(query: &Marked<'p>, call: TimeCall<'p>, counts_checks: bool) -> bool {
@@ -30,11 +34,12 @@ pub fn is_keyed_on_time<'p>(query: &Marked<'p>, call: TimeCall<'p>, counts_check
     let entry = root.entry(call.table()).filter(|it| it.rtekind() == RTEKind::RTE_RELATION);
     // A subquery is asked again when the condition reaches its tables.
     let Some(entry) = entry else { return true };
-    let key = root.column_name(entry.relid(), call.column.varattno()).zip(layout.text_value());
-    let Some(key) = key else { return false };
+    let column = root.column_name(entry.relid(), call.column.varattno());
+    let Some((column, layout)) = column.zip(layout.text_value()) else { return false };
     let is_branch = root.link(call.table()).is_some();
     let scope = Scope {
         table: entry.relid().into(),
+        column,
         has_children: entry.inh(),
         counts_own_checks: counts_checks && (is_branch || root.excludes_any_table()),
         counts_childrens_checks: counts_checks,
@@ -43,27 +48,32 @@ pub fn is_keyed_on_time<'p>(query: &Marked<'p>, call: TimeCall<'p>, counts_check
     if read_at != changes {
         known.clear();
     }
-    let is_keyed = known.entry(scope).or_insert_with(|| keys_in(query, scope)).contains(&key);
+    let is_keyed =
+        known.entry(scope).or_insert_with_key(|it| layouts_in(query, it)).contains(&layout);
     KNOWN.set((changes, known));
     is_keyed
 }
 
-fn keys_in(query: &Marked, scope: Scope) -> Keys {
-    let (root, mut keys, mut seen) = (query.root, Keys::new(), BTreeSet::new());
+fn layouts_in(query: &Marked, scope: &Scope) -> Layouts {
+    let (root, mut layouts, mut seen) = (query.root, Layouts::new(), BTreeSet::new());
     let mut waiting = vec![(Oid::from(scope.table), scope.counts_own_checks)];
     while let Some((table, counts_checks)) = waiting.pop() {
         let mut expressions = root.key_expressions(table);
         if counts_checks {
             expressions.extend(root.own_checks(table));
         }
-        let calls = expressions.iter().flat_map(|it| it.find_all(|node| query.time_call(node)));
-        keys.extend(calls.filter_map(|call| {
-            root.column_name(table, call.column.varattno()).zip(call.layout?.text_value())
-        }));
+        let is_ours =
+            |it: Ref<Var>| root.column_name(table, it.varattno()).as_ref() == Some(&scope.column);
+        // What is about other columns is not inlined, since that could fail in a partition that is pruned.
+        expressions.retain(|it| it.find_all(Tree::cast).into_iter().any(is_ours));
+        let calls =
+            expressions.iter().flat_map(|&it| root.inlined(it).find_all(|it| query.time_call(it)));
+        layouts
+            .extend(calls.filter(|it| is_ours(it.column)).filter_map(|it| it.layout?.text_value()));
         if scope.has_children {
             let children = root.children(table).into_iter().filter(|it| seen.insert(it.to_u32()));
             waiting.extend(children.map(|child| (child, scope.counts_childrens_checks)));
         }
     }
-    keys
+    layouts
 }

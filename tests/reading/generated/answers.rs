@@ -43,7 +43,7 @@ pub fn compare(seed: u64, rounds: usize, count: usize) {
                     format!("SET LOCAL pg_snowflake.plan_time_queries = {state}; {}", script(&sql));
                 let rows = world.db.attempt(&format!("BEGIN; {script}"));
                 world.db.run("ROLLBACK; DEALLOCATE ALL");
-                let rows = rows.map(|rows| Vec::from_iter(rows.lines().map(String::from)));
+                let rows = rows.map(|rows| Vec::from_iter(rows.split('\n').map(String::from)));
                 (rows.map(|rows| if query.is_sorted { rows } else { sorted(rows) }), script)
             };
             let (stored, _) = answer("off", query.on_stored_times());
@@ -57,7 +57,7 @@ pub fn compare(seed: u64, rounds: usize, count: usize) {
                 assert_eq!(rewritten, stored, "computed and stored, {context}");
             }
             refused += usize::from(written.is_err() || stored.is_err());
-            with_rows += usize::from(written.is_ok_and(|rows| !rows.is_empty()));
+            with_rows += usize::from(written.is_ok_and(|rows| rows != [""]));
         }
     }
     let total = rounds * count;

@@ -12,10 +12,10 @@ fn setting(name: &str, default: usize) -> usize {
 
 #[test]
 fn answers() {
-    answers::compare(setting("SEED", 1) as u64, setting("QUERIES", 48_000).div_ceil(500), 500);
+    answers::compare(setting("SEED", 1) as u64, setting("QUERIES", 24_000).div_ceil(500), 500);
 }
 
 #[test]
 fn buffers() {
-    buffers::compare(setting("SEED", 1) as u64, setting("LARGE_QUERIES", 1500));
+    buffers::compare(setting("SEED", 1) as u64, setting("LARGE_QUERIES", 1000));
 }

@@ -50,16 +50,18 @@ impl<'p> Root<'p> {
         }
     }
 
-    /// Simplified as the planner does before it uses one, which inlines SQL functions.
-    ///
     /// # Safety
     /// `stored` is a `pg_node_tree`.
     unsafe fn stored_expression(self, stored: Datum) -> Tree<'p> {
         // SAFETY: live, and the caller's promise.
-        unsafe {
-            let node = pg_sys::stringToNode(pg_sys::text_to_cstring(stored.cast_mut_ptr()));
-            Field::read(pg_sys::eval_const_expressions(null_mut(), node.cast()))
-        }
+        unsafe { Field::read(pg_sys::stringToNode(pg_sys::text_to_cstring(stored.cast_mut_ptr()))) }
+    }
+
+    /// Simplifies an expression that is no part of the query, as the planner does before it uses
+    /// one. That inlines SQL functions, which can raise an error.
+    pub fn inlined(self, stored: Tree<'p>) -> Tree<'p> {
+        // SAFETY: live.
+        unsafe { Field::read(pg_sys::eval_const_expressions(null_mut(), stored.raw())) }
     }
 
     /// Those of the table's indexes, their predicates and its partition key.

@@ -61,7 +61,10 @@ pub(super) unsafe fn run(hook: Hook, root: *mut PlannerInfo, rel: *mut RelOptInf
 unsafe fn planning(root: &*mut PlannerInfo) -> Option<Root<'_>> {
     // SAFETY: the caller's promise.
     unsafe {
-        Root::borrowing(root).filter(|_| !(**root).glob.is_null() && !(**root).parse.is_null())
+        let checked = Root::borrowing(root)?;
+        let is_whole = pgrx::is_a((**root).glob.cast(), NodeTag::T_PlannerGlobal)
+            && pgrx::is_a((**root).parse.cast(), NodeTag::T_Query);
+        is_whole.then_some(checked)
     }
 }
 

@@ -3,6 +3,7 @@
 //! A [`Ref`] is a pointer to a node whose tag has been checked, and it can't outlive the call from
 //! PostgreSQL that it came from. Fields are read and written by value, and a list is read as a
 //! copy. So no Rust reference to a node exists, and PostgreSQL may share and change nodes freely.
+//! That the query still makes sense to PostgreSQL is for the rewrites to see to.
 //!
 //! Each `unsafe` block in this folder relies on the same three facts, which it calls "live":
 //! - A `Ref` exists only while a query is being planned or run, and so inside a transaction.
