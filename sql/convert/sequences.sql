@@ -111,7 +111,8 @@ AS $$
                        ELSE 'Sequence %s is kept, but will no longer follow the key, and %s by %s.' END,
                   seq, CASE how WHEN 'computes' THEN 'may also be used' ELSE 'is also used' END, object),
            CASE WHEN is_lost THEN 'The sequence goes with the identity: give its other users one of their own.'
-                ELSE 'If it wants the key''s values, use snowflake_next(), snowflake_current() or RETURNING.' END
+                ELSE 'If it wants the key''s values, use snowflake_next(), snowflake_current() or RETURNING. '
+                     'Online, replace a column''s default with a trigger, since it will run before the key''s.' END
     FROM snowflake_internal.sequence_users(scope), LATERAL (
         SELECT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, deptype) = ('pg_class'::regclass, seq, 'i'))
     ) identity (is_lost)

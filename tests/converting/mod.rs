@@ -5,6 +5,7 @@ mod dependants;
 mod encodings;
 mod guesses;
 mod harmless;
+mod hints;
 mod in_place;
 mod locking;
 mod recipes;

@@ -101,7 +101,8 @@ AS $$
         FROM reached WHERE caller IS NOT NULL AND is_from_function
     )
     SELECT DISTINCT ON (object) 'narrow_code', 'warning', object, format('%s %s.', object, what),
-           'Make it take bigint IDs, in the same transaction. This comes from a search of the code, which can miss things.'
+           'Make it take bigint IDs, in the same transaction, or beforehand if online. '
+           'This comes from a search of the code, which can miss things.'
     FROM fault WHERE what IS NOT NULL ORDER BY object, rank, what
 $$;
 COMMENT ON FUNCTION snowflake_internal.find_narrow_code(snowflake_internal.scoped_column[]) IS

@@ -65,7 +65,7 @@ AS $$
     )
     SELECT 'stored_row_type', 'error', object,
            format('%s cannot be widened: %s stores the table''s row type.', label, object),
-           'Drop it, convert, and put it back, in one transaction.'
+           'Store jsonb there instead. If it is an index or a materialized view, drop it until the column is bigint.'
     FROM row_type JOIN pg_depend ON (refclassid, refobjid) = ('pg_type'::regclass, type)
     JOIN pg_class c ON (classid, objid) = ('pg_class'::regclass, c.oid), pg_describe_object(classid, objid, objsubid) object
     WHERE relkind IN ('r', 'p', 'm', 'i', 'I')

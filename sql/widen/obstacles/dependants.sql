@@ -7,7 +7,7 @@ AS $$
     SELECT 'fixed_dependant', 'error', object,
            format(CASE WHEN used_view IS NULL THEN '%s cannot be widened: it is used by %s.'
                        ELSE 'View %s cannot be recreated: it is used by %s.' END, used, object),
-           'Drop it, convert, and put it back, in one transaction.'
+           'Drop it, and put it back once the column is bigint. In place, do it all in one transaction.'
     FROM snowflake_internal.users_of_narrow(scope), snowflake_internal.describe_object(classid, objid) object
     WHERE CASE WHEN classid = 'pg_attrdef'::regclass THEN EXISTS (
                    SELECT FROM pg_attrdef d JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum)
@@ -28,7 +28,9 @@ CREATE FUNCTION snowflake_internal.find_foreign_view(scope snowflake_internal.sc
 AS $$
     SELECT 'foreign_view', 'error', object,
            format('%s cannot be recreated: it belongs to %s.', object, coalesce('extension ' || extname, 'another session')),
-           'Drop it first.'
+           CASE WHEN extname IS NULL THEN 'Drop it first, or end that session.'
+                ELSE format('Drop the extension, or to make the view your own, run: ALTER EXTENSION %I DROP %s %s',
+                            extname, upper(kind COLLATE "C"), rel) END
     FROM snowflake_internal.dependants(scope) v JOIN pg_class c ON c.oid = rel
     LEFT JOIN pg_depend d ON (classid, d.objid, deptype) = ('pg_class'::regclass, rel, 'e')
     LEFT JOIN pg_extension e ON e.oid = refobjid

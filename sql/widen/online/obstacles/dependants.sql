@@ -13,7 +13,8 @@ AS $$
     FROM dependant WHERE kind = 'materialized view'
     UNION ALL
     -- PostgreSQL prints such a definition with a list of aliases, which would then fall on other columns.
-    SELECT object, format('takes the columns of %s by position', w.rel), 'Drop it, and create it again after the swap.'
+    SELECT object, format('takes the columns of %s by position', w.rel),
+           'Drop it, and after the swap, create it again so that it names the columns.'
     FROM dependant d, widened w, LATERAL (
         SELECT ev_action::text, pg_get_ruledef(oid) FROM pg_rewrite WHERE oid = d.objid AND kind NOT IN ('policy', 'trigger')
         UNION ALL

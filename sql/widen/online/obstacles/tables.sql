@@ -4,7 +4,8 @@ CREATE FUNCTION snowflake_internal.online_table_obstacles(scope snowflake_intern
     RETURNS TABLE (object text, problem text, hint text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT 'table ' || rel, 'inherits or is inherited', 'Use snowflake_convert.'
+    SELECT 'table ' || rel, 'inherits or is inherited',
+           'Undo any steps that have run, and widen in place. For a key, see snowflake_convert_check, and call snowflake_convert.'
     FROM unnest(scope) JOIN pg_class c ON c.oid = rel
     WHERE is_narrow AND relkind = 'r' AND NOT relispartition
       AND EXISTS (SELECT FROM pg_inherits WHERE rel IN (inhrelid, inhparent))
@@ -23,7 +24,8 @@ CREATE FUNCTION snowflake_internal.online_column_obstacles(scope snowflake_inter
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH shadow AS (SELECT * FROM snowflake_internal.shadows(scope) WHERE is_narrow)
-    SELECT format('column %s.%I', rel, a.attname), 'is generated', 'Use snowflake_convert.'
+    SELECT format('column %s.%I', rel, a.attname), 'is generated',
+           'Undo any steps that have run, and widen in place. For a key, see snowflake_convert_check, and call snowflake_convert.'
     FROM shadow s JOIN pg_attribute a ON (a.attrelid, a.attnum) = (rel, s.attnum) WHERE attgenerated <> ''
     UNION ALL
     SELECT pg_describe_object(c.tableoid, c.oid, 0), 'is not valid, so it could reject the backfill of an old row',
@@ -51,7 +53,8 @@ AS $$
            CASE WHEN indisexclusion THEN 'belongs to an exclusion constraint, which cannot be built concurrently'
                 WHEN NOT indimmediate THEN 'belongs to a deferrable constraint, and its twin could not be deferred'
                 ELSE 'is invalid' END,
-           CASE WHEN indisvalid THEN 'Use snowflake_convert.' ELSE 'Drop or rebuild it.' END
+           CASE WHEN NOT indisvalid THEN 'Drop or rebuild it.'
+                ELSE 'Undo any steps that have run, and widen in place. For a key, see snowflake_convert_check, and call snowflake_convert.' END
     FROM snowflake_internal.narrow_indexes(scope) JOIN pg_index ON indexrelid = original
     WHERE indisexclusion OR NOT indimmediate OR NOT indisvalid
     UNION ALL

@@ -16,11 +16,12 @@ AS $$
     FROM reaction WHERE enabled = 'A' OR enabled = 'R' AND needs_replica_role
     UNION ALL
     SELECT object, 'would fire for the backfill, because this role may not set session_replication_role',
-           format('GRANT SET ON PARAMETER session_replication_role TO %I', current_user)
+           format('As a superuser, run: GRANT SET ON PARAMETER session_replication_role TO %I', current_user)
     FROM reaction WHERE enabled = 'O' AND NOT has_parameter_privilege('session_replication_role', 'SET')
     UNION ALL
     -- The bits are those of ROW and BEFORE, and of INSERT or UPDATE.
-    SELECT object, 'could change the key after it has been copied, because its name sorts last', 'Rename it.'
+    SELECT object, 'could change the key after it has been copied, because its name sorts last',
+           'Rename it, starting with a letter from a to z.'
     FROM users_trigger WHERE tgtype & 3 = 3 AND tgtype & 20 <> 0 AND tgname > copier
 $$;
 COMMENT ON FUNCTION snowflake_internal.online_trigger_obstacles(snowflake_internal.scoped_column[]) IS
