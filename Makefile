@@ -19,8 +19,8 @@ EARLIER_REGISTRIES := $(filter-out $(VERSION),$(shell sed 's/.*--\(.*\)\.sql/\1/
 LIBRARY_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --pkglibdir)
 EXTENSION_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --sharedir)/extension
 
-TASKS := demo test test-upgrade test-matrix test-settings test-memcheck test-citus test-clients test-cron test-package test-patroni test-planner lint bench soak package
-.PHONY: all upgrade-script install install-registry uninstall clean $(TASKS)
+TASKS := demo test test-upgrade test-matrix test-settings test-memcheck test-citus test-clients test-cron test-package test-patroni test-planner test-portable lint bench soak package
+.PHONY: all upgrade-script install install-registry portable install-portable uninstall clean $(TASKS)
 .DELETE_ON_ERROR:
 
 all: $(LIBRARY) $(SCRIPT) upgrade-script $(REGISTRY_SCRIPT)
@@ -56,6 +56,22 @@ install: all install-registry
 	install -D -m 755 $(LIBRARY) '$(LIBRARY_DIR)/pg_snowflake.so.new'
 	mv -f '$(LIBRARY_DIR)/pg_snowflake.so.new' '$(LIBRARY_DIR)/pg_snowflake.so'
 	install -D -m 644 -t '$(EXTENSION_DIR)' pg_snowflake.control $(SCRIPT) sql/pg_snowflake--*--*.sql
+
+# These two need neither Rust nor the server's headers, and the first needs no PostgreSQL.
+SCHEMA = ids
+portable: export SCHEMA := $(SCHEMA)
+portable:
+	mkdir -p target/portable
+	scripts/portable.sh "$$SCHEMA" >target/portable/draft
+	mv target/portable/draft target/portable/pg_snowflake.sql
+
+install-portable:
+	$(if $(PG_VERSION_TEXT),,$(error PG_CONFIG must name a pg_config, not "$(PG_CONFIG)"))
+	@! grep -qs module_pathname '$(EXTENSION_DIR)/pg_snowflake.control' || \
+		{ echo "The native edition is installed there. If no database uses it, run make uninstall first." >&2; exit 1; }
+	mkdir -p '$(EXTENSION_DIR)'
+	umask 022; scripts/portable.sh >'$(EXTENSION_DIR)/pg_snowflake--$(VERSION).sql'
+	umask 022; sed '/^module_pathname/d; s/^superuser = .*/superuser = false/' pg_snowflake.control >'$(EXTENSION_DIR)/pg_snowflake.control'
 
 uninstall:
 	rm -f '$(LIBRARY_DIR)/pg_snowflake.so' '$(EXTENSION_DIR)/pg_snowflake.control' \

@@ -17,3 +17,7 @@ make --no-print-directory --silent install-registry PG_CONFIG="$BINDIR/pg_config
         s/'MODULE_PATHNAME', '[a-z0-9_]+'/'int8in'/"
     cat "$SERVER"/registry/pg_snowflake_registry--0.2.0--*.sql scripts/lint-sql.sql
 } | "$BINDIR/psql" --no-psqlrc --quiet --single-transaction --set ON_ERROR_STOP=1 --set SHOW_CONTEXT=never --file -
+
+"$BINDIR/createdb" portable
+{ scripts/portable.sh ids && cat scripts/lint-sql.sql; } |
+    "$BINDIR/psql" --no-psqlrc --quiet --single-transaction --set ON_ERROR_STOP=1 --set SHOW_CONTEXT=never --file - portable

@@ -3,5 +3,5 @@
 source "$(dirname "$0")/common.sh"
 
 for major in "${SUPPORTED_MAJORS[@]}"; do
-    make --no-print-directory test test-upgrade PG="$major" UPGRADE_FROM="${SUPPORTED_MAJORS[0]}"
+    make --no-print-directory test test-upgrade test-portable PG="$major" UPGRADE_FROM="${SUPPORTED_MAJORS[0]}"
 done

@@ -9,6 +9,7 @@ mod instructions;
 mod leasing;
 mod measure;
 mod online;
+mod portable;
 mod reading;
 
 use harness::Server;
@@ -19,6 +20,7 @@ fn main() {
         ("one client in a burst", generators::in_a_burst),
         ("instructions", instructions::for_a_first_call),
         ("leases", leasing::beside_hand_set),
+        ("portable edition", portable::beside_instagrams_method),
         ("two clients", generating::two_clients),
         ("batches", generating::batches),
         ("memory", generating::memory),

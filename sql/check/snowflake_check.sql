@@ -1,9 +1,5 @@
 -- The health check.
 
-CREATE FUNCTION _snowflake_problems() RETURNS TABLE (severity text, problem text, hint text)
-    LANGUAGE c VOLATILE PARALLEL RESTRICTED AS 'MODULE_PATHNAME', 'snowflake_problems_wrapper';
-COMMENT ON FUNCTION _snowflake_problems() IS 'Internal: what is wrong with the generator';
-
 -- Other roles' sessions, which the caller's own settings say nothing about.
 CREATE FUNCTION snowflake_internal.setting_problems()
     RETURNS TABLE (severity text, problem text, hint text)

@@ -1,4 +1,4 @@
--- The generator as a monitoring system sees it.
+-- What the status view and the health check ask the generator.
 
 CREATE FUNCTION _snowflake_status(
     OUT datacenter_id integer, OUT worker_id integer, OUT worker_id_source text, OUT layout text,
@@ -11,9 +11,6 @@ CREATE FUNCTION _snowflake_lease_until() RETURNS timestamptz
     LANGUAGE c VOLATILE PARALLEL SAFE AS 'MODULE_PATHNAME', 'snowflake_lease_until_wrapper';
 COMMENT ON FUNCTION _snowflake_lease_until() IS 'Internal: the last column of snowflake_status';
 
-CREATE VIEW snowflake_status AS
-    SELECT datacenter_id, worker_id, worker_id_source, layout, last_id,
-           pg_catalog.interval_mul('1 millisecond', ahead_of_clock_ms::float8) AS ahead_of_clock,
-           ids_issued, waits, clock_rollbacks, expires_at, _snowflake_lease_until() AS lease_until
-    FROM _snowflake_status();
-COMMENT ON VIEW snowflake_status IS 'The generator''s settings, position and counters';
+CREATE FUNCTION _snowflake_problems() RETURNS TABLE (severity text, problem text, hint text)
+    LANGUAGE c VOLATILE PARALLEL RESTRICTED AS 'MODULE_PATHNAME', 'snowflake_problems_wrapper';
+COMMENT ON FUNCTION _snowflake_problems() IS 'Internal: what is wrong with the generator';

@@ -14,7 +14,7 @@ mod warnings;
 
 use harness::{Server, Session};
 
-const SEQUENCES: &str = "SELECT sequencename FROM pg_sequences WHERE sequencename !~ '^snowflake_'";
+const SEQUENCES: &str = "SELECT sequencename FROM pg_sequences WHERE sequencename !~ '^snowflake_' AND schemaname !~ '^snowflake_'";
 
 fn convert(table: &str) -> String {
     format!("SELECT snowflake_convert('{table}', 'id')")

@@ -8,6 +8,7 @@ mod load;
 mod memcheck;
 mod odd;
 mod patroni;
+mod portable;
 mod registry;
 mod server;
 mod session;
@@ -18,6 +19,7 @@ pub use disk::Synced;
 pub use load::Load;
 pub use odd::ODD_SETTINGS;
 pub use patroni::{Etcd, Member};
+pub use portable::portable_script;
 pub use server::{Installation, Server};
 pub use session::Session;
 

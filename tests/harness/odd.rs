@@ -30,7 +30,7 @@ pub(crate) fn reset_statements() -> String {
 
 impl Session {
     pub(crate) fn create_extension(&mut self) {
-        self.run("CREATE EXTENSION pg_snowflake");
+        self.install_edition();
         if is_wanted() {
             let tools = self.text(
                 "SELECT oid::regprocedure FROM pg_proc WHERE proname ~ '^snowflake_(convert|widen|check|.*_partitions)'",

@@ -131,6 +131,7 @@ impl Server {
         eventually("the reload", || reloads() > before);
         // The postmaster accepts a connection only when it has finished.
         self.connect();
+        self.apply_portable_settings(settings);
     }
 
     /// A program, preferably PostgreSQL's, that is pointed at this server and runs as its user.

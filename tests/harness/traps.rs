@@ -8,13 +8,17 @@ impl Server {
 
     /// As the role `intruder`, in `public`. `traps.sql` says what the traps are.
     pub fn plant_traps(&self) {
-        let mut db = self.connect();
-        db.run("CREATE ROLE intruder LOGIN; GRANT CREATE ON SCHEMA public TO intruder");
-        let scripts = db.text(
+        let scripts = self.connect().text(
             "SELECT pg_read_file(setting || '/extension/' || file)
              FROM pg_config, pg_ls_dir(setting || '/extension') file
              WHERE name = 'SHAREDIR' AND file LIKE 'pg\\_snowflake--%'",
         );
+        self.plant_traps_for(&scripts);
+    }
+
+    /// For the names that this SQL mentions.
+    pub fn plant_traps_for(&self, scripts: &str) {
+        self.connect().run("CREATE ROLE intruder LOGIN; GRANT CREATE ON SCHEMA public TO intruder");
         let mut intruder = self.connect_with("user=intruder");
         intruder
             .client

@@ -51,6 +51,9 @@ AS $$
     WHERE lanname NOT IN ('c', 'internal') AND NOT pg_is_other_temp_schema(pronamespace)
       AND pronamespace NOT IN ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)
       AND NOT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, deptype) = ('pg_proc'::regclass, p.oid, 'e'))
+      -- Our own, where a script installed them.
+      AND pronamespace <> 'snowflake_internal'::regnamespace
+      AND NOT (proname ~ '^_?snowflake_' AND strpos(coalesce(pg_get_function_sqlbody(p.oid), prosrc), 'snowflake_internal.') > 0)
 $$;
 COMMENT ON FUNCTION snowflake_internal.user_functions() IS 'The searchable functions that belong to no extension';
 

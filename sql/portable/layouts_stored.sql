@@ -1,0 +1,79 @@
+-- The layout that a database remembers, as src/id/layout/stored.rs keeps it, but without seals.
+
+CREATE FUNCTION snowflake_internal.remembered_layout(configured snowflake_internal.layout) RETURNS snowflake_internal.layout
+    LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    remedy CONSTANT text := 'Run snowflake_reset(true), then give the greatest stored ID to snowflake_advance().';
+    epoch bigint;
+    shape bigint;
+    layout snowflake_internal.layout;
+    parts record;
+BEGIN
+    SELECT e.last_value, s.last_value INTO epoch, shape
+    FROM @extschema@.snowflake_layout_epoch e, @extschema@.snowflake_layout_shape s
+    WHERE (e.is_called OR e.last_value NOT IN (0, 1)) AND (s.is_called OR s.last_value NOT IN (0, 1));
+    -- The second is what a script that adds a margin makes of empty sequences.
+    IF NOT FOUND OR (shape >> 59 = 0 AND abs(epoch::numeric - shape) <= 3650 * 86400000.0) THEN
+        RETURN NULL;
+    ELSIF shape >> 59 > 1 THEN
+        RAISE feature_not_supported USING
+            MESSAGE = format('this database''s snowflake layout has the newer format %s', shape >> 59),
+            HINT = 'Install the version that wrote it. Or has a script run that multiplies every sequence? ' || remedy;
+    END IF;
+    FOREACH layout IN ARRAY configured || snowflake_internal.presets() LOOP
+        IF epoch::numeric - layout.epoch_ms = shape - layout.shape THEN
+            RETURN layout;
+        END IF;
+    END LOOP;
+    parts := snowflake_internal.shape_fields(shape);
+    layout := snowflake_internal.layout_of(epoch, (shape >> 32) & ((1 << 27) - 1), parts.fields, parts.widths);
+    IF layout.shape = shape THEN
+        RETURN layout;
+    END IF;
+    RAISE data_corrupted USING MESSAGE = 'this database''s remembered snowflake layout is damaged', HINT = remedy,
+        DETAIL = 'Something other than pg_snowflake changed the sequence snowflake_layout_epoch or snowflake_layout_shape.';
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.remembered_layout IS
+    'The layout of this database''s IDs, or NULL. It sees through a margin on a preset or on the given layout';
+
+CREATE FUNCTION snowflake_internal.layout_in_use() RETURNS snowflake_internal.layout
+    LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    RETURN CASE WHEN snowflake_internal.is_stored_exactly((snowflake_internal.settings()).layout)
+                THEN (snowflake_internal.settings()).layout
+                ELSE coalesce(snowflake_internal.remembered_layout((snowflake_internal.settings()).layout),
+                              (snowflake_internal.settings()).layout, snowflake_internal.layout_named('twitter')) END;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.layout_in_use IS 'The layout of the functions that take none';
+
+CREATE FUNCTION snowflake_internal.require_layout(layout snowflake_internal.layout) RETURNS void
+    LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    remembered CONSTANT snowflake_internal.layout := snowflake_internal.remembered_layout(layout);
+BEGIN
+    IF (remembered.epoch_ms, remembered.shape) <> (layout.epoch_ms, layout.shape) THEN
+        RAISE object_not_in_prerequisite_state USING DETAIL = 'IDs of two layouts can collide.',
+            MESSAGE = format('cannot generate with layout "%s", since this database''s IDs have layout "%s"',
+                             snowflake_internal.layout_text(layout), snowflake_internal.layout_text(remembered)),
+            HINT = format('Run snowflake_configure(layout => %L). If the database''s IDs no longer matter, '
+                          'run snowflake_reset(forget_layout => true).', snowflake_internal.layout_text(remembered));
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.require_layout IS 'Refuses if another layout is remembered';
+
+-- An interruption after any of the writes leaves either this layout or none.
+CREATE FUNCTION snowflake_internal.remember_layout(layout snowflake_internal.layout) RETURNS void
+    LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT snowflake_internal.require_layout(layout);
+    SELECT setval('@extschema@.snowflake_layout_shape', 0, false);
+    SELECT setval('@extschema@.snowflake_layout_epoch', layout.epoch_ms);
+    SELECT setval('@extschema@.snowflake_layout_shape', layout.shape);
+$$;
+COMMENT ON FUNCTION snowflake_internal.remember_layout IS 'Stores a layout, unless another is remembered';

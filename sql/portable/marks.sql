@@ -1,0 +1,47 @@
+-- What the owner can do to the generator. A stamp of 1 is no settings' own, so it closes the open tick.
+
+CREATE FUNCTION snowflake_advance(id bigint) RETURNS void
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    settings snowflake_internal.settings;
+    layout snowflake_internal.layout;
+    time_ms bigint;
+BEGIN
+    LOCK TABLE snowflake_internal.turnstile IN SHARE UPDATE EXCLUSIVE MODE;
+    settings := snowflake_internal.settings();
+    layout := coalesce(settings.layout, snowflake_internal.layout_in_use());
+    time_ms := extract(epoch FROM snowflake_internal.time_of(id, layout)) * 1000;
+    IF time_ms - snowflake_internal.clock_ms() > greatest(settings.max_clock_rollback_ms, settings.max_drift_ms) THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('cannot advance to ID %s, which is %s milliseconds ahead of the clock', id, time_ms - snowflake_internal.clock_ms()),
+            DETAIL = format('That is more than max_clock_rollback (%s ms).', settings.max_clock_rollback_ms),
+            HINT = 'Check the clock, and that the configured layout is the one that made the ID.';
+    END IF;
+    PERFORM snowflake_internal.remember_layout(layout);
+    IF time_ms >= snowflake_internal.value_of('@extschema@.snowflake_mark') AND snowflake_internal.has_node(settings) THEN
+        PERFORM setval('snowflake_internal.stamp', 1);
+        PERFORM setval('snowflake_internal.count', time_ms * 65536) WHERE time_ms > snowflake_internal.latest_ms();
+    END IF;
+    PERFORM setval('@extschema@.snowflake_mark', greatest(time_ms, snowflake_internal.value_of('@extschema@.snowflake_mark')));
+    -- Frees the lock at once.
+    RAISE SQLSTATE 'SF000';
+EXCEPTION WHEN SQLSTATE 'SF000' THEN
+END
+$$;
+
+CREATE FUNCTION snowflake_reset(forget_layout boolean DEFAULT false) RETURNS void
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    LOCK TABLE snowflake_internal.turnstile IN SHARE UPDATE EXCLUSIVE MODE;
+    PERFORM setval('snowflake_internal.stamp', 1) WHERE snowflake_internal.has_node(snowflake_internal.settings());
+    PERFORM setval('snowflake_internal.count', 0, false), setval('@extschema@.snowflake_mark', 0, false);
+    PERFORM setval('@extschema@.snowflake_layout_shape', 0, false), setval('@extschema@.snowflake_layout_epoch', 0, false)
+    WHERE forget_layout;
+    RAISE SQLSTATE 'SF000';
+EXCEPTION WHEN SQLSTATE 'SF000' THEN
+    RAISE WARNING 'the snowflake mark of this database is forgotten'
+        USING DETAIL = 'New IDs may be lower than earlier ones, and may repeat them.';
+END
+$$;

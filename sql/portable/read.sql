@@ -1,0 +1,112 @@
+-- The arithmetic of reading IDs, as in src/id/layout/mod.rs.
+
+CREATE FUNCTION snowflake_internal.time_of(id bigint, layout snowflake_internal.layout) RETURNS timestamptz
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    IF id NOT BETWEEN 0 AND layout.max_id THEN
+        RAISE numeric_value_out_of_range USING
+            MESSAGE = format('snowflake ID %s is %s', id, CASE WHEN id < 0 THEN 'negative' ELSE 'too wide for the layout' END),
+            DETAIL = format('IDs of layout "%s" run from 0 to %s.', snowflake_internal.layout_text(layout), layout.max_id),
+            HINT = 'Check that the value is an ID, and pass the layout that made it.';
+    END IF;
+    RETURN snowflake_internal.from_unix_ms(layout.epoch_ms + (id >> layout.time_shift) * layout.tick_ms);
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.time_of IS 'The time of an ID';
+
+CREATE FUNCTION snowflake_internal.fields_of(id bigint, layout snowflake_internal.layout,
+    OUT created_at timestamptz, OUT datacenter_id integer, OUT worker_id integer, OUT sequence integer)
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    created_at := snowflake_internal.time_of(id, layout);
+    datacenter_id := (id >> layout.datacenter_shift) & layout.max_datacenter;
+    worker_id := (id >> layout.worker_shift) & layout.max_worker;
+    sequence := (id >> layout.sequence_shift) & layout.max_sequence;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.fields_of IS 'The fields of an ID';
+
+-- An interval from the year 2000 holds every finite time, and gives its seconds exactly.
+CREATE FUNCTION snowflake_internal.tick_at(at timestamptz, later_us integer, layout snowflake_internal.layout) RETURNS bigint
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    ms CONSTANT bigint := CASE at WHEN '-infinity' THEN -1e18 WHEN 'infinity' THEN 1e18
+        ELSE floor(extract(epoch FROM at - '2000-01-01 00:00+00') * 1000 + later_us * 0.001) + 946684800000 END;
+BEGIN
+    RETURN CASE WHEN ms < layout.epoch_ms THEN -1 ELSE (ms - layout.epoch_ms) / layout.tick_ms END;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.tick_at IS 'The tick that holds a time, or -1 before the epoch';
+
+CREATE FUNCTION snowflake_internal.fit(name text, value integer, greatest_value bigint) RETURNS bigint
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    IF value NOT BETWEEN 0 AND greatest_value THEN
+        RAISE numeric_value_out_of_range USING MESSAGE = format('%s %s does not fit the layout', name, value),
+            HINT = format('Use a value from 0 to %s, or a wider layout.', greatest_value);
+    END IF;
+    RETURN value;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.fit IS 'Refuses a value that its field can''t hold';
+
+CREATE FUNCTION snowflake_internal.id_of(
+    created_at timestamptz, datacenter_id integer, worker_id integer, sequence integer, layout snowflake_internal.layout)
+    RETURNS bigint
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    tick CONSTANT bigint := snowflake_internal.tick_at(created_at, 0, layout);
+    low_bits CONSTANT bigint :=
+          (snowflake_internal.fit('datacenter_id', datacenter_id, layout.max_datacenter) << layout.datacenter_shift)
+        | (snowflake_internal.fit('worker_id', worker_id, layout.max_worker) << layout.worker_shift)
+        | (snowflake_internal.fit('sequence', sequence, layout.max_sequence) << layout.sequence_shift);
+BEGIN
+    IF tick NOT BETWEEN 0 AND layout.max_tick THEN
+        RAISE datetime_field_overflow USING
+            MESSAGE = format('created_at %s does not fit the layout', to_json(created_at) #>> '{}'),
+            HINT = format('Use a time from %s to just before %s.',
+                          snowflake_internal.iso_time(layout.epoch_ms), snowflake_internal.iso_time(layout.end_ms));
+    END IF;
+    RETURN (tick << layout.time_shift) | low_bits;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.id_of IS 'The ID with these fields';
+
+CREATE FUNCTION snowflake_internal.tick_bound(at timestamptz, is_last boolean, layout snowflake_internal.layout) RETURNS bigint
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    tick CONSTANT bigint := snowflake_internal.tick_at(at, 0, layout);
+BEGIN
+    RETURN CASE WHEN tick > layout.max_tick THEN 9223372036854775807
+                WHEN is_last THEN ~(~tick << layout.time_shift) ELSE greatest(tick, 0) << layout.time_shift END;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.tick_bound IS 'The first or last ID of the tick that holds a time';
+
+CREATE FUNCTION snowflake_internal.period_bound(period tstzrange, is_last boolean, layout snowflake_internal.layout) RETURNS bigint
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    first_tick CONSTANT bigint := coalesce(snowflake_internal.tick_at(lower(period), -lower_inc(period)::integer, layout) + 1, 0);
+    last_tick CONSTANT bigint := least(snowflake_internal.tick_at(upper(period), upper_inc(period)::integer - 1, layout), layout.max_tick);
+BEGIN
+    RETURN CASE WHEN isempty(period) OR first_tick > last_tick THEN -is_last::integer
+                WHEN is_last THEN ~(~last_tick << layout.time_shift) ELSE first_tick << layout.time_shift END;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.period_bound IS 'The first or last ID of a period, or 0 and -1 if it has none';
+
+CREATE FUNCTION snowflake_internal.layout_facts(it snowflake_internal.layout,
+    OUT layout text, OUT epoch timestamptz, OUT expires_at timestamptz, OUT nodes bigint, OUT ids_per_second double precision)
+    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT snowflake_internal.layout_text(it), snowflake_internal.from_unix_ms(it.epoch_ms), snowflake_internal.from_unix_ms(it.end_ms),
+           (it.max_datacenter + 1) * (it.max_worker + 1), (it.max_sequence + 1) * 1000::float8 / it.tick_ms
+$$;
+COMMENT ON FUNCTION snowflake_internal.layout_facts IS 'The row of snowflake_layout_info';

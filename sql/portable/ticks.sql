@@ -1,0 +1,170 @@
+-- Opening a tick when something is unusual: a burst, a clock that is behind, new settings, a restore or a script.
+
+-- pg_sequence_last_value gives NULL after a RESTART, even one WITH a value.
+CREATE FUNCTION snowflake_internal.stored_value(sequence regclass) RETURNS bigint
+    LANGUAGE plpgsql VOLATILE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    value bigint;
+BEGIN
+    EXECUTE format('SELECT last_value FROM %s', sequence) INTO value;
+    RETURN value;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.stored_value IS 'What a sequence holds, even if it was never drawn from';
+
+CREATE FUNCTION snowflake_internal.value_of(sequence regclass) RETURNS bigint
+    LANGUAGE sql VOLATILE PARALLEL SAFE
+    RETURN coalesce(pg_sequence_last_value(sequence), snowflake_internal.stored_value(sequence));
+COMMENT ON FUNCTION snowflake_internal.value_of IS 'The same as stored_value, but mostly faster';
+
+-- Each of the two knows it, so that either can be restarted.
+CREATE FUNCTION snowflake_internal.latest_ms() RETURNS bigint
+    LANGUAGE sql VOLATILE PARALLEL SAFE
+    RETURN greatest(snowflake_internal.value_of('@extschema@.snowflake_mark'), snowflake_internal.value_of('snowflake_internal.count') >> 16);
+COMMENT ON FUNCTION snowflake_internal.latest_ms IS 'A time that no ID so far exceeds';
+
+-- A dump of the schema alone has the settings, but a copy that is made from it must not have the node.
+CREATE FUNCTION snowflake_internal.has_node(settings snowflake_internal.settings) RETURNS boolean
+    LANGUAGE sql VOLATILE PARALLEL SAFE
+    RETURN (settings).worker_id IS NOT NULL
+       AND (snowflake_internal.value_of('snowflake_internal.stamp') > 0 OR snowflake_internal.value_of('snowflake_internal.count') > 0);
+COMMENT ON FUNCTION snowflake_internal.has_node IS 'Whether snowflake_configure has given this database a node';
+
+-- A burst can be max_drift ahead when the clock steps back by as much, and that is absorbed.
+CREATE FUNCTION snowflake_internal.is_behind(lead_ms bigint, settings snowflake_internal.settings) RETURNS boolean
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN lead_ms > 2 * (settings).max_drift_ms;
+COMMENT ON FUNCTION snowflake_internal.is_behind IS 'Whether on_clock_rollback applies, with the IDs this far ahead';
+
+CREATE FUNCTION snowflake_internal.next_tick(latest_ms bigint, now_ms bigint, settings snowflake_internal.settings) RETURNS bigint
+    LANGUAGE plpgsql VOLATILE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    layout CONSTANT snowflake_internal.layout := settings.layout;
+    lead_ms CONSTANT bigint := latest_ms - now_ms;
+    start_ms bigint;
+BEGIN
+    IF NOT snowflake_internal.has_node(settings) THEN
+        RAISE object_not_in_prerequisite_state USING MESSAGE = 'the snowflake worker_id is not set',
+            DETAIL = 'Each database that shares IDs needs its own, so there is no default.',
+            HINT = $hint$As the role that installed pg_snowflake, run: SELECT @extschema@.snowflake_configure(worker_id => 1);$hint$;
+    ELSIF now_ms < layout.epoch_ms THEN
+        RAISE datetime_field_overflow USING HINT = 'Correct the clock, or the layout''s epoch.',
+            MESSAGE = format('the layout''s epoch %s is in the future', snowflake_internal.iso_time(layout.epoch_ms));
+    ELSIF snowflake_internal.is_behind(lead_ms, settings) AND lead_ms > settings.max_clock_rollback_ms THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('the clock is %s milliseconds behind the snowflake generator', lead_ms),
+            DETAIL = format('That is more than max_clock_rollback (%s ms). A script that adds a margin to every sequence '
+                            'has this effect too.', settings.max_clock_rollback_ms),
+            HINT = 'If the clock is wrong, correct it. If it is right, run snowflake_reset(), or raise the limit.';
+    ELSIF snowflake_internal.is_behind(lead_ms, settings) AND settings.on_clock_rollback = 'error' THEN
+        RAISE object_not_in_prerequisite_state USING DETAIL = 'on_clock_rollback is "error".',
+            MESSAGE = format('the clock is %s milliseconds behind the snowflake generator', lead_ms),
+            HINT = 'Correct the clock, retry when it has caught up, or set the policy to "continue".';
+    END IF;
+    start_ms := snowflake_internal.tick_start(greatest(now_ms, latest_ms + layout.tick_ms), layout);
+    IF start_ms >= layout.end_ms THEN
+        RAISE sequence_generator_limit_exceeded USING
+            MESSAGE = format('the layout has no IDs left: it ends at %s', snowflake_internal.iso_time(layout.end_ms)),
+            HINT = 'Correct the clock if it is wrong; otherwise move to a layout that lasts longer.';
+    END IF;
+    RETURN start_ms;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.next_tick IS 'The start of the tick to open next, or an error if none may be opened';
+
+-- pg_sleep goes by the wall clock, so a step back prolongs it. The short waits of a burst spin instead.
+CREATE FUNCTION snowflake_internal.wait_for_clock(ms bigint) RETURNS void
+    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    began_ms CONSTANT bigint := snowflake_internal.clock_ms();
+BEGIN
+    IF ms > 10 THEN
+        PERFORM pg_sleep(least(ms, 1000) / 1000.0);
+    ELSE
+        FOR turn IN 1..ms * 10000 LOOP
+            EXIT WHEN NOT snowflake_internal.clock_ms() - began_ms <@ int8range(0, ms);
+        END LOOP;
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.wait_for_clock IS 'Waits this long, but no more than a second';
+
+CREATE FUNCTION snowflake_internal.open_tick(seen_mark bigint) RETURNS bigint
+    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    settings snowflake_internal.settings;
+    now_ms bigint;
+    latest_ms bigint;
+    start_ms bigint;
+    is_burst boolean;
+    wait_ms bigint;
+    has_waited boolean := false;
+    place bigint;
+    id bigint;
+BEGIN
+    -- A tick that someone else has opened meanwhile has IDs to spare.
+    WHILE pg_sequence_last_value('@extschema@.snowflake_mark') IS NOT DISTINCT FROM seen_mark LOOP
+        BEGIN
+            LOCK TABLE snowflake_internal.turnstile IN SHARE UPDATE EXCLUSIVE MODE;
+            -- A new lock brings the catalog up to date, whatever the transaction's snapshot.
+            settings := snowflake_internal.settings();
+            latest_ms := snowflake_internal.latest_ms();
+            now_ms := snowflake_internal.clock_ms();
+            start_ms := snowflake_internal.next_tick(latest_ms, now_ms, settings);
+            is_burst := start_ms <= latest_ms + (settings.layout).tick_ms AND coalesce(
+                pg_sequence_last_value('snowflake_internal.count') - (seen_mark << 16) > (settings.layout).max_sequence, false);
+            wait_ms := CASE
+                WHEN settings.on_clock_rollback <> 'continue' OR NOT snowflake_internal.is_behind(latest_ms - now_ms, settings)
+                    THEN greatest(start_ms - settings.max_drift_ms - now_ms, 0)
+                -- While the clock is behind, a burst still gets only one tick in each of the clock's.
+                WHEN is_burst AND NOT has_waited THEN (settings.layout).tick_ms - now_ms % (settings.layout).tick_ms
+                ELSE 0 END;
+            IF wait_ms = 0 AND pg_sequence_last_value('@extschema@.snowflake_mark') IS NOT DISTINCT FROM seen_mark THEN
+                IF snowflake_internal.is_stored_exactly(settings.layout) IS NOT TRUE THEN
+                    PERFORM snowflake_internal.mend_layout(settings);
+                END IF;
+                place := CASE WHEN is_burst THEN 0 ELSE snowflake_internal.first_place(now_ms, settings) END;
+                PERFORM setval('snowflake_internal.count', start_ms * 65536 + place);
+                PERFORM setval('snowflake_internal.stamp', settings.stamp);
+                PERFORM setval('@extschema@.snowflake_mark', start_ms);
+                id := snowflake_internal.id_in_tick(start_ms, place, settings);
+            END IF;
+            RAISE SQLSTATE 'SF000';
+        EXCEPTION WHEN SQLSTATE 'SF000' THEN
+            EXIT WHEN wait_ms = 0;
+        END;
+        IF wait_ms > 3000 AND NOT has_waited THEN
+            RAISE WARNING 'the snowflake generator is waiting up to % s for the clock', wait_ms / 1000 + 1
+                USING HINT = 'To go on at once, change max_drift or on_clock_rollback with snowflake_configure().';
+        END IF;
+        PERFORM snowflake_internal.wait_for_clock(wait_ms);
+        has_waited := true;
+        -- The open tick was too far ahead, and no longer is.
+        EXIT WHEN latest_ms - now_ms > settings.max_drift_ms AND NOT is_burst AND snowflake_internal.suits_clock(seen_mark, settings);
+    END LOOP;
+    RETURN id;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.open_tick IS
+    'Opens a tick after all earlier ones and gives its first ID, or gives NULL if the open one is worth another try';
+
+-- A script that adds a margin to one sequence after another must not stop the generator halfway. Then
+-- the mark is still our own, or has moved by as much as the epoch. A restore ends with a foreign mark.
+CREATE FUNCTION snowflake_internal.mend_layout(settings snowflake_internal.settings) RETURNS void
+    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    PERFORM snowflake_internal.remember_layout(settings.layout);
+EXCEPTION WHEN object_not_in_prerequisite_state OR data_corrupted THEN
+    IF snowflake_internal.value_of('snowflake_internal.stamp') <> settings.stamp
+       OR snowflake_internal.value_of('@extschema@.snowflake_mark') - (snowflake_internal.value_of('snowflake_internal.count') >> 16)
+          NOT IN (0, snowflake_internal.value_of('@extschema@.snowflake_layout_epoch') - (settings.layout).epoch_ms) THEN
+        RAISE;
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.mend_layout IS 'Stores the configured layout, or refuses if the database has another';

@@ -1,0 +1,90 @@
+//! The portable edition. With SNOWFLAKE_EDITION=portable it takes the native one's place in every
+//! server, so that one set of tests serves both.
+
+use crate::{Installation, Server, Session};
+use std::process::Command;
+
+fn is_wanted() -> bool {
+    std::env::var_os("SNOWFLAKE_EDITION").is_some_and(|edition| edition == "portable")
+}
+
+/// The file that `make portable` writes.
+pub fn portable_script(schema: &str) -> String {
+    let program = concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/portable.sh");
+    let output = Command::new(program).arg(schema).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// The lines of postgresql.conf, given to `snowflake_configure`. That refuses a worker at once if the
+/// layout has none, where a test that only reads IDs expects no error.
+const APPLY_SETTINGS: &str = "
+    SELECT public.snowflake_configure(
+        CASE WHEN nodes > 1 THEN nullif(current_setting('pg_snowflake.worker_id', true), '')::integer ELSE 0 END,
+        current_setting('pg_snowflake.datacenter_id', true)::integer,
+        current_setting('pg_snowflake.layout', true),
+        current_setting('pg_snowflake.max_drift', true)::interval,
+        current_setting('pg_snowflake.on_clock_rollback', true),
+        current_setting('pg_snowflake.max_clock_rollback', true)::interval,
+        current_setting('pg_snowflake.sequence_start', true))
+    FROM public.snowflake_layout_info(coalesce(current_setting('pg_snowflake.layout', true), 'twitter'))";
+
+impl Session {
+    /// The portable edition goes into `public` too, but as an ordinary role.
+    pub(crate) fn install_edition(&mut self) {
+        if !is_wanted() {
+            return self.run("CREATE EXTENSION pg_snowflake");
+        }
+        if self.text("SELECT to_regrole('installer')").is_empty() {
+            self.run("CREATE ROLE installer");
+        }
+        let database = self.text("SELECT quote_ident(current_database())");
+        self.run(&format!(
+            "ALTER DATABASE {database} OWNER TO installer; SET ROLE installer; {}
+             {APPLY_SETTINGS}; RESET ROLE; ALTER DATABASE {database} OWNER TO postgres",
+            portable_script("public")
+        ));
+    }
+
+    /// Installs into `ids`, and gives it no node.
+    #[track_caller]
+    pub fn install_portable(&mut self) {
+        let outcome = self.attempt(&portable_script("ids"));
+        // The error's context would be the whole script.
+        assert_eq!(outcome, Ok(String::new()));
+    }
+}
+
+impl Server {
+    pub(crate) fn apply_portable_settings(&self, settings: &str) {
+        if is_wanted() && settings.contains("pg_snowflake.") {
+            self.connect().run(APPLY_SETTINGS);
+        }
+    }
+
+    /// Running, with nothing installed. The ordinary role `app` owns its database, and `ids` is in
+    /// every search_path. With an offset, the clock can be moved.
+    pub fn managed(installation: Installation, clock_offset_ms: Option<i64>) -> Self {
+        let mut server = Self::initialized(installation);
+        clock_offset_ms.inspect(|&offset_ms| server.set_clock(offset_ms));
+        server.configure("search_path = 'public, ids'");
+        server.start();
+        server
+            .connect()
+            .run("CREATE ROLE app LOGIN CREATEDB; ALTER DATABASE postgres OWNER TO app");
+        server
+    }
+
+    /// A managed server whose owner has installed the portable edition, as worker 1.
+    pub fn portable(clock_offset_ms: Option<i64>) -> Self {
+        let server = Self::managed(Installation::under_test(), clock_offset_ms);
+        let mut db = server.owner();
+        db.install_portable();
+        db.run("SELECT snowflake_configure(worker_id => 1)");
+        server
+    }
+
+    pub fn owner(&self) -> Session {
+        self.connect_with("user=app")
+    }
+}

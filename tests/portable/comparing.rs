@@ -1,0 +1,226 @@
+//! Seeded calls, whose values and SQLSTATEs must be the same in both editions. SEED changes them.
+
+use crate::INVALID;
+use fastrand::Rng;
+use harness::{Server, Session};
+
+const OUTCOME: &str = "
+    CREATE FUNCTION public.outcome(call text) RETURNS text LANGUAGE plpgsql AS $$
+    DECLARE value text;
+    BEGIN
+        EXECUTE format('SELECT (%s)::text', call) INTO value;
+        RETURN coalesce('=' || value, 'NULL');
+    EXCEPTION WHEN OTHERS THEN RETURN SQLSTATE;
+    END $$";
+
+/// A database of each edition on one server.
+struct Editions {
+    native: Session,
+    portable: Session,
+    server: Server,
+}
+
+impl Editions {
+    fn new() -> (Self, Rng) {
+        let server = Server::with("search_path = 'public, ids'");
+        let mut native = server.connect();
+        native.run("CREATE DATABASE portable");
+        let mut portable = server.connect_with("dbname=portable");
+        portable.install_portable();
+        native.run(OUTCOME);
+        portable.run(OUTCOME);
+        let seed = std::env::var("SEED").map_or(1, |seed| seed.parse().unwrap());
+        (Self { native, portable, server }, Rng::with_seed(seed))
+    }
+
+    fn outcomes(&mut self, calls: &[String]) -> [Vec<String>; 2] {
+        let sql = "SELECT array_agg(outcome(call) ORDER BY n) FROM unnest($1::text[]) WITH ORDINALITY calls (call, n)";
+        [&mut self.native, &mut self.portable]
+            .map(|db| db.client.query_one(sql, &[&calls]).unwrap().get(0))
+    }
+
+    /// Gives the outcomes.
+    #[track_caller]
+    fn assert_agree(&mut self, calls: &[String]) -> Vec<String> {
+        let [native, portable] = self.outcomes(calls);
+        for ((call, native), portable) in calls.iter().zip(&native).zip(portable) {
+            assert_eq!(&portable, native, "{call}");
+        }
+        native
+    }
+}
+
+fn pick<'a>(rng: &mut Rng, choices: &'a str) -> &'a str {
+    rng.choice(choices.split('|').collect::<Vec<_>>()).unwrap()
+}
+
+/// Often valid, and often nearly so.
+fn any_spelling(rng: &mut Rng) -> String {
+    let epochs = "0|-1|+5|2025|20250131|1700000000|1288834974657|-62135596800000|253402128000001|2024-02-29|\
+        2023-02-29|0001-01-01|9999-12-30|2025-01-31 12:30|2025-01-31T12:30:59.5Z|2025-01-31t23:59:60|\
+        2025-01-31 01:02:03.456000 +02|1969-12-31T23:59:59.999-05:30|2025-01-31 12:00 UTC|2025-01-31T12:00:00.0005";
+    let widths = "41/5/5/12|42/5/5/12|41/10/12|1/41/10/12|47/16|39/8/16|20/3|31/0/31/1|10/41/12|63/1|0/31/31|\
+        time=41 worker=10 sequence=12|time=30,sequence=+07 datacenter=2|sequence=5 time=40|time=1 worker=31 datacenter=31 sequence=1|\
+        time=40 worker=0 sequence=21|time=41|time=52 sequence=2";
+    let parts = [
+        pick(rng, "twitter|Discord|instagram|MASTODON|sonyflake|sonyflake2|tsid|pgedge|js53|seata")
+            .into(),
+        format!("epoch{}{}", pick(rng, "=| = "), pick(rng, epochs)),
+        format!("tick={}", pick(rng, "1ms|10ms|7 s|1min|2h|1d|2d|0ms|1m|0.5s|10|500us")),
+        pick(rng, widths).into(),
+    ];
+    let mut text = String::new();
+    for part in parts {
+        if rng.bool() {
+            text += &(part + pick(rng, " | |,|, |\t|\u{a0}|\u{2003}"));
+        }
+    }
+    if rng.u8(..4) == 0 {
+        let mut letters: Vec<String> = text.chars().map(String::from).collect();
+        letters.push(String::new());
+        let place = rng.usize(..letters.len());
+        letters[place] = pick(rng, "| |,|=|/|0|1|9|-|+|:|.|z|\\|é| 41/22").into();
+        text = letters.concat();
+    }
+    text
+}
+
+#[test]
+fn layout_text_is_read_alike_or_refused() {
+    let (mut editions, mut rng) = Editions::new();
+    let released = include_str!("../../src/id/tests/layouts_0.1.0.tsv").lines();
+    let mut texts: Vec<String> =
+        released.map(|row| row.split_once('\t').unwrap().1.into()).collect();
+    texts.extend((0..2000).map(|_| any_spelling(&mut rng)).chain([" ".repeat(1025)]));
+    let info = |text: &str| format!("snowflake_layout_info('{text}')");
+    let calls: Vec<_> = texts.iter().map(|text| info(text)).collect();
+    let [native, portable] = editions.outcomes(&calls);
+    editions.native.run("CREATE EXTENSION pg_snowflake_registry");
+    let (mut in_full, mut alike) = (Vec::new(), 0);
+    for ((text, native), portable) in texts.iter().zip(native).zip(portable) {
+        assert!(portable == native || portable == INVALID, "{text:?}: {portable}, not {native}");
+        if let Some(canonical) = native.split('"').nth(1) {
+            alike += usize::from(portable == native);
+            in_full.push(info(canonical));
+            // The registry has the same parser, and must refuse nothing that a holder takes.
+            editions.native.holds(&format!(
+                "CASE WHEN snowflake_registry._plain_layout('{text}') = '' THEN true ELSE
+                     (SELECT 1::bigint << (datacenter + worker) FROM snowflake_registry._node_bits('{text}')) = ({}).nodes END",
+                info(text)
+            ));
+        }
+    }
+    assert!(alike > 600 && alike * 10 > in_full.len() * 7, "{alike} of {}", in_full.len());
+    editions.assert_agree(&in_full);
+}
+
+fn any_id(rng: &mut Rng) -> String {
+    match rng.u8(..12) {
+        0 => pick(rng, "NULL|-1|0|9223372036854775807|9007199254740992").into(),
+        _ => (rng.i64(0..) >> rng.u32(..14)).to_string(),
+    }
+}
+
+/// Mostly at the edge of a tick, or of the layout.
+fn any_time(rng: &mut Rng, layout: &str) -> String {
+    let info = format!("(snowflake_layout_info('{layout}'))");
+    let near = match rng.u8(..8) {
+        0 => {
+            let far = "NULL|'infinity'|'-infinity'|'4713-01-01 BC'|'294276-12-31 23:59:59.999999'";
+            return format!("{}::timestamptz", pick(rng, far));
+        }
+        1 => format!("{info}.epoch"),
+        2 => format!("{info}.expires_at"),
+        _ => format!(
+            "snowflake_time({} & snowflake_max({info}.expires_at - interval '1us', '{layout}'), '{layout}')",
+            rng.i64(0..)
+        ),
+    };
+    format!("{near} + interval '{} us'", pick(rng, "-1000|-1|0|0|1|999|1000|7000001"))
+}
+
+fn any_reading(rng: &mut Rng, layout: &str, argument: &str) -> String {
+    let field = |rng: &mut Rng| pick(rng, "0|0|0|0|0|1|1|3|-1|32|2147483647|NULL");
+    let (id, time) = (any_id(rng), any_time(rng, layout));
+    match rng.u8(..7) {
+        0 => format!("snowflake_decode({id}{argument})"),
+        1 => format!("snowflake_time({id}{argument})"),
+        2 => format!("snowflake_min({time}{argument})"),
+        3 => format!("snowflake_max({time}{argument})"),
+        4 => format!(
+            "snowflake_compose({time}, {}, {}, {}{argument})",
+            field(rng),
+            field(rng),
+            field(rng)
+        ),
+        _ => {
+            let other = format!("{time} + interval '{} us'", pick(rng, "0|1|1000"));
+            let (id, bounds) = (
+                format!("snowflake_{}({time}{argument})", pick(rng, "min|max")),
+                pick(rng, "[]|[)|(]|()"),
+            );
+            let ends =
+                [format!("{time}, NULL"), format!("NULL, {time}"), format!("{time}, {other}")];
+            format!(
+                "snowflake_during({id}, tstzrange({}, '{bounds}'){argument})",
+                rng.choice(ends).unwrap()
+            )
+        }
+    }
+}
+
+#[test]
+fn ids_are_read_alike() {
+    let (mut editions, mut rng) = Editions::new();
+    for layout in [
+        "twitter",
+        "discord",
+        "mastodon",
+        "sonyflake",
+        "js53",
+        "epoch=1960-01-01 tick=7s time=20 sequence=3",
+        "epoch=0001-01-01 time=53 sequence=10",
+        "epoch=9999-12-30 tick=1d time=1 worker=30 datacenter=31 sequence=1",
+    ] {
+        editions.server.reload(&format!("pg_snowflake.layout = '{layout}'"));
+        editions.portable.run(&format!("SELECT snowflake_configure(layout => '{layout}')"));
+        let argument = format!(", '{layout}'");
+        let mut calls: Vec<_> =
+            (0..240).map(|turn| any_reading(&mut rng, layout, ["", &argument][turn % 2])).collect();
+        calls.push("snowflake_layout_info()".into());
+        let values = editions.assert_agree(&calls).iter().filter(|it| it.starts_with('=')).count();
+        assert!((100..240).contains(&values), "{layout}: {values}");
+    }
+}
+
+#[test]
+fn text_is_written_and_read_alike() {
+    let (mut editions, mut rng) = Editions::new();
+    let calls = (0..2000).map(|turn| {
+        let format = pick(
+            &mut rng,
+            "||, 'base62'|, 'base32'|, ' BASE32\u{a0}'|, 'hex'|, NULL|, repeat('x', 1025)",
+        );
+        let letters = "0|0|0|1|7|8|A|a|z|Z|O|o|l|I|U|-|y|9|x|G| |\u{3000}|\\|é";
+        let text: String = (0..rng.u8(..15)).map(|_| pick(&mut rng, letters)).collect();
+        match turn % 100 {
+            0 => format!("snowflake_from_text(repeat('0', {}){format})", rng.u32(1024..1026)),
+            1..30 => format!("snowflake_to_text({}{format})", any_id(&mut rng)),
+            _ => format!("snowflake_from_text('{text}'{format})"),
+        }
+    });
+    let outcomes = editions.assert_agree(&calls.collect::<Vec<_>>());
+    for kind in ["=", "NULL", "22P02", "22003", INVALID, "54000"] {
+        assert!(outcomes.iter().any(|outcome| outcome.starts_with(kind)), "{kind}");
+    }
+}
+
+#[test]
+fn the_public_functions_have_the_same_signatures() {
+    let (mut editions, _) = Editions::new();
+    let signatures = "
+        SELECT proname, pg_get_function_arguments(oid), pg_get_function_result(oid), provolatile, proisstrict,
+               proparallel = 's', has_function_privilege('public', oid, 'EXECUTE'), obj_description(oid, 'pg_proc')
+        FROM pg_proc WHERE proname ~ '^snowflake_' AND proname <> 'snowflake_configure' ORDER BY 1, 2";
+    assert_eq!(editions.portable.text(signatures), editions.native.text(signatures));
+}
