@@ -15,9 +15,11 @@ fn a_developer_gets_the_extension_from_template1() {
     shell(&server, "createdb -U developer test; createdb -U developer -T template0 bare");
 
     let mut db = server.connect_with("user=developer dbname=test");
+    db.run("DROP SCHEMA public CASCADE; CREATE SCHEMA public; SET search_path = public, ids");
     db.run(&format!("{migration} {CREATE_ORDERS}"));
     assert!(server.connect().next_id() < db.number(INSERT_ORDER));
-    server.connect_with("user=developer dbname=bare").refuses(&migration, DENIED, &["superuser"]);
+    let mut bare = server.connect_with("user=developer dbname=bare");
+    bare.refuses(&format!("CREATE SCHEMA ids; {migration}"), DENIED, &["superuser"]);
 }
 
 #[test]

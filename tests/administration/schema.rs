@@ -39,6 +39,8 @@ fn a_new_application_gets_ids_that_javascript_can_hold() {
     let mut server = Server::initialized(Installation::under_test());
     server.start();
     server.psql(&prepare);
-    assert!(server.connect_with("user=app dbname=shop").number(&first_order) < 1 << 53);
+    let mut app = server.connect_with("user=app dbname=shop");
+    assert!(app.number(&first_order) < 1 << 53);
+    app.holds("snowflake_time(snowflake_compose('2021-01-01', 0, 15, 0)) = '2021-01-01'");
     server.run("pg_dump", &["-Uapp", "shop"]);
 }
