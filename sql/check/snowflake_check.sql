@@ -3,7 +3,7 @@
 -- Other roles' sessions, which the caller's own settings say nothing about.
 CREATE FUNCTION snowflake_internal.setting_problems()
     RETURNS TABLE (severity text, problem text, hint text)
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
     SELECT CASE WHEN is_preloaded OR NOT r.rolcanlogin THEN 'warning' ELSE 'error' END,
            format('%s is set for %s', s.name,
@@ -15,7 +15,7 @@ AS $$
     CROSS JOIN (SELECT EXISTS (SELECT FROM pg_settings WHERE name = 'shared_preload_libraries'
                                                          AND setting ~ '[[:<:]]pg_snowflake[[:>:]]')) _ (is_preloaded)
     CROSS JOIN unnest(given.setconfig) assignment
-    JOIN pg_settings s ON s.name = lower(split_part(assignment, '=', 1))
+    JOIN pg_settings s ON s.name = lower(split_part(assignment, '=', 1) COLLATE "C")
     LEFT JOIN pg_roles r ON r.oid = given.setrole
     LEFT JOIN pg_database d ON d.oid = given.setdatabase
     WHERE starts_with(s.name, 'pg_snowflake.') AND s.context = 'sighup'

@@ -13,7 +13,7 @@ CREATE FUNCTION snowflake_internal.convert_in_place(tbls regclass[], cols name[]
     RETURNS SETOF text
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
     -- A recreated view or index names its tablespace, unless that is the database's.
-    SET default_tablespace = '' SET quote_all_identifiers = off
+    SET default_tablespace = '' SET quote_all_identifiers = off SET row_security = on
 AS $$
 DECLARE
     scope snowflake_internal.scoped_column[] := snowflake_internal.scope_of(tbls, cols);

@@ -1,12 +1,13 @@
 -- The primary-key columns that draw from a sequence. An inherited one stands for the column that
 -- it comes from, since only that can be changed.
-CREATE FUNCTION snowflake_internal.keys_of(schema regnamespace, OUT tbls regclass[], OUT cols name[])
-    LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+CREATE FUNCTION snowflake_internal.keys_of(schema regnamespace, OUT tbls regclass[], OUT cols name[], OUT subject text)
+    LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
 BEGIN
     IF NOT EXISTS (SELECT FROM pg_namespace WHERE oid = schema) THEN
         RAISE invalid_schema_name USING MESSAGE = format('schema with OID %s does not exist', schema::oid);
     END IF;
+    subject := 'schema ' || schema;
     WITH RECURSIVE key (rel, col, is_root) AS (
         SELECT attrelid, attname, attinhcount = 0
         FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
@@ -27,8 +28,7 @@ CREATE FUNCTION snowflake_convert_schema(schema regnamespace, dry_run boolean DE
     RETURNS SETOF text
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE
 AS $$
-    SELECT snowflake_internal.convert_in_place(tbls, cols, pg_catalog.concat('schema ', schema), dry_run,
-                                      pg_catalog.current_setting('search_path'))
+    SELECT snowflake_internal.convert_in_place(tbls, cols, subject, dry_run, pg_catalog.current_setting('search_path'))
     FROM snowflake_internal.keys_of(schema)
 $$;
 COMMENT ON FUNCTION snowflake_convert_schema(regnamespace, boolean) IS

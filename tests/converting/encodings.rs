@@ -22,9 +22,9 @@ const SCRIPT: &str = r#"
 fn it_finds_and_converts_alike_in_any_encoding_and_locale() {
     let server = Server::new();
     for (name, options, letter) in [
-        ("bytes", "ENCODING 'SQL_ASCII'", &b"\xe9"[..]),
-        ("latin", "ENCODING 'LATIN1'", b"\xe9"),
-        ("plain", "ENCODING 'UTF8'", "я".as_bytes()),
+        ("bytes", "LOCALE_PROVIDER libc ENCODING 'SQL_ASCII'", &b"\xe9"[..]),
+        ("latin", "LOCALE_PROVIDER libc ENCODING 'LATIN1'", b"\xe9"),
+        ("plain", "LOCALE_PROVIDER libc ENCODING 'UTF8'", "я".as_bytes()),
         ("turkish", "LOCALE_PROVIDER icu ICU_LOCALE 'tr'", "İ".as_bytes()),
     ] {
         server.connect().run(&format!("CREATE DATABASE {name} TEMPLATE template0 {options}"));

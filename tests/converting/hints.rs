@@ -27,7 +27,8 @@ const UNCOVERED: &str = r"
     WHERE pronamespace = 'snowflake_internal'::regnamespace
       AND ('snowflake_internal.finding'::regtype = ANY (proallargtypes || prorettype) OR proargnames @> '{scope,hint}')
       AND proname !~ 'citus|pglogical|lock_shortage'
-      AND (proname <> 'find_own_not_null' OR current_setting('server_version_num') >= '18')
+      AND CASE WHEN current_setting('server_version_num') >= '18' THEN sentence !~ 'and disable them again'
+               ELSE proname <> 'find_own_not_null' END
       AND sentence ~ '^(%s )?[A-Z][a-z]+\M'
     GROUP BY sentence HAVING count(*) > (
         SELECT count(*) FROM unnest($1::text[]) told WHERE told LIKE regexp_replace('%s' || sentence || '%s', '%[\d$]*[sIL]', '%', 'g'))";
@@ -100,7 +101,7 @@ fn every_hint_works_when_it_is_followed() {
     let (db, other) = (server.connect(), server.connect());
     let mut follower = Follower { db, other, is_online: false, told: String::new() };
     follower.db.run("CREATE ROLE clerk; CREATE ROLE deputy");
-    let has_named_not_null = follower.db.major_version() >= 18;
+    let is_18_or_later = follower.db.major_version() >= 18;
     let (mut followed, mut failures) = (Vec::new(), Vec::new());
 
     for case in std::fs::read_to_string(CASES).unwrap().split("\n\n== ").skip(1) {
@@ -109,8 +110,9 @@ fn every_hint_works_when_it_is_followed() {
             "in place" => &[false],
             "online" => &[true],
             "both" => &[false, true],
-            "from 18" if has_named_not_null => &[false, true],
-            "from 18" => &[],
+            "from 18" if is_18_or_later => &[false, true],
+            "online before 18" if !is_18_or_later => &[true],
+            "from 18" | "online before 18" => &[],
             unknown => panic!("{unknown} is not a way to convert"),
         };
         assert!(script.contains("\\convert") || script.contains("\\rewrite"), "{heading}");

@@ -43,6 +43,9 @@ fn partitions_can_be_added_attached_detached_and_dropped_after_any_phase() {
             db.run(&format!("DROP FUNCTION {copier}"));
         }
         run(&mut db, PLAN, "true");
+        if *name == "swap" && db.major_version() >= 18 {
+            db.run("ALTER TABLE february VALIDATE CONSTRAINT items_order_id_fkey");
+        }
         assert_eq!(rows(&mut db), rows(&mut offline));
         assert_same_schema(&server, name, "offline");
         db.refuses("INSERT INTO april (order_id, month) VALUES (999, 4)", "23503", &[]);

@@ -3,7 +3,7 @@
 -- kind is none, serial, identity or custom.
 CREATE FUNCTION snowflake_internal.source_of(rel regclass, attnum smallint,
                                              OUT kind text, OUT expression text, OUT seq regclass, OUT default_id oid)
-    LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
 DECLARE
     col pg_attribute;

@@ -40,7 +40,7 @@ COMMENT ON FUNCTION snowflake_internal.pacing() IS 'The session''s settings for 
 
 -- Subscribers count too. A receiver that replays nothing, such as a backup, does not.
 CREATE FUNCTION snowflake_internal.is_lag_too_great() RETURNS boolean
-    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
 DECLARE
     max_lag CONSTANT bigint := (snowflake_internal.pacing()).max_lag;
@@ -67,7 +67,7 @@ COMMENT ON FUNCTION snowflake_internal.pages_done(bigint, int8multirange) IS 'Ho
 -- Every role sees this in pg_stat_activity at once, and it needs no table. It lasts until the commit.
 CREATE FUNCTION snowflake_internal.show_progress(rel regclass, total bigint, pages_left int8multirange, activity text)
     RETURNS void
-    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
     SELECT set_config('application_name', format('backfill %s%%, %s: %s',
         coalesce(snowflake_internal.pages_done(total, pages_left) * 100 / nullif(total, 0), 100), activity, rel)::name, true)
