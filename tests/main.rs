@@ -4,6 +4,7 @@ mod administration;
 mod converting;
 mod extension;
 mod fleets;
+mod following;
 mod generating;
 mod marks;
 mod monitoring;

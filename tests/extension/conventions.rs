@@ -120,5 +120,6 @@ fn it_works_in_another_schema_whatever_the_search_path() {
         ),
         "t|1"
     );
+    assert_eq!(call("SELECT 1 FROM snowflake_tail(NULL::public.t, 0, 1)"), "1");
     assert_eq!(call("SELECT ahead_of_clock, ids_issued FROM snowflake_status"), "00:00:00|1");
 }

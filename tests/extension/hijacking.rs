@@ -3,7 +3,7 @@
 use harness::{Server, Session};
 
 /// Calls that do real work in the schema `shop`, each with a part of its result.
-const WORK: [(&str, &str); 10] = [
+const WORK: [(&str, &str); 11] = [
     (
         "snowflake_create_partitions('shop.events', '2030-01-01', '2030-02-01', '1 mon')",
         "p20300101",
@@ -24,6 +24,7 @@ const WORK: [(&str, &str); 10] = [
     ("snowflake_convert_check('shop.orders', 'id')", "shop.newest"),
     ("snowflake_convert_check('shop.orders', 'id', true)", "shop.newest"),
     ("snowflake_convert_schema('shop', false)", "VIEW shop.recent"),
+    ("snowflake_tail(NULL::shop.events, 0, 1, '1 s', 'id')", "7"),
     ("snowflake_check()", "shop.events"),
     ("snowflake_during(1541815603606036480, '[2020-01-01,)')", "t"),
 ];
@@ -107,10 +108,11 @@ fn no_function_runs_what_a_role_has_planted() {
         }
         for call in &calls {
             let outcome = victim.attempt_sample(call);
-            assert!(
-                outcome.as_ref().err().is_none_or(|error| error.contains("is retired")),
-                "{call}: {outcome:?}"
-            );
+            // The sample table has yet to be converted, and so can't be followed.
+            let is_meant = |error: &String| {
+                error.contains("is retired") || error.contains("is not snowflake_next()")
+            };
+            assert!(outcome.as_ref().err().is_none_or(is_meant), "{call}: {outcome:?}");
         }
         victim.run("SELECT pg_catalog.pg_stat_force_next_flush()");
         server.assert_no_trap_ran();

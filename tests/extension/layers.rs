@@ -5,12 +5,13 @@ use std::fs;
 use std::path::Path;
 
 /// A folder may call only itself and those before it.
-const LAYERS: [&str; 12] = [
+const LAYERS: [&str; 13] = [
     "schema",
     "common",
     "native",
     "portable",
     "partitions",
+    "tail",
     "widen/catalog",
     "widen/obstacles",
     "widen/guesses",

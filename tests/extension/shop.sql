@@ -24,5 +24,6 @@ CREATE FUNCTION newest() RETURNS integer LANGUAGE plpgsql AS $$
 INSERT INTO orders (note) VALUES ('first');
 CREATE TABLE events (id bigint PRIMARY KEY DEFAULT public.snowflake_next()) PARTITION BY RANGE (id);
 CREATE TABLE other_events PARTITION OF events DEFAULT;
+INSERT INTO events VALUES (7);
 SELECT public.snowflake_create_partitions(
     'events'::regclass, '2020-01-01'::timestamptz, '2020-01-03'::timestamptz, '1 day'::interval);

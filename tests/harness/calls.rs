@@ -9,12 +9,13 @@ const CALLS: &str = "
         ('boolean', 'false'), ('text', 'twitter'), ('name', 'id'), ('interval', '1 day'),
         ('timestamptz', '2030-01-01'), ('tstzrange', '[2020-01-01,2030-01-01)'),
         ('timestamp', '2030-01-01'), ('date', '2030-01-01'), ('oid', '1'), ('name[]', '{id}'),
-        ('regclass', 'sample.events'), ('regnamespace', 'sample'))
+        ('regclass', 'sample.events'), ('regnamespace', 'sample'), ('anyelement', '(1)'))
     SELECT format('SELECT * FROM %s.%I(%s)', pronamespace::regnamespace, proname,
                   (SELECT string_agg(format('%L::%s.%I', coalesce(by_name, value), typnamespace::regnamespace, typname),
                                      ', ' ORDER BY position)
                    FROM unnest(proargtypes::oid[]::regtype[]) WITH ORDINALITY arguments (type, position)
-                   JOIN pg_type ON pg_type.oid = type LEFT JOIN samples USING (type),
+                   JOIN pg_type ON pg_type.oid = CASE type WHEN 'anyelement'::regtype THEN 'sample.events' ELSE type END
+                   LEFT JOIN samples USING (type),
                    LATERAL (SELECT CASE proargnames[position] WHEN 'format' THEN 'base62'
                                                              WHEN 'stop' THEN '2030-01-03' END) _ (by_name)))
     FROM pg_proc JOIN pg_depend ON classid = 'pg_proc'::regclass AND objid = pg_proc.oid AND deptype = 'e'

@@ -33,9 +33,9 @@ impl Session {
         self.install_edition();
         if is_wanted() {
             let tools = self.text(
-                "SELECT oid::regprocedure FROM pg_proc WHERE proname ~ '^snowflake_(convert|widen|check|.*_partitions)'",
+                "SELECT oid::regprocedure FROM pg_proc WHERE proname ~ '^snowflake_(convert|widen|check|tail|.*_partitions)'",
             );
-            assert!(tools.lines().count() >= 9, "{tools}");
+            assert!(tools.lines().count() >= 10, "{tools}");
             for tool in tools.lines() {
                 self.run(&format!("ALTER FUNCTION {tool} {}", ODD_SETTINGS.replace(';', "")));
             }
