@@ -203,8 +203,8 @@ stop_throwaway_server() {
     rm -rf "$SERVER"
 }
 
-# The quick start is the README's first block of SQL.
+# The quick start is all the SQL under that heading of the README.
 run_quick_start() {
-    awk '/^```/ && inside { exit } inside { print } /^```sql/ { inside = 1 }' README.md |
+    awk '/^## / { here = /Quick start/ } /^```/ { inside = here && /sql/; next } inside' README.md |
         "$BINDIR/psql" --no-psqlrc --echo-queries --set ON_ERROR_STOP=1
 }

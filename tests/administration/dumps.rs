@@ -1,19 +1,20 @@
 //! Dumps that are partial, old, or restored by a database's owner.
 
-use super::{BACKUPS, MARK_COVERS_ORDERS, new_database, shell};
+use super::{MARK_COVERS_ORDERS, OPERATIONS, new_database, shell};
 use crate::{CREATE_ORDERS, INSERT_ORDER, INSERT_ORDERS};
 use harness::{HOUR_MS, Server, documented};
 
-/// What a superuser runs to have the extension in `public`, and in `ids`.
+/// What a superuser runs to have the extension in `ids`, and in `public`.
 const IN_EACH_SCHEMA: [&str; 2] = [
-    "CREATE EXTENSION pg_snowflake",
     "CREATE SCHEMA ids; GRANT USAGE ON SCHEMA ids TO PUBLIC; CREATE EXTENSION pg_snowflake SCHEMA ids",
+    "CREATE EXTENSION pg_snowflake",
 ];
 
 #[test]
 fn a_partial_dump_carries_the_mark_and_layout_as_the_table_says() {
-    let [advance] = documented(BACKUPS, "Dumping part of a database", "sql");
-    let rows = include_str!("../../docs/backups.md").lines().filter(|row| row.starts_with("| `-"));
+    let [advance] = documented(OPERATIONS, "Dumping part of a database", "sql");
+    let rows =
+        include_str!("../../docs/operations.md").lines().filter(|row| row.starts_with("| `-"));
     let rows: Vec<Vec<_>> = rows.map(|row| row.split('|').map(str::trim).collect()).collect();
     assert_eq!(rows.len(), 5);
     let server = Server::new();
@@ -44,11 +45,11 @@ fn a_partial_dump_carries_the_mark_and_layout_as_the_table_says() {
 
 #[test]
 fn an_owner_restores_a_dump_with_the_documented_grant() {
-    let [grant] = documented(BACKUPS, "Restoring without a superuser", "sql");
-    let restores: [_; 2] = documented(BACKUPS, "Restoring without a superuser", "sh");
+    let [grant] = documented(OPERATIONS, "Restoring without a superuser", "sql");
+    let [restore] = documented(OPERATIONS, "Restoring without a superuser", "sh");
     let server = Server::new();
     server.connect().run("CREATE ROLE app LOGIN");
-    for (create_extension, restore) in IN_EACH_SCHEMA.into_iter().zip(restores) {
+    for create_extension in IN_EACH_SCHEMA {
         // The source has the grant too, as it will have if it was itself restored.
         new_database(&server, "source", "")
             .run(&format!("{create_extension}; {grant}; {CREATE_ORDERS}; {INSERT_ORDERS}"));
@@ -88,7 +89,8 @@ fn a_role_that_lost_select_on_the_sequences_cannot_dump() {
 
 #[test]
 fn an_older_dump_lowers_the_mark_until_the_next_id() {
-    let [take_an_id] = documented(BACKUPS, "Restoring an older dump into a live database", "sql");
+    let [take_an_id] =
+        documented(OPERATIONS, "Restoring an older dump into a live database", "sql");
     let server = Server::with_clock(0, "");
     let mut db = server.connect();
     db.run(CREATE_ORDERS);

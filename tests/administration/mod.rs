@@ -1,4 +1,4 @@
-//! The recipes and claims of docs/administration.md and docs/backups.md.
+//! The recipes and claims of docs/administration.md and docs/operations.md.
 
 mod dumps;
 mod rewinds;
@@ -9,7 +9,7 @@ mod sessions;
 use harness::{Server, Session};
 
 const ADMINISTRATION: &str = "docs/administration.md";
-const BACKUPS: &str = "docs/backups.md";
+const OPERATIONS: &str = "docs/operations.md";
 
 /// Whether the database's mark covers its orders. The extension must be on the search path.
 const MARK_COVERS_ORDERS: &str = "

@@ -1,6 +1,6 @@
 //! Tools that replace a server's mark or its settings, or leave them behind.
 
-use super::{BACKUPS, shell};
+use super::{OPERATIONS, shell};
 use crate::{CREATE_ORDERS, INSERT_ORDER, INSERT_ORDERS, NEXT, NOT_READY};
 use harness::{HOUR_MS, Installation, Server, documented};
 
@@ -26,7 +26,7 @@ fn first_id(server: &mut Server) -> i64 {
 
 #[test]
 fn a_rewound_server_forgets_lost_ids_unless_its_mark_is_kept() {
-    let [keeping] = documented(BACKUPS, "pg_rewind and delta restores", "sh");
+    let [keeping] = documented(OPERATIONS, "pg_rewind and delta restores", "sh");
     let plain = keeping.lines().find(|line| line.starts_with("pg_rewind")).unwrap();
     for (script, remembers) in [(plain, false), (&keeping, true)] {
         let mut old = Server::with_clock(0, "wal_keep_size = 64MB");
@@ -59,7 +59,7 @@ fn a_restore_over_the_data_directory_forgets_lost_ids() {
 
 #[test]
 fn pg_upgrade_leaves_alter_system_and_the_servers_mark_behind() {
-    let [set_worker] = documented(BACKUPS, "pg_upgrade", "sql");
+    let [set_worker] = documented(OPERATIONS, "pg_upgrade", "sql");
     let mut old = Server::initialized(Installation::named_by("SNOWFLAKE_UPGRADE_FROM"));
     old.start();
     old.psql(&format!("CREATE EXTENSION pg_snowflake; {set_worker}"));

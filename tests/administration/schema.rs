@@ -1,15 +1,16 @@
 //! The extension in a schema of its own.
 
-use super::{ADMINISTRATION, MARK_COVERS_ORDERS, new_database};
+use super::{ADMINISTRATION, MARK_COVERS_ORDERS};
 use crate::{CREATE_ORDERS, DENIED, INSERT_ORDER, INSERT_ORDERS};
 use harness::{HOUR_MS, Installation, Server, documented};
 
 #[test]
 fn it_is_out_of_reach_of_grants_on_public() {
-    let [create, _] = documented(ADMINISTRATION, "A schema of its own", "sql");
+    let create = documented::<2>("README.md", "Quick start", "sql").concat();
     let server = Server::new();
-    new_database(&server, "shop", "").run(&format!(
-        "{create} CREATE ROLE app LOGIN;
+    server.psql(&format!(
+        "CREATE DATABASE shop; \\connect shop
+         {create} CREATE ROLE app LOGIN;
          GRANT ALL ON ALL TABLES IN SCHEMA public TO app; GRANT ALL ON ALL SEQUENCES IN SCHEMA public TO app"
     ));
     let mut app = server.connect_with("user=app dbname=shop");
@@ -20,7 +21,7 @@ fn it_is_out_of_reach_of_grants_on_public() {
 
 #[test]
 fn it_gets_there_later_by_being_created_anew() {
-    let [_, create_anew] = documented(ADMINISTRATION, "A schema of its own", "sql");
+    let [create_anew] = documented(ADMINISTRATION, "A schema of its own", "sql");
     let server = Server::with_clock(0, "");
     let mut db = server.connect();
     let last = db.number(&format!("{CREATE_ORDERS}; {INSERT_ORDERS}"));

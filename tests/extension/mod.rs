@@ -3,4 +3,5 @@
 mod conventions;
 mod hijacking;
 mod layers;
+mod manual;
 mod soundness;

@@ -29,9 +29,10 @@ fn a_copy_with_the_same_node_says_so_once() {
 fn a_node_file_is_not_copied() {
     let [include, node] = documented(PAGE, "A node ID for each host", "ini");
     let [undo_quick_start] = documented(PAGE, "A node ID for each host", "sql");
-    let [quick_start] = documented("README.md", "Quick start", "sql");
+    let [quick_start, _] = documented("README.md", "Quick start", "sql");
     let mut source = Server::initialized(Installation::under_test());
     source.configure(&include.replace("/etc/", "../"));
+    source.configure("search_path = 'public, ids'");
     source.write("pg_snowflake.conf", &node);
     source.start();
     source.psql(&quick_start);

@@ -7,15 +7,14 @@ use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
 
 #[test]
 fn the_quick_start_works_every_time() {
-    let [quick_start] = documented("README.md", "Quick start", "sql");
+    let quick_start = documented::<2>("README.md", "Quick start", "sql").concat();
     let mut server = Server::initialized(Installation::under_test());
     server.start();
     for _ in 0..10 {
         let rows = server.psql(&quick_start);
         let fields: Vec<_> = rows.lines().last().unwrap().split('|').collect();
         assert_eq!(fields[2..4], ["0", "1"], "{rows}");
-        server
-            .psql("DROP EXTENSION pg_snowflake CASCADE; DROP TABLE orders; ALTER SYSTEM RESET ALL");
+        server.psql("DROP SCHEMA ids CASCADE; DROP TABLE orders; ALTER SYSTEM RESET ALL");
         server.reload("");
     }
 }

@@ -11,14 +11,15 @@ fn decoded(count: i32) -> String {
 
 #[test]
 fn the_classic_generators_are_configurations() {
-    let [any_epoch, ten_bit_worker, from_zero, not_from_zero] =
-        documented("docs/layouts.md", "The classic generators", "ini");
+    let [any_epoch, from_zero] = documented("docs/layouts.md", "The classic generators", "ini");
+    let ten_bit_worker = "pg_snowflake.layout = '41/10/12'\npg_snowflake.worker_id = 1000";
+    let not_from_zero = from_zero.replace("zero", "spread");
 
     Server::with(&any_epoch).connect().holds(
         "abs((id >> 22) + 1596372483166 - extract(epoch FROM now()) * 1000) < 60000
          AND (id >> 17 & 31, id >> 12 & 31) = (3, 7) FROM snowflake_next() id",
     );
-    Server::with(&ten_bit_worker).connect().holds("snowflake_next() >> 12 & 1023 = 1000");
+    Server::with(ten_bit_worker).connect().holds("snowflake_next() >> 12 & 1023 = 1000");
 
     let server = Server::with(&from_zero);
     server.connect().holds(

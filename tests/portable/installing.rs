@@ -41,6 +41,17 @@ fn the_documented_start_works_with_psql_and_the_file_can_be_run_again() {
 }
 
 #[test]
+fn the_quick_start_works_without_a_superuser() {
+    let [install] = documented("README.md", "Quick start", "sh");
+    let [_, first_order] = documented("README.md", "Quick start", "sql");
+    let server = managed_server(None);
+    server.write("pg_snowflake.sql", portable_script("ids"));
+    let install = install.strip_prefix("make portable\n").unwrap().replace("target/portable/", "");
+    server.run("sh", &["-ec", &install.replace("psql", "psql -XUapp -dpostgres")]);
+    assert_eq!(server.owner().text(&first_order).split('|').nth(3), Some("1"));
+}
+
+#[test]
 fn a_later_file_upgrades_in_place_and_others_are_refused() {
     let server = Server::portable(None);
     let mut db = server.owner();

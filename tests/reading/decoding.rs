@@ -132,12 +132,12 @@ fn the_documented_presets_are_the_real_ones() {
 #[test]
 fn the_documented_examples_give_the_documented_output() {
     let server = Server::new();
-    let [decode] = documented("docs/layouts.md", "Layouts", "sql");
-    let [_, decoded] = documented("docs/layouts.md", "Layouts", "text");
+    let [info, decode] = documented("docs/layouts.md", "Layouts", "sql");
+    let [span, decoded] = documented("docs/layouts.md", "Layouts", "text");
     // tsid-creator writes this ID in the same two ways.
     let [encode, from_npm] = documented("docs/layouts.md", "IDs as text", "sql");
     let [encoded] = documented("docs/layouts.md", "IDs as text", "text");
-    for (query, shown) in [(decode, decoded), (encode, encoded)] {
+    for (query, shown) in [(info, span), (decode, decoded), (encode, encoded)] {
         server.connect().gives(
             &query,
             &shown
