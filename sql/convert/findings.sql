@@ -23,6 +23,7 @@ CREATE FUNCTION snowflake_internal.switch_warnings(scope snowflake_internal.scop
 AS $$
     SELECT * FROM snowflake_internal.find_likely_reference(scope)
     UNION SELECT * FROM snowflake_internal.find_doubtful_key(scope)
+    UNION SELECT * FROM snowflake_internal.find_key_trigger(scope)
     UNION SELECT * FROM snowflake_internal.find_negative_key(scope, path)
     UNION SELECT * FROM snowflake_internal.find_block_sequence(scope)
     UNION SELECT * FROM snowflake_internal.find_lastval(scope)

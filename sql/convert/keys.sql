@@ -40,6 +40,21 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.find_doubtful_key(snowflake_internal.scoped_column[]) IS
     'Columns that look more like a reference than a key';
 
+CREATE FUNCTION snowflake_internal.find_key_trigger(scope snowflake_internal.scoped_column[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    SET standard_conforming_strings = on
+AS $$
+    SELECT 'key_trigger', 'warning', object, format('%s sets %s, so it may replace the new IDs.', object, label),
+           'Leave the key to its default: change the trigger, or drop it after the conversion.'
+    FROM unnest(scope) JOIN pg_trigger t ON tgrelid = rel, pg_describe_object(t.tableoid, t.oid, 0) object
+    -- The bits are those of ROW, BEFORE and INSERT.
+    WHERE is_key AND tgtype & 7 = 7 AND tgenabled <> 'D' AND tgparentid = 0 AND snowflake_internal.body_of(tgfoid) ~ format(
+        '(;|\m(begin|then|else))\s*new[.]%1$s\s*:?=|\minto\s+(strict\s+)?new[.]%1$s', snowflake_internal.name_pattern(ARRAY[attname]))
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_key_trigger(snowflake_internal.scoped_column[]) IS
+    'Triggers that give a key its values';
+
 CREATE FUNCTION snowflake_internal.find_negative_key(scope snowflake_internal.scoped_column[], path text)
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp

@@ -44,8 +44,11 @@ CREATE FUNCTION snowflake_internal.find_no_partition(scope snowflake_internal.sc
 AS $$
     SELECT 'no_partition', 'error', 'table ' || rel, format('%s has no partition for the next ID.', rel),
            'Add the partition.'
-    FROM unnest(scope)
-    WHERE CASE WHEN is_root AND (is_narrow OR type = 'bigint'::regtype)
+    FROM unnest(scope) root
+    -- A table that is partitioned by other columns may just have no partitions yet.
+    WHERE CASE WHEN is_root AND (is_narrow OR type = 'bigint'::regtype) AND EXISTS (
+                   SELECT FROM pg_partition_tree(root.rel) JOIN pg_attribute a ON (attrelid, a.attname) = (relid, root.attname)
+                   WHERE NOT isleaf AND snowflake_internal.is_in_partition_key(relid, a.attnum))
                THEN snowflake_internal.partitions_for_id(rel, attname, next_id, path) = '{}' END
 $$;
 COMMENT ON FUNCTION snowflake_internal.find_no_partition(snowflake_internal.scoped_column[], bigint, text) IS

@@ -54,6 +54,10 @@ BEGIN
                                                    snowflake_internal.refusal(scope, will_switch));
         PERFORM snowflake_internal.announce_online(scope);
         PERFORM snowflake_internal.announce_unseen() WHERE will_switch;
+    ELSIF NOT undo AND NOT will_switch THEN
+        -- No steps would pass for success.
+        PERFORM snowflake_internal.report_findings(ARRAY(SELECT snowflake_internal.find_wrong_type(scope)),
+                                                   snowflake_internal.refusal(scope, will_switch));
     ELSIF NOT FOUND AND undo AND NOT EXISTS (SELECT FROM unnest(scope) WHERE is_narrow) THEN
         RAISE WARNING '% is already bigint, and a swap cannot be undone', snowflake_internal.asked_columns(scope);
     END IF;

@@ -20,14 +20,17 @@ AS $$
 DECLARE
     place bigint;
     earlier text;
+    is_order_free boolean;
 BEGIN
     IF phase <> ALL ('{undo,prepare,backfill,index,swap,validate,switch}') THEN
         RAISE invalid_parameter_value USING MESSAGE = format('"%s" is not a phase of a conversion', phase);
     END IF;
     SELECT min(s.step) FILTER (WHERE (s.phase, s.target) = (is_due.phase, is_due.target) AND s.build IS NULL),
-           min(rtrim(s.phase || ' ' || s.target)) FILTER (WHERE s.step = 1)
-    INTO place, earlier FROM snowflake_internal.conversion_steps(scope, will_switch, phase = 'undo') s;
-    IF place > 1 THEN
+           min(rtrim(s.phase || ' ' || s.target)) FILTER (WHERE s.step = 1),
+           -- Partitioned tables' foreign keys are listed by age, which differs between databases and changes at a swap.
+           bool_or(s.step = 1 AND s.lock = 'ACCESS EXCLUSIVE' AND s.phase = 'validate' AND is_due.phase = 'validate')
+    INTO place, earlier, is_order_free FROM snowflake_internal.conversion_steps(scope, will_switch, phase = 'undo') s;
+    IF place > 1 AND NOT is_order_free THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('step "%s" cannot run before step "%s"', rtrim(phase || ' ' || target), earlier),
             HINT = 'Ask for the plan again, and run the steps that it gives.';

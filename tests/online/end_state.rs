@@ -72,6 +72,19 @@ fn every_kind_of_key_ends_so_too() {
 }
 
 #[test]
+fn a_foreign_key_may_name_a_partition_and_a_referrer_may_have_no_partitions() {
+    let schema = "
+        CREATE TABLE orders (id serial, zone int, PRIMARY KEY (id, zone)) PARTITION BY LIST (zone);
+        CREATE TABLE other_orders PARTITION OF orders DEFAULT;
+        CREATE TABLE labels (id int, zone int, CONSTRAINT known FOREIGN KEY (id, zone) REFERENCES other_orders);
+        COMMENT ON CONSTRAINT known ON labels IS 'kept';
+        CREATE TABLE events (id int, zone int, FOREIGN KEY (id, zone) REFERENCES orders) PARTITION BY LIST (zone)";
+    let server = Server::new();
+    let mut db = convert_both_ways(&server, "partitions", schema);
+    db.refuses("INSERT INTO labels (id, zone) VALUES (1, 1)", "23503", &["known"]);
+}
+
+#[test]
 fn an_index_that_only_includes_the_key_keeps_its_foreign_keys_and_settings() {
     let server = Server::new();
     let mut db = server.connect();

@@ -53,6 +53,27 @@ fn partitions_can_be_added_attached_detached_and_dropped_after_any_phase() {
 }
 
 #[test]
+fn a_saved_plan_runs_where_the_foreign_keys_were_made_in_another_order() {
+    let server = Server::new();
+    let notes = "
+        CREATE TABLE notes (order_id int REFERENCES orders, month int) PARTITION BY LIST (month);
+        CREATE TABLE all_notes PARTITION OF notes DEFAULT";
+    let [mut staging, mut live] = ["staging", "live"].map(|name| server.add_database(name));
+    for db in [&mut staging, &mut live] {
+        db.run(&format!("{SHOP}; {notes}"));
+    }
+    live.run(
+        "ALTER TABLE items DROP CONSTRAINT items_order_id_fkey;
+         ALTER TABLE items ADD FOREIGN KEY (order_id) REFERENCES orders ON DELETE CASCADE",
+    );
+    for step in steps(&mut staging, PLAN, "true") {
+        live.run(&step);
+    }
+    staging.run("SELECT snowflake_convert('orders', 'id')");
+    assert_same_schema(&server, "staging", "live");
+}
+
+#[test]
 fn the_swap_builds_and_scans_nothing_and_the_foreign_key_binds_at_once() {
     let server = Server::new();
     let mut db = server.connect();

@@ -44,6 +44,8 @@ fn what_cannot_be_widened_is_refused() {
     db.refuses(&plan("{}"), INVALID, &["at least one column"]);
     db.refuses(&plan("{post_id, NULL}"), INVALID, &["null"]);
     db.refuses(&plan("{post}"), "42703", &["does not exist"]);
+    db.run("ALTER TABLE comments ADD tag_ids int[]");
+    db.refuses(&plan("{tag_ids}"), NOT_READY, &["cannot widen", "has type integer[]"]);
     db.run("CREATE MATERIALIZED VIEW m AS SELECT post_id FROM comments");
     db.refuses(&plan("{post_id, body}"), NOT_READY, &["cannot widen", "has type text", "public.m"]);
 }

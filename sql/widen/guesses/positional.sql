@@ -130,3 +130,19 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.find_positional_code(snowflake_internal.scoped_column[]) IS
     'Code that relies on the number or order of a table''s columns, or may';
+
+-- Columns of one name have shadows of one name.
+CREATE FUNCTION snowflake_internal.find_natural_join(scope snowflake_internal.scoped_column[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    SET standard_conforming_strings = on
+AS $$
+    SELECT 'natural_join', 'warning', object,
+           format('%s has a NATURAL JOIN, which may compare shadows, and miss rows until those are filled.', object),
+           'Join with USING instead.'
+    FROM snowflake_internal.user_functions(), snowflake_internal.describe_object('pg_proc'::regclass, fn) object
+    WHERE code ~ '\mnatural\s+(\w+\s+){0,2}join\M' AND snowflake_internal.words_of(code) && ARRAY(
+        SELECT snowflake_internal.word_of(relname) FROM unnest(scope) JOIN pg_class c ON c.oid = rel WHERE is_narrow)
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_natural_join(snowflake_internal.scoped_column[]) IS
+    'Functions that join on whatever columns a table has';

@@ -1,14 +1,16 @@
 -- Widening columns by rewriting their tables.
 
--- Widening rebuilds an index that only includes the column, but PostgreSQL won't remake the foreign keys on it.
-CREATE FUNCTION snowflake_internal.foreign_keys_on_including_indexes(scope snowflake_internal.scoped_column[]) RETURNS SETOF oid
+-- Widening rebuilds the column's indexes. PostgreSQL won't remake the foreign keys on one that only
+-- includes the column, or that is a partition of another.
+CREATE FUNCTION snowflake_internal.foreign_keys_in_the_way(scope snowflake_internal.scoped_column[]) RETURNS SETOF oid
     LANGUAGE sql STABLE PARALLEL SAFE ROWS 1 SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT DISTINCT k.oid
     FROM unnest(scope) JOIN pg_index ON indrelid = rel AND attnum = ANY (indkey) JOIN pg_constraint k ON conindid = indexrelid
-    WHERE is_narrow AND indnkeyatts < indnatts AND contype = 'f' AND conparentid = 0 AND attnum <> ALL (confkey)
+    WHERE is_narrow AND contype = 'f' AND conparentid = 0
+      AND (attnum <> ALL (confkey) OR EXISTS (SELECT FROM pg_inherits WHERE inhrelid = indexrelid))
 $$;
-COMMENT ON FUNCTION snowflake_internal.foreign_keys_on_including_indexes(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.foreign_keys_in_the_way(snowflake_internal.scoped_column[]) IS
     'The foreign keys that a conversion must drop and add again itself';
 
 -- The phases are those of dependant_statements(), and: widen, restore and analyze. `place` orders the
@@ -19,7 +21,7 @@ CREATE FUNCTION snowflake_internal.widening_statements(scope snowflake_internal.
 AS $$
     SELECT phase, step, sql FROM snowflake_internal.dependant_statements(scope)
     UNION
-    SELECT remade.* FROM snowflake_internal.foreign_keys_on_including_indexes(scope) fk JOIN pg_constraint k ON k.oid = fk,
+    SELECT remade.* FROM snowflake_internal.foreign_keys_in_the_way(scope) fk JOIN pg_constraint k ON k.oid = fk,
     LATERAL (
         VALUES ('drop', 0, format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname)),
                ('recreate', -1, format('ALTER TABLE %s ADD CONSTRAINT %I %s', conrelid::regclass, conname, pg_get_constraintdef(fk)))
@@ -63,7 +65,7 @@ AS $$
             FROM snowflake_internal.users_of_narrow(scope) JOIN pg_constraint k ON k.oid = objid
             WHERE classid = 'pg_constraint'::regclass AND contype = 'f'
             UNION ALL
-            SELECT conrelid, 3 FROM pg_constraint WHERE oid IN (SELECT snowflake_internal.foreign_keys_on_including_indexes(scope))
+            SELECT conrelid, 3 FROM pg_constraint WHERE oid IN (SELECT snowflake_internal.foreign_keys_in_the_way(scope))
             UNION ALL
             SELECT seq, 4 FROM snowflake_internal.key_sources(scope)
         ) needed (rel, place) JOIN pg_class c ON c.oid = rel

@@ -14,15 +14,21 @@ COMMENT ON FUNCTION snowflake_internal.find_wrong_type(snowflake_internal.scoped
     'Columns that are not plain integers';
 
 -- A column of a partition key, even inside an expression, depends on its own table.
+CREATE FUNCTION snowflake_internal.is_in_partition_key(rel regclass, attnum smallint) RETURNS boolean
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT EXISTS (SELECT FROM pg_depend
+                   WHERE (classid, objid, objsubid, refobjid, deptype) = ('pg_class'::regclass, rel, attnum, rel, 'i'))
+$$;
+COMMENT ON FUNCTION snowflake_internal.is_in_partition_key(regclass, smallint) IS 'Whether a table is partitioned by a column';
+
 CREATE FUNCTION snowflake_internal.find_partition_key(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT 'partition_key', 'error', label, format('%s cannot be widened: it is in the partition key.', label),
            'Move the rows to a table whose column is bigint.'
-    FROM unnest(scope) JOIN pg_depend
-        ON (classid, objid, objsubid, refobjid, deptype) = ('pg_class'::regclass, rel, attnum, rel, 'i')
-    WHERE is_narrow
+    FROM unnest(scope) WHERE is_narrow AND snowflake_internal.is_in_partition_key(rel, attnum)
 $$;
 COMMENT ON FUNCTION snowflake_internal.find_partition_key(snowflake_internal.scoped_column[]) IS
     'Narrow columns in a partition key';

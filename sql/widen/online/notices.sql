@@ -27,8 +27,8 @@ BEGIN
         RAISE NOTICE 'a partition that is added after the swap lacks foreign key % until its validation', it.label;
     END LOOP;
     RAISE WARNING 'statements that take columns by position must name them first' USING
-        DETAIL = 'Until the swap, SELECT * and COPY have more columns. After it, an INSERT without a column list '
-                 'puts values in the wrong columns.';
+        DETAIL = 'Until the swap, SELECT * and COPY have more columns, and a NATURAL JOIN can miss rows. '
+                 'After it, an INSERT without a column list puts values in the wrong columns.';
     RAISE NOTICE 'recycle connection pools after the phases prepare and swap' USING
         DETAIL = 'PostgreSQL rejects a prepared statement whose result type has changed.';
     RAISE NOTICE 'two kinds of write may need a retry' USING

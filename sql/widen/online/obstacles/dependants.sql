@@ -23,6 +23,8 @@ AS $$
     ) stored (tree, definition)
     WHERE tree ~ format(':(funcresulttype|row_typeid) %s ', reltype)
        OR definition ~ (regexp_replace(w.rel::text, '\W', '\\\&', 'g') || ' (\w+|"[^"]+")[(]')
+       -- A join that has an alias of its own.
+       OR tree ~ ':alias [{]ALIAS [^}]*[}] :rtindex' AND tree ~ format(':relid %s ', w.rel::oid) AND definition ~ '[)] (\w+|"[^"]+")[(]'
     UNION ALL
     SELECT object, format('uses the shadow column %s.%I', rel, shadow),
            'Create it again without that column.'
