@@ -15,13 +15,13 @@ fn name_itself(server: &Server) {
 }
 
 pub fn set_node_by_hand(server: &Server, worker_id: usize) {
-    let [_, node] = blocks("Configuring with hand-set nodes", "ini");
-    server.write("pg_snowflake.conf", node.replace('1', &worker_id.to_string()));
+    server.write("pg_snowflake.conf", format!("pg_snowflake.worker_id = {worker_id}"));
 }
 
 pub fn configure_by_hand(index: usize, server: &Server) {
-    let [shared, _] = blocks("Configuring with hand-set nodes", "ini");
-    server.configure(&shared.replace("/etc/", "../"));
+    let [include, _] = documented("docs/fleets.md", "A node ID for each host", "ini");
+    server.configure(&format!("pg_snowflake.layout = '{LAYOUT}'"));
+    server.configure(&include.replace("/etc/", "../"));
     set_node_by_hand(server, index + 1);
 }
 
@@ -49,6 +49,7 @@ impl Cluster {
             server.configure(
                 "shared_preload_libraries = citus\nwal_level = logical\ncitus.shard_count = 8",
             );
+            server.configure("search_path = 'public, ids'");
             name_itself(&server);
             configure(index, &server);
             server.start();

@@ -9,7 +9,10 @@ const UNSUPPORTED: &str = "0A000";
 fn delete_and_returning_need_the_layout() {
     let cluster = Cluster::hand_set();
     let mut db = cluster.connect();
-    let [insert, by_time, by_bound] = blocks("Passing the layout", "sql");
+    let [insert, by_bound] = blocks("Passing the layout", "sql");
+    let by_time = format!(
+        "DELETE FROM orders WHERE snowflake_time(id, '{LAYOUT}') < now() - interval '1 year'"
+    );
     let without_layout = |sql: &str| sql.replace(&format!(", '{LAYOUT}'"), "");
     db.refuses(&without_layout(&insert), UNSUPPORTED, &["not allowed in the RETURNING clause"]);
     db.refuses(&without_layout(&by_time), UNSUPPORTED, &["STABLE functions used in UPDATE"]);
