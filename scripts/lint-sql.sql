@@ -26,6 +26,8 @@ BEGIN
             OR sqlstate = '2F005' OR message LIKE 'composite OUT variable%'
             -- Only retired helpers have parameters without names.
             OR message LIKE 'unused parameter "$%'))
+          -- Its COMMIT is meant to fail.
+          AND NOT (routine::text LIKE '%refuse_transaction_block()' AND message LIKE 'cannot commit%')
     LOOP
         RAISE WARNING '%, line %: %', fault.routine, coalesce(fault.lineno, 0), concat_ws('; ', fault.message, fault.detail);
         faults := faults + 1;
