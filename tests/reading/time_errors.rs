@@ -76,3 +76,65 @@ fn the_manuals_cursor_can_be_written_through() {
     db.run(&format!("ALTER TABLE sliced RENAME TO events; {declare} FETCH recent"));
     db.gives("DELETE FROM events WHERE CURRENT OF recent RETURNING n", "12960");
 }
+
+#[test]
+fn a_text_that_is_tested_first_is_not_made_into_a_bound() {
+    let (_server, mut db) = with_events();
+    db.run(
+        r#"CREATE INDEX ON plain (n); SET plan_cache_mode = force_generic_plan;
+           CREATE VIEW twice AS TABLE plain UNION ALL TABLE sliced;
+           CREATE TABLE asked (since varchar, doc jsonb); INSERT INTO asked VALUES ('', '{"since": 0}');
+           ANALYZE asked"#,
+    );
+    let prepared = |query, then| {
+        format!("DEALLOCATE ALL; PREPARE it(text) AS SELECT count(*) FROM {query}; {then}")
+    };
+    for query in [
+        "sliced WHERE $1 = '' OR @ > $1::timestamptz",
+        "sliced WHERE $1 <> '' AND @::date = $1::date",
+        "twice WHERE $1 <> '' AND @ > now() - $1::interval",
+        "(SELECT * FROM sliced WHERE @ > $1::timestamp) it WHERE $1 <> ''",
+        "plain WHERE ($1 <> '' AND @ BETWEEN $1::timestamptz AND now()) OR ($1 = '' AND n = 3)",
+        "asked LEFT JOIN plain ON since <> '' AND @ BETWEEN since::timestamptz AND since::timestamptz + '1h'",
+        "asked LEFT JOIN plain ON doc ? 'until' AND @ BETWEEN (doc ->> 'since')::date AND (doc ->> 'until')::date",
+        "asked WHERE (SELECT count(*) FROM sliced WHERE since = '' OR @ > since::timestamptz) > 0",
+    ] {
+        let [rewritten, written] =
+            with_and_without_rewriting(&mut db, &prepared(query, "EXECUTE it('')"));
+        assert_eq!(rewritten, written, "{query}");
+    }
+    // Neither a second bound nor a test within the bound stands in the way.
+    for query in [
+        "plain a JOIN plain b ON a.id = b.id AND snowflake_time(a.id) >= $1::timestamptz
+         WHERE snowflake_time(b.id) >= $1::timestamptz - interval '1h'",
+        "sliced WHERE snowflake_time(id) >= coalesce(nullif($1, '')::timestamptz, '-infinity')",
+        "sliced WHERE snowflake_time(id) >= CASE WHEN $1 <> '' THEN $1::timestamptz END",
+    ] {
+        db.run(&prepared(query, ""));
+        assert_reads_at_most(&mut db, 1440, "EXECUTE it('2030-01-10 23:00Z')");
+    }
+}
+
+#[test]
+fn a_condition_may_be_nested_about_as_deeply_as_without_rewriting() {
+    let (_server, mut db) = with_events();
+    db.run("SET max_stack_depth = '300kB'; CREATE TABLE other AS SELECT now() at, 1 k");
+    for (start, before, middle, after) in [
+        ("SELECT FROM plain WHERE @ >", "", "now()", " + '1s'"),
+        ("DELETE FROM plain WHERE @ > now() AND 0 <", "", "n", " + 1"),
+        ("SELECT max(@) FROM plain WHERE 0 <", "", "n", " + 1"),
+        ("SELECT FROM plain, other WHERE", "(n < k OR n > k AND ", "@ > at", ")"),
+    ] {
+        let mut plan = |state, depth| {
+            let (before, after) = (before.repeat(depth), after.repeat(depth));
+            let query =
+                format!("{start} {before}{middle}{after}").replace('@', "snowflake_time(id)");
+            db.attempt(&format!(
+                "SET LOCAL pg_snowflake.plan_time_queries = {state}; EXPLAIN {query}"
+            ))
+        };
+        let too_deep = (50..).step_by(50).find(|&depth| plan("off", depth).is_err()).unwrap();
+        assert!(too_deep > 100, "{start}");
+        assert_eq!(plan("on", too_deep - 70).err(), None, "{start}");
+    }
+}

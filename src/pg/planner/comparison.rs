@@ -1,6 +1,7 @@
 //! One comparison with `snowflake_time(id)`, and the conditions on `id` that take its place.
 
 use super::bound::{BOUND, DAY, OF_DATE, PAST_ANY_OFFSET, valid_layout};
+use super::guards::is_guarded;
 use super::keyed_on_time::is_keyed_on_time;
 use super::marked::{Marked, TimeCall};
 use super::tree::Tree;
@@ -63,6 +64,7 @@ impl<'a, 'p> Comparison<'a, 'p> {
             || !other.is_repeatable()
             || other_tables.contains(&call.table())
             || !call.has_one_layout()
+            || is_guarded(query.root, other)
             // Whoever may not call it is refused, as without the rewriting.
             || !query.root.may_call(call.node.funcid())
             || is_keyed_on_time(query, call, !is_join)

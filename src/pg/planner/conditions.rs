@@ -11,6 +11,9 @@ use pgrx::pg_sys::{BoolExpr, BoolExprType, CmdType, FromExpr, JoinExpr, JoinType
 /// PostgreSQL's work on conditions that an index can serve grows with the square of their number.
 const MOST_CALLS: usize = 100;
 
+/// ORs that lie within this many others stay as they are, so that the stack can't run out.
+const MOST_LEVELS: usize = 20;
+
 /// Where a list of conditions stands.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Place {
@@ -54,16 +57,19 @@ fn rewrite_joins<'p>(query: &Marked<'p>, node: Tree<'p>, place: Place) {
 
 /// Takes and gives conditions that must all be true.
 pub fn rewritten<'p>(query: &Marked<'p>, conditions: Vec<Tree<'p>>, place: Place) -> Vec<Tree<'p>> {
-    let mut calls = 0;
-    let mut is_one_too_many = |node| {
-        calls += usize::from(query.time_call(node).is_some());
-        calls > MOST_CALLS
-    };
-    let has_too_many = conditions.iter().any(|it| it.any_node(&mut is_one_too_many));
-    if has_too_many || calls == 0 { conditions } else { all_rewritten(query, conditions, place) }
+    let calls = conditions.iter().flat_map(|it| it.nodes()).filter_map(|it| query.time_call(it));
+    match calls.take(MOST_CALLS + 1).count() {
+        1..=MOST_CALLS => all_rewritten(query, conditions, place, 0),
+        _ => conditions,
+    }
 }
 
-fn all_rewritten<'p>(query: &Marked<'p>, conditions: Vec<Tree<'p>>, place: Place) -> Vec<Tree<'p>> {
+fn all_rewritten<'p>(
+    query: &Marked<'p>,
+    conditions: Vec<Tree<'p>>,
+    place: Place,
+    level: usize,
+) -> Vec<Tree<'p>> {
     let is_welcome = |it: &Comparison| place != Place::SemiJoin || !it.is_join_on_equality();
     let comparisons =
         Vec::from_iter(conditions.iter().map(|&it| Comparison::of(query, it).filter(is_welcome)));
@@ -71,15 +77,21 @@ fn all_rewritten<'p>(query: &Marked<'p>, conditions: Vec<Tree<'p>>, place: Place
     let is_closed = |one| comparisons.iter().flatten().any(|other| other.closes(one));
     let replacements = conditions.into_iter().zip(&comparisons).flat_map(|(condition, found)| {
         let replacement = found.as_ref().and_then(|it| it.replacement(is_closed(it)));
-        replacement.unwrap_or_else(|| vec![with_alternatives_rewritten(query, condition, place)])
+        replacement
+            .unwrap_or_else(|| vec![with_alternatives_rewritten(query, condition, place, level)])
     });
     replacements.collect()
 }
 
-fn with_alternatives_rewritten<'p>(query: &Marked<'p>, node: Tree<'p>, place: Place) -> Tree<'p> {
+fn with_alternatives_rewritten<'p>(
+    query: &Marked<'p>,
+    node: Tree<'p>,
+    place: Place,
+    level: usize,
+) -> Tree<'p> {
     let or = node.cast::<BoolExpr>().filter(|it| it.boolop() == BoolExprType::OR_EXPR);
-    let Some(or) = or else { return node };
-    query.root.check_stack_and_interrupts();
-    let rewrite = |it: Tree<'p>| query.root.all_of(all_rewritten(query, it.conjuncts(), place));
+    let Some(or) = or.filter(|_| level < MOST_LEVELS) else { return node };
+    let rewrite =
+        |it: Tree<'p>| query.root.all_of(all_rewritten(query, it.conjuncts(), place, level + 1));
     query.root.any_of(or.args().into_iter().map(rewrite).collect())
 }

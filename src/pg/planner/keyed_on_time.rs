@@ -65,9 +65,11 @@ fn layouts_in(query: &Marked, scope: &Scope) -> Layouts {
         let is_ours =
             |it: Ref<Var>| root.column_name(table, it.varattno()).as_ref() == Some(&scope.column);
         // What is about other columns is not inlined, since that could fail in a partition that is pruned.
-        expressions.retain(|it| it.find_all(Tree::cast).into_iter().any(is_ours));
-        let calls =
-            expressions.iter().flat_map(|&it| root.inlined(it).find_all(|it| query.time_call(it)));
+        expressions.retain(|it| it.nodes().filter_map(Tree::cast).any(is_ours));
+        let calls = expressions
+            .iter()
+            .flat_map(|&it| root.inlined(it).nodes())
+            .filter_map(|it| query.time_call(it));
         layouts
             .extend(calls.filter(|it| is_ours(it.column)).filter_map(|it| it.layout?.text_value()));
         if scope.has_children {

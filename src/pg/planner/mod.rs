@@ -22,6 +22,7 @@ mod tree;
 // The rewrites.
 mod comparison;
 mod conditions;
+mod guards;
 mod join_estimates;
 mod keyed_on_time;
 mod marked;

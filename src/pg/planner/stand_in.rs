@@ -26,9 +26,8 @@ pub fn for_call<'p>(query: &Marked<'p>, call: Ref<'p, FuncExpr>) -> Option<Tree<
     if table != call.table() || root.entry(table)?.rtekind() != RTEKind::RTE_RELATION {
         return None;
     }
-    let stand_in = call.node.copy();
-    stand_in.set_funcid(query.function(STAND_IN, &[call.id])?);
-    Some(stand_in.tree())
+    call.node.set_funcid(query.function(STAND_IN, &[call.id])?);
+    Some(call.node.tree())
 }
 
 pub fn restore(query: &Marked) -> Option<()> {
@@ -37,7 +36,7 @@ pub fn restore(query: &Marked) -> Option<()> {
     let any_id = [query.root.constant(0_i64)];
     let stand_in = query.function(STAND_IN, &any_id)?;
     let original = query.function(c"snowflake_time", &any_id)?;
-    let calls = query.root.parse().tree().find_all(Tree::cast::<FuncExpr>);
-    calls.into_iter().filter(|it| it.funcid() == stand_in).for_each(|it| it.set_funcid(original));
+    let calls = query.root.parse().tree().nodes().filter_map(Tree::cast::<FuncExpr>);
+    calls.filter(|it| it.funcid() == stand_in).for_each(|it| it.set_funcid(original));
     Some(())
 }

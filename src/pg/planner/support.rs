@@ -13,14 +13,14 @@ export! { pg_snowflake_fold => snowflake_fold_wrapper; }
 
 #[pg_extern(sql = false)]
 fn snowflake_plan_time(request: Internal, call: Call) -> Internal {
-    // SAFETY: this is a support function.
-    unsafe { simplify(request, |root, node| plan_time(root, node, call.schema())) }
+    // SAFETY: this is a support function. Its call lies on the stack, so only a copy is passed on.
+    unsafe { simplify(request, |root, node| plan_time(root, node.copy(), call.schema())) }
 }
 
 #[pg_extern(sql = false)]
 fn snowflake_fold(request: Internal, call: Call) -> Internal {
-    // SAFETY: this is a support function.
-    unsafe { simplify(request, |root, node| fold(root, node, call.schema())) }
+    // SAFETY: as above.
+    unsafe { simplify(request, |root, node| fold(root, node.copy(), call.schema())) }
 }
 
 fn plan_time<'p>(root: Root<'p>, call: Ref<'p, FuncExpr>, schema: Oid) -> Option<Tree<'p>> {

@@ -61,6 +61,5 @@ fn changes_in<'p>(query: &Marked<'p>, condition: Tree<'p>, link: Link<'p>) -> bo
 /// PostgreSQL may then find that the condition rules the branch out, and spare it the others, which
 /// could fail there. It does that only for the union's own conditions.
 fn names_a_constant<'p>(root: Root<'p>, condition: Tree<'p>, link: Link<'p>) -> bool {
-    condition
-        .any_node(&mut |it| it.cast::<Var>().is_some() && !root.in_child(link, it).has_columns())
+    condition.nodes().any(|it| it.cast::<Var>().is_some() && !root.in_child(link, it).has_columns())
 }

@@ -15,13 +15,26 @@ pub fn could_take_what_is_left_out(root: Root) -> bool {
         query.hasModifyingCTE()
             || !matches!(query.commandType(), CmdType::CMD_SELECT | CmdType::CMD_INSERT)
     };
-    queries.clone().any(is_write) && queries.any(|query| may_invert(query.tree(), false))
+    queries.clone().any(is_write) && queries.any(|query| may_invert(query.tree()))
 }
 
 /// Whether fewer rows in one place could mean more in another. In doubt, they could.
-/// `is_required` says that rows are kept only for this node's being true.
-fn may_invert(node: Tree, is_required: bool) -> bool {
-    let (inverts, requires_children) = if let Some(join) = node.cast::<JoinExpr>() {
+fn may_invert(query: Tree) -> bool {
+    let mut waiting = vec![(query, false)];
+    while let Some((node, is_required)) = waiting.pop() {
+        let (inverts, requires_children) = effect_of(node, is_required);
+        if inverts {
+            return true;
+        }
+        waiting.extend(node.children().into_iter().map(|child| (child, requires_children)));
+    }
+    false
+}
+
+/// Whether the node itself inverts, and whether its children are required. A node is required if
+/// rows are kept only for its being true.
+fn effect_of(node: Tree, is_required: bool) -> (bool, bool) {
+    if let Some(join) = node.cast::<JoinExpr>() {
         (!matches!(join.jointype(), JoinType::JOIN_INNER | JoinType::JOIN_SEMI), true)
     } else if let Some(logic) = node.cast::<BoolExpr>() {
         (false, is_required && logic.boolop() != BoolExprType::NOT_EXPR)
@@ -38,6 +51,5 @@ fn may_invert(node: Tree, is_required: bool) -> bool {
             // The outer join that this stands for is made only after the WITH queries are planned.
             _ => (versions::acts_on_rows_without_a_source(node), false),
         }
-    };
-    inverts || node.any_child(&mut |child| may_invert(child, requires_children))
+    }
 }

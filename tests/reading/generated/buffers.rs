@@ -42,11 +42,12 @@ pub fn compare(seed: u64, count: usize) {
             query.on_computed_times(),
             query.arguments.join(", ")
         );
-        let Some(written) = buffers(&mut world, "off", 3, &script) else {
+        let Some(written) = buffers(&mut world, "off", 10, &script) else {
             endless += 1;
             continue;
         };
-        let ratio = buffers(&mut world, "on", 30, &script).map_or(f64::INFINITY, |it| it / written);
+        let ratio =
+            buffers(&mut world, "on", 100, &script).map_or(f64::INFINITY, |it| it / written);
         let tally = shapes.entry(query.shape).or_default();
         tally.queries += 1;
         tally.misses += usize::from(ratio > TARGET);

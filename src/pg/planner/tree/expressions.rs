@@ -5,8 +5,6 @@ use super::{Ref, Tree};
 use pgrx::pg_sys::{self, Const, Node, Oid, Query};
 use std::ffi::c_void;
 
-type Visitor<'a, 'p> = &'a mut dyn FnMut(Tree<'p>) -> bool;
-
 impl<'p> Tree<'p> {
     pub fn type_(self) -> Oid {
         // SAFETY: live.
@@ -54,36 +52,42 @@ impl<'p> Tree<'p> {
         unsafe { Field::read(pg_sys::make_ands_implicit(self.raw().cast())) }
     }
 
-    /// Whether `visit` says yes to a child. It has to recurse by itself. The walk can be cancelled.
-    pub fn any_child(self, mut visit: Visitor<'_, 'p>) -> bool {
+    /// The nodes just below this one. Asking for them can be cancelled.
+    pub fn children(self) -> Vec<Self> {
         #[pgrx::pg_guard]
-        unsafe extern "C-unwind" fn walker(node: *mut Node, visit: *mut c_void) -> bool {
-            pgrx::check_for_interrupts!();
-            // SAFETY: the node is part of a live tree, and `visit` is the argument below.
-            unsafe { <Option<Tree>>::read(node).is_some_and(&mut *visit.cast::<Visitor>()) }
+        unsafe extern "C-unwind" fn add(node: *mut Node, found: *mut c_void) -> bool {
+            // SAFETY: the node is part of a live tree, and `found` is the argument below.
+            unsafe { (*found.cast::<Vec<Tree>>()).extend(<Option<Tree>>::read(node)) };
+            false
         }
-        let visit = (&raw mut visit).cast();
+        pgrx::check_for_interrupts!();
+        let mut children = Vec::<Self>::new();
+        let found = (&raw mut children).cast();
         // SAFETY: live.
         unsafe {
             match self.cast::<Query>().map(Ref::raw) {
-                Some(query) => pg_sys::query_tree_walker(query, Some(walker), visit, 0),
-                None => pg_sys::expression_tree_walker(self.raw(), Some(walker), visit),
+                Some(query) => pg_sys::query_tree_walker(query, Some(add), found, 0),
+                None => pg_sys::expression_tree_walker(self.raw(), Some(add), found),
             }
-        }
+        };
+        children
     }
 
-    /// Whether `visit` says yes to this node, or to any below it.
-    pub fn any_node(self, visit: Visitor<'_, 'p>) -> bool {
-        visit(self) || self.any_child(&mut |child| child.any_node(visit))
+    /// This node, and those below it that are reached through nodes which `enters` accepts. It
+    /// doesn't recurse, because it would run out of stack sooner than PostgreSQL does.
+    pub fn nodes_through(self, enters: impl Fn(Self) -> bool) -> impl Iterator<Item = Self> {
+        let mut waiting = vec![self];
+        std::iter::from_fn(move || {
+            let node = waiting.pop()?;
+            if enters(node) {
+                waiting.extend(node.children());
+            }
+            Some(node)
+        })
     }
 
-    /// All that `find` gives for this node and those below it.
-    pub fn find_all<T>(self, mut find: impl FnMut(Self) -> Option<T>) -> Vec<T> {
-        let mut found = Vec::new();
-        self.any_node(&mut |node| {
-            found.extend(find(node));
-            false
-        });
-        found
+    /// This node, and all below it.
+    pub fn nodes(self) -> impl Iterator<Item = Self> {
+        self.nodes_through(|_| true)
     }
 }

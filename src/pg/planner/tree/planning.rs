@@ -101,12 +101,6 @@ impl<'p> Root<'p> {
         unsafe { Field::read(pg_sys::evaluate_expr(node, type_, -1, pg_sys::InvalidOid)) }
     }
 
-    pub fn check_stack_and_interrupts(self) {
-        pgrx::check_for_interrupts!();
-        // SAFETY: it only raises an error.
-        unsafe { pg_sys::check_stack_depth() };
-    }
-
     pub fn has_begun_on_tables(self) -> bool {
         // SAFETY: live.
         unsafe { !(*self.raw()).simple_rel_array.is_null() }
