@@ -99,9 +99,9 @@ BEGIN
         id := coalesce(id, snowflake_internal.open_tick(mark));
         EXIT WHEN id IS NOT NULL;
     END LOOP;
-    -- The draw makes lastval() give the ID, as currval() does, and not the count.
-    drawn := pg_catalog.nextval('snowflake_internal.last_id');
-    RETURN pg_catalog.setval('snowflake_internal.last_id', id);
+    -- The draw makes lastval() give the ID, as currval() does. In one expression, no cancel comes between.
+    RETURN pg_catalog.setval('snowflake_internal.last_id',
+                             CASE WHEN pg_catalog.nextval('snowflake_internal.last_id') IS NOT NULL THEN id END);
 END
 $$;
 

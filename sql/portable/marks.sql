@@ -1,4 +1,9 @@
--- What the owner can do to the generator. A stamp of 1 is no settings' own, so it closes the open tick.
+-- What the owner can do to the generator.
+
+CREATE FUNCTION snowflake_internal.close_tick(settings snowflake_internal.settings) RETURNS bigint
+    LANGUAGE sql VOLATILE PARALLEL UNSAFE
+    RETURN setval('snowflake_internal.stamp', (settings).stamp >> 42 << 42);
+COMMENT ON FUNCTION snowflake_internal.close_tick IS 'Stores a stamp that keeps the node, but is no settings'' own';
 
 CREATE FUNCTION snowflake_advance(id bigint) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
@@ -20,7 +25,7 @@ BEGIN
     END IF;
     PERFORM snowflake_internal.remember_layout(layout);
     IF time_ms >= snowflake_internal.value_of('@extschema@.snowflake_mark') AND snowflake_internal.has_node(settings) THEN
-        PERFORM setval('snowflake_internal.stamp', 1);
+        PERFORM snowflake_internal.close_tick(settings);
         PERFORM setval('snowflake_internal.count', time_ms * 65536) WHERE time_ms > snowflake_internal.latest_ms();
     END IF;
     PERFORM setval('@extschema@.snowflake_mark', greatest(time_ms, snowflake_internal.value_of('@extschema@.snowflake_mark')));
@@ -35,7 +40,7 @@ CREATE FUNCTION snowflake_reset(forget_layout boolean DEFAULT false) RETURNS voi
 AS $$
 BEGIN
     LOCK TABLE snowflake_internal.turnstile IN SHARE UPDATE EXCLUSIVE MODE;
-    PERFORM setval('snowflake_internal.stamp', 1) WHERE snowflake_internal.has_node(snowflake_internal.settings());
+    PERFORM snowflake_internal.close_tick(snowflake_internal.settings()) WHERE snowflake_internal.has_node(snowflake_internal.settings());
     PERFORM setval('snowflake_internal.count', 0, false), setval('@extschema@.snowflake_mark', 0, false);
     PERFORM setval('@extschema@.snowflake_layout_shape', 0, false), setval('@extschema@.snowflake_layout_epoch', 0, false)
     WHERE forget_layout;

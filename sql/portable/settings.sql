@@ -57,17 +57,17 @@ BEGIN
     PERFORM snowflake_internal.fit('worker_id', new.worker_id, (new.layout).max_worker),
             snowflake_internal.fit('datacenter_id', new.datacenter_id, (new.layout).max_datacenter),
             snowflake_internal.require_layout(new.layout);
-    -- Small enough for any margin to be added, and never 0 or 1.
-    new.stamp := 2 + (hashtextextended(ROW(new.datacenter_id, new.worker_id, new.layout)::text COLLATE "C", 0) & ((1::bigint << 56) - 1));
+    -- A database that has no node gets new high bits. The sequence keeps them even after a rollback, and
+    -- must not vouch for the old settings then. Below them is room for a margin.
+    new.stamp := ((coalesce(old.stamp >> 42, 0) + (NOT had_node)::integer) << 42) + 1
+        + (hashtextextended(ROW(new.datacenter_id, new.worker_id, new.layout)::text COLLATE "C", 0) & ((1::bigint << 40) - 1));
 
     IF new IS DISTINCT FROM old THEN
         EXECUTE format('CREATE OR REPLACE FUNCTION snowflake_internal.settings() RETURNS snowflake_internal.settings '
                        'STABLE PARALLEL SAFE RETURN %L::snowflake_internal.settings', new);
     END IF;
-    -- Closes the open tick, so that a transaction that has the old settings at hand looks again.
-    IF new.worker_id IS NOT NULL AND (NOT had_node OR new.stamp <> old.stamp) THEN
-        PERFORM setval('snowflake_internal.stamp', 1);
-    END IF;
+    -- So that a transaction that has the old settings at hand looks again.
+    PERFORM snowflake_internal.close_tick(new) WHERE new.stamp IS DISTINCT FROM old.stamp;
 END
 $$;
 COMMENT ON FUNCTION snowflake_configure IS 'Sets this database''s node, layout and clock settings; NULL leaves one as it is';

@@ -19,6 +19,9 @@ DECLARE
     settings CONSTANT snowflake_internal.settings := snowflake_internal.settings();
     lead_ms CONSTANT bigint := snowflake_internal.latest_ms() - snowflake_internal.clock_ms();
 BEGIN
+    RETURN QUERY SELECT 'warning', 'every role may call snowflake_reset(), which can repeat IDs',
+                        'A restore without privileges has this effect. Run the file that installs pg_snowflake again, or revoke the right.'
+    WHERE has_function_privilege('public', '@extschema@.snowflake_reset(boolean)', 'EXECUTE');
     PERFORM @extschema@._snowflake_preview();
     RETURN QUERY SELECT 'warning', format('the clock is %s milliseconds behind the snowflake generator', lead_ms),
                         'on_clock_rollback applies until it has caught up. Check the clock.'

@@ -53,7 +53,9 @@ BEGIN
         digit := strpos(digits, substr(meant, place, 1)) - 1;
         IF digit < 0 OR meant = '' THEN
             RAISE invalid_text_representation USING MESSAGE = format('invalid base%s snowflake ID "%s"', base, text), HINT = hint,
-                DETAIL = CASE meant WHEN '' THEN 'It has no digits.' ELSE format('"%s" is not a digit.', substr(meant, place, 1)) END;
+                DETAIL = CASE substr(meant, place, 1) WHEN '' THEN 'It has no digits.'
+                    WHEN chr(92) THEN 'It has a backslash, or a character that is not ASCII.'
+                    ELSE format('"%s" is not a digit.', substr(meant, place, 1)) END;
         ELSIF id > (9223372036854775807 - digit) / base THEN
             RAISE numeric_value_out_of_range USING
                 MESSAGE = format('base%s snowflake ID "%s" is out of range for type bigint', base, text), HINT = hint;

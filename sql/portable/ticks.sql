@@ -1,22 +1,19 @@
 -- Opening a tick when something is unusual: a burst, a clock that is behind, new settings, a restore or a script.
 
 -- pg_sequence_last_value gives NULL after a RESTART, even one WITH a value.
-CREATE FUNCTION snowflake_internal.stored_value(sequence regclass) RETURNS bigint
+CREATE FUNCTION snowflake_internal.value_of(sequence regclass) RETURNS bigint
     LANGUAGE plpgsql VOLATILE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    value bigint;
+    value bigint := pg_sequence_last_value(sequence);
 BEGIN
-    EXECUTE format('SELECT last_value FROM %s', sequence) INTO value;
+    IF value IS NULL THEN
+        EXECUTE format('SELECT last_value FROM %s', sequence) INTO value;
+    END IF;
     RETURN value;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.stored_value IS 'What a sequence holds, even if it was never drawn from';
-
-CREATE FUNCTION snowflake_internal.value_of(sequence regclass) RETURNS bigint
-    LANGUAGE sql VOLATILE PARALLEL SAFE
-    RETURN coalesce(pg_sequence_last_value(sequence), snowflake_internal.stored_value(sequence));
-COMMENT ON FUNCTION snowflake_internal.value_of IS 'The same as stored_value, but mostly faster';
+COMMENT ON FUNCTION snowflake_internal.value_of IS 'What a sequence holds, even if it was never drawn from';
 
 -- Each of the two knows it, so that either can be restarted.
 CREATE FUNCTION snowflake_internal.latest_ms() RETURNS bigint
@@ -25,10 +22,13 @@ CREATE FUNCTION snowflake_internal.latest_ms() RETURNS bigint
 COMMENT ON FUNCTION snowflake_internal.latest_ms IS 'A time that no ID so far exceeds';
 
 -- A dump of the schema alone has the settings, but a copy that is made from it must not have the node.
+-- So the stamp's high bits, which no script's margin reaches, must be the settings' own. If the stamp was
+-- restarted, a count that has been in a tick will do.
 CREATE FUNCTION snowflake_internal.has_node(settings snowflake_internal.settings) RETURNS boolean
     LANGUAGE sql VOLATILE PARALLEL SAFE
-    RETURN (settings).worker_id IS NOT NULL
-       AND (snowflake_internal.value_of('snowflake_internal.stamp') > 0 OR snowflake_internal.value_of('snowflake_internal.count') > 0);
+    RETURN (settings).worker_id IS NOT NULL AND CASE snowflake_internal.value_of('snowflake_internal.stamp') >> 42
+        WHEN 0 THEN snowflake_internal.value_of('snowflake_internal.count') >> 42 > 0
+        WHEN (settings).stamp >> 42 THEN true ELSE false END;
 COMMENT ON FUNCTION snowflake_internal.has_node IS 'Whether snowflake_configure has given this database a node';
 
 -- A burst can be max_drift ahead when the clock steps back by as much, and that is absorbed.

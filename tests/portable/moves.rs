@@ -1,6 +1,6 @@
 //! The recipes for arriving, for changing editions and for leaving.
 
-use crate::{NEXT, NOT_READY, PAGE, UNINSTALL, managed_server, with_portable_extension};
+use crate::{DENIED, NEXT, NOT_READY, PAGE, UNINSTALL, managed_server, with_portable_extension};
 use harness::{HOUR_MS, Installation, Server, Session, documented};
 
 const LAYOUT: &str = "epoch=2021-03-04 41/10/12";
@@ -119,6 +119,25 @@ fn only_a_whole_dump_of_the_file_carries_the_node() {
             copy.run("SELECT snowflake_configure(worker_id => 3)");
             assert_eq!(copy.next_id() > last, name != "schema");
         }
+    }
+}
+
+#[test]
+fn the_file_brings_back_the_rights_that_a_restore_left_out() {
+    let server = Server::portable(None);
+    server.connect().run("CREATE ROLE clerk LOGIN");
+    server.owner().run("CREATE DATABASE copy");
+    let restore = "pg_dump -Uapp --no-privileges postgres | psql -XUapp -vON_ERROR_STOP=1 copy";
+    server.run("sh", &["-ec", restore]);
+    let mut copy = server.connect_with("user=app dbname=copy");
+    copy.gives("SELECT severity, hint ~ 'Run the file' FROM snowflake_check()", "warning|t");
+    copy.install_portable();
+    copy.gives("SELECT * FROM snowflake_check()", "");
+    copy.run("GRANT USAGE ON SCHEMA ids TO clerk");
+    let mut clerk = server.connect_with("user=clerk dbname=copy");
+    clerk.gives("SELECT worker_id FROM snowflake_decode(snowflake_next())", "1");
+    for call in ["snowflake_reset()", "snowflake_advance(1)", "snowflake_check()"] {
+        clerk.refuses(&format!("SELECT {call}"), DENIED, &[]);
     }
 }
 

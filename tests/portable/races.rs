@@ -218,8 +218,8 @@ fn a_script_takes_the_generator_nowhere_that_it_has_been() {
         ),
         (
             "both are restarted with a margin, so that neither has a last value",
-            "snowflake_internal.stored_value(sequence));",
-            "0);",
+            "EXECUTE format('SELECT last_value FROM %s', sequence) INTO value;",
+            "value := 0;",
             |race| {
                 race.db.next_id();
                 let script = race.db.text(

@@ -47,10 +47,38 @@ fn raising_every_sequence_or_restarting_one_changes_neither_order_nor_node() {
     db.run(&format!("SELECT snowflake_reset(); SELECT snowflake_advance({last})"));
     assert!(db.next_id() > last);
 
-    let restart_all =
-        db.text(&format!("SELECT format('ALTER SEQUENCE %s RESTART;', name) {EVERY}"));
-    db.run(&restart_all);
-    db.refuses(NEXT, NOT_READY, &["snowflake_configure"]);
+    for restart in ["RESTART", "RESTART WITH 1"] {
+        let script =
+            db.text(&format!("SELECT format('ALTER SEQUENCE %s {restart};', name) {EVERY}"));
+        db.run(&script);
+        db.refuses(NEXT, NOT_READY, &["snowflake_configure"]);
+        db.run(&format!("SELECT snowflake_configure(3); SELECT snowflake_advance({last})"));
+        assert!(db.next_id() > last);
+    }
+}
+
+#[test]
+fn only_a_committed_configure_gives_a_copy_of_the_schema_a_node() {
+    let server = Server::portable(None);
+    server.owner().run("CREATE DATABASE copy");
+    server.run("sh", &["-ec", "pg_dump -Uapp -s postgres | psql -XUapp -vON_ERROR_STOP=1 copy"]);
+    let mut copy = server.connect_with("user=app dbname=copy");
+    for step in [
+        &format!("SELECT setval(name, coalesce(last_value, 0) + 1000000) {EVERY}"),
+        "SELECT snowflake_reset(true)",
+        "SELECT snowflake_advance(snowflake_min(now() + '1h'))",
+        "BEGIN; SELECT snowflake_configure(worker_id => 2); ROLLBACK",
+        "BEGIN; SELECT snowflake_configure(worker_id => 2); SELECT snowflake_next(); ROLLBACK",
+        "SELECT snowflake_configure(max_drift => '2s')",
+    ] {
+        copy.run(step);
+        // A refused call may draw from the count.
+        for _ in 0..3 {
+            copy.refuses(NEXT, NOT_READY, &["worker_id is not set"]);
+        }
+    }
+    copy.run("SELECT snowflake_configure(worker_id => 2)");
+    copy.gives("SELECT worker_id FROM snowflake_decode(snowflake_next())", "2");
 }
 
 #[test]
