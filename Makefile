@@ -5,9 +5,14 @@ PG_CONFIG ?= pg_config
 VERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" pg_snowflake.control)
 PG_VERSION_TEXT := $(shell $(PG_CONFIG) --version 2>/dev/null)
 MAJOR := $(shell echo '$(PG_VERSION_TEXT)' | sed 's/^PostgreSQL \([0-9]*\).*/\1/')
+# pg19/ has a manifest of its own, over the same sources.
+CRATE := $(if $(filter 19,$(MAJOR)),pg19,.)
+# On macOS, Rust names libraries .dylib, and so does PostgreSQL from 16.
+BUILT_SUFFIX := $(if $(filter Darwin,$(shell uname -s)),.dylib,.so)
+MODULE := pg_snowflake$(if $(filter 15,$(MAJOR)),.so,$(BUILT_SUFFIX))
 # One directory an installation, so that "sudo make install" finds its build and needs no cargo.
 BUILD := target/build/$(MAJOR)-$(shell $(PG_CONFIG) 2>/dev/null | cksum | cut -d' ' -f1)
-LIBRARY := $(BUILD)/pg_snowflake.so
+LIBRARY := $(BUILD)/$(MODULE)
 SCRIPT := $(BUILD)/pg_snowflake--$(VERSION).sql
 # With the folders, which change when a file is removed.
 SQL_SOURCES := $(shell find sql/*/) scripts/join-sql.sh
@@ -20,18 +25,23 @@ LIBRARY_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --pkglibdir)
 EXTENSION_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --sharedir)/extension
 
 TASKS := demo test test-upgrade test-matrix test-settings test-memcheck test-citus test-clients test-cron test-package test-patroni test-planner test-portable lint bench soak package
+TASKS += lint-pg19 test-arm test-image-volume
 .PHONY: all upgrade-script install install-registry portable install-portable uninstall clean $(TASKS)
 .DELETE_ON_ERROR:
 
 all: $(LIBRARY) $(SCRIPT) upgrade-script $(REGISTRY_SCRIPT)
 
-$(LIBRARY): Cargo.toml Cargo.lock build.rs $(shell find src -name '*.rs')
-	$(if $(filter 15 16 17 18,$(MAJOR)),,$(error PG_CONFIG must name the pg_config of PostgreSQL 15 to 18, not "$(PG_CONFIG)"))
+# RUST_TARGET and CARGO_FLAGS are for building for another processor.
+$(LIBRARY): $(CRATE)/Cargo.toml $(CRATE)/Cargo.lock build.rs $(shell find src -name '*.rs')
+	$(if $(filter 15 16 17 18 19,$(MAJOR)),,$(error PG_CONFIG must name the pg_config of PostgreSQL 15 to 19, not "$(PG_CONFIG)"))
 	@test -e "$$($(PG_CONFIG) --includedir-server)/postgres.h" || \
 		{ echo "The server's headers are missing: install postgresql-server-dev-$(MAJOR)." >&2; exit 1; }
+	@$(if $(filter --ignore-rust-version,$(CARGO_FLAGS)),:,scripts/need-rust.sh $(CRATE) $(MAJOR))
 	PGRX_PG_CONFIG_PATH="$$(command -v $(PG_CONFIG))" cargo build --locked --release --lib \
-		--target-dir target --no-default-features --features pg$(MAJOR)
-	install -D target/release/libpg_snowflake.so $@
+		--manifest-path $(CRATE)/Cargo.toml --target-dir target --no-default-features --features pg$(MAJOR) \
+		$(RUST_TARGET:%=--target %) $(CARGO_FLAGS)
+	mkdir -p $(BUILD)
+	cp target/$(RUST_TARGET:%=%/)release/libpg_snowflake$(BUILT_SUFFIX) $@
 
 $(SCRIPT): $(SQL_SOURCES)
 	mkdir -p $(BUILD)
@@ -46,16 +56,18 @@ $(REGISTRY_SCRIPT): $(SQL_SOURCES)
 
 # This needs neither Rust nor the server's headers. The same script upgrades every earlier version.
 install-registry: $(REGISTRY_SCRIPT)
-	install -D -m 644 -t '$(EXTENSION_DIR)' $(REGISTRY_CONTROL) $(REGISTRY_SCRIPT)
+	umask 022; mkdir -p '$(EXTENSION_DIR)'
+	install -m 644 $(REGISTRY_CONTROL) $(REGISTRY_SCRIPT) '$(EXTENSION_DIR)'
 	for earlier in $(EARLIER_REGISTRIES); do \
 		install -m 644 $(REGISTRY_SCRIPT) '$(EXTENSION_DIR)'/pg_snowflake_registry--$$earlier--$(VERSION).sql || exit; \
 	done
 
 # The library is renamed into place, so that a running server never finds it missing or half written.
 install: all install-registry
-	install -D -m 755 $(LIBRARY) '$(LIBRARY_DIR)/pg_snowflake.so.new'
-	mv -f '$(LIBRARY_DIR)/pg_snowflake.so.new' '$(LIBRARY_DIR)/pg_snowflake.so'
-	install -D -m 644 -t '$(EXTENSION_DIR)' pg_snowflake.control $(SCRIPT) sql/pg_snowflake--*--*.sql
+	umask 022; mkdir -p '$(LIBRARY_DIR)'
+	install -m 755 $(LIBRARY) '$(LIBRARY_DIR)/$(MODULE).new'
+	mv -f '$(LIBRARY_DIR)/$(MODULE).new' '$(LIBRARY_DIR)/$(MODULE)'
+	install -m 644 pg_snowflake.control $(SCRIPT) sql/pg_snowflake--*--*.sql '$(EXTENSION_DIR)'
 
 # These two need neither Rust nor the server's headers, and the first needs no PostgreSQL.
 SCHEMA = ids
@@ -74,7 +86,7 @@ install-portable:
 	umask 022; sed '/^module_pathname/d; s/^superuser = .*/superuser = false/' pg_snowflake.control >'$(EXTENSION_DIR)/pg_snowflake.control'
 
 uninstall:
-	rm -f '$(LIBRARY_DIR)/pg_snowflake.so' '$(EXTENSION_DIR)/pg_snowflake.control' \
+	rm -f '$(LIBRARY_DIR)/$(MODULE)' '$(EXTENSION_DIR)/pg_snowflake.control' \
 		'$(EXTENSION_DIR)'/pg_snowflake--*.sql '$(EXTENSION_DIR)/pg_snowflake_registry.control' \
 		'$(EXTENSION_DIR)'/pg_snowflake_registry--*.sql
 

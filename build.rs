@@ -5,6 +5,11 @@ use std::process::{Command, Stdio};
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
+    // Each of the two manifests has only some of these.
+    println!(
+        r#"cargo::rustc-check-cfg=cfg(feature, values("pg15", "pg16", "pg17", "pg18", "pg19"))"#
+    );
+
     // Not sql/ itself, into which the upgrade script is written.
     for entry in fs::read_dir("sql")? {
         let path = entry?.path();

@@ -3,8 +3,9 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+# Those of Cargo.toml, on which the releases run too. 19 has a manifest of its own, in pg19/.
 SUPPORTED_MAJORS=(15 16 17 18)
-PGRX_VERSION=$(sed -n 's/^pgrx = "=\(.*\)"/\1/p' Cargo.toml)
+ALL_MAJORS=("${SUPPORTED_MAJORS[@]}" 19)
 
 # Outside the checkout, because root's servers run as "nobody", who may not be able to enter it.
 WORK=${PG_SNOWFLAKE_WORK:-/var/tmp/pg_snowflake-$(id -u)}
@@ -73,19 +74,21 @@ need_build_tools() {
 }
 
 need_cargo_pgrx() {
+    local version
+    version=$(sed -n 's/^pgrx = "=\(.*\)"/\1/p' "$CRATE/Cargo.toml")
     need_packages sudo
-    export PATH=$WORK/tools/bin:$PATH
+    export PATH=$WORK/tools-$version/bin:$PATH
     # So that its builds reuse what "cargo test" has compiled. Asking for examples gives the dependencies
     # the same features, and the workaround, which other processors need, would change their flags.
     export PGRX_BUILD_FLAGS=--examples
     [[ $(uname -m) != x86_64 ]] || export CARGO_PGRX_DISABLE_GC_SECTIONS_WORKAROUND=1
     local found private=()
     found=$(cargo pgrx --version 2>/dev/null) || true
-    [[ $found != "cargo-pgrx $PGRX_VERSION" ]] || return 0
+    [[ $found != "cargo-pgrx $version" ]] || return 0
     # Another version may serve the user's other projects.
-    [[ -z $found ]] || private=(--root "$WORK/tools")
-    say "installing cargo-pgrx $PGRX_VERSION (a few minutes)"
-    cargo install cargo-pgrx --version "$PGRX_VERSION" --locked --debug --no-default-features --quiet "${private[@]}"
+    [[ -z $found && $CRATE == . ]] || private=(--root "$WORK/tools-$version")
+    say "installing cargo-pgrx $version (a few minutes)"
+    cargo install cargo-pgrx --version "$version" --locked --debug --no-default-features --quiet "${private[@]}"
 }
 
 # Unpacks server packages into a directory and installs only the libraries that they need.
@@ -122,7 +125,7 @@ default_major() {
     echo "${SUPPORTED_MAJORS[0]}"
 }
 
-# Sets MAJOR, SOURCE, PG_CONFIG and BINDIR for a private copy of the version that PG chooses.
+# Sets MAJOR, CRATE, SOURCE, PG_CONFIG and BINDIR for a private copy of the version that PG chooses.
 use_postgres() {
     local major=${PG:-$(default_major)}
     use_postgres_from "$(apt_offers "$major" && echo apt || echo conda)" "$major"
@@ -132,9 +135,11 @@ use_postgres() {
 # A suffix gives a further copy. conda-forge's build finds its files by a fixed path, so cp won't do.
 use_postgres_from() {
     need_build_tools
-    SOURCE=$1 MAJOR=$2
-    [[ " ${SUPPORTED_MAJORS[*]} " == *" $MAJOR "* ]] ||
-        die "PostgreSQL $MAJOR is not supported; PG must be one of ${SUPPORTED_MAJORS[*]}"
+    SOURCE=$1 MAJOR=$2 CRATE=.
+    [[ " ${ALL_MAJORS[*]} " == *" $MAJOR "* ]] ||
+        die "PostgreSQL $MAJOR is not supported; PG must be one of ${ALL_MAJORS[*]}"
+    [[ $MAJOR != 19 ]] || CRATE=pg19
+    scripts/need-rust.sh "$CRATE" "$MAJOR"
     local home=$WORK/$SOURCE-$MAJOR${3:-}
     BINDIR=$home/bin
     [[ $SOURCE == conda ]] || BINDIR=$home/usr/lib/postgresql/$MAJOR/bin
@@ -150,7 +155,8 @@ use_postgres_from() {
         command -v micromamba >/dev/null ||
             die "apt has no PostgreSQL $MAJOR; add the PostgreSQL project's apt repository, or install micromamba"
         say "installing PostgreSQL $MAJOR from conda-forge into $home"
-        micromamba create --yes --quiet --always-copy --prefix "$home" --channel conda-forge "postgresql=$MAJOR" >&2
+        micromamba create --yes --quiet --always-copy --prefix "$home" --channel conda-forge "postgresql=$MAJOR" >&2 ||
+            die "neither apt nor conda-forge gave PostgreSQL $MAJOR; add the PostgreSQL project's apt repository"
         # conda-forge's headers ask for a file that glibc has dropped.
         echo '#include <locale.h>' >"$("$PG_CONFIG" --includedir-server)/xlocale.h"
     fi

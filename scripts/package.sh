@@ -1,14 +1,23 @@
 #!/usr/bin/env bash
-# Builds a .deb and a tarball in target/package, for a PostgreSQL that apt offers.
+# Builds packages in target/package: a tarball, a .deb if apt offers that PostgreSQL, and from 18 the
+# files of an image volume. ARCH=arm64 builds them for Arm on another processor.
 source "$(dirname "$0")/common.sh"
+source scripts/arm.sh
 
-use_postgres
-[[ $SOURCE == apt ]] ||
-    die "apt has no PostgreSQL $MAJOR to package for; add the PostgreSQL project's apt repository"
+own_arch=$(dpkg --print-architecture)
+ARCH=${ARCH:-$own_arch}
+if [[ $ARCH == "$own_arch" ]]; then
+    use_postgres
+    processor=$(uname -m) tools='' output=target/package/$MAJOR
+elif [[ $ARCH == arm64 ]]; then
+    use_arm_postgres
+    processor=aarch64 tools=aarch64-linux-gnu- output=target/package/$MAJOR-arm64 PATH=$ARM_PATH
+else
+    die "ARCH must be $own_arch or arm64, not \"$ARCH\""
+fi
 
 version=$(sed -n "s/^default_version = '\(.*\)'/\1/p" pg_snowflake.control)
 name=postgresql-$MAJOR-pg-snowflake
-output=target/package/$MAJOR
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
 rm -rf "$output"
@@ -17,27 +26,40 @@ mkdir -p "$output"
 # stage_files LIBRARY_DIR EXTENSION_DIR DOC_DIR
 stage_files() {
     make --no-print-directory --silent install PG_CONFIG="$PG_CONFIG" LIBRARY_DIR="$1" EXTENSION_DIR="$2"
-    strip --strip-unneeded "$1/pg_snowflake.so"
+    "${tools}strip" --strip-unneeded "$1/pg_snowflake.so"
     chmod 644 "$1/pg_snowflake.so"
     install -D -m 644 -t "$3" README.md
     install -D -m 644 -t "$3/docs" docs/*
 }
 
-tarball=pg_snowflake-$version-pg$MAJOR-linux-$(uname -m)
+tarball=pg_snowflake-$version-pg$MAJOR-linux-$processor
 stage_files "$stage/$tarball/lib" "$stage/$tarball/extension" "$stage/$tarball"
 tar --create --gzip --owner=0 --group=0 --file "$output/$tarball.tar.gz" -C "$stage" "$tarball"
+
+# From 18, a server can find an extension outside its installation.
+if ((MAJOR >= 18)); then
+    mkdir -p "$output/image/share"
+    cp -R "$stage/$tarball/lib" "$output/image"
+    cp -R "$stage/$tarball/extension" "$output/image/share"
+fi
+
+if [[ $SOURCE != apt ]]; then
+    say "apt has no PostgreSQL $MAJOR, so there is no .deb; for one, add the PostgreSQL project's apt repository"
+    ls -d "$output"/*
+    exit
+fi
 
 root=$stage/debian/$name
 library_dir=$root/usr/lib/postgresql/$MAJOR/lib
 stage_files "$library_dir" "$root/usr/share/postgresql/$MAJOR/extension" "$root/usr/share/doc/$name"
 mkdir "$root/DEBIAN"
 touch "$stage/debian/control"
-libraries=$(cd "$stage" && dpkg-shlibdeps -O --warnings=0 "$library_dir/pg_snowflake.so")
+libraries=$(cd "$stage" && DEB_HOST_ARCH=$ARCH dpkg-shlibdeps -O --warnings=0 "$library_dir/pg_snowflake.so")
 (cd "$root" && find usr -type f -exec md5sum {} +) >"$root/DEBIAN/md5sums"
 cat >"$root/DEBIAN/control" <<CONTROL
 Package: $name
 Version: $version-1
-Architecture: $(dpkg --print-architecture)
+Architecture: $ARCH
 Maintainer: pg_snowflake developers
 Installed-Size: $(du -sk "$root/usr" | cut -f1)
 Depends: postgresql-$MAJOR, ${libraries#shlibs:Depends=}
@@ -48,4 +70,4 @@ Description: Snowflake IDs for PostgreSQL $MAJOR
  clock steps, crashes, failovers and restores.
 CONTROL
 dpkg-deb --root-owner-group --build "$root" "$output" >/dev/null
-ls "$output"/*
+ls -d "$output"/*

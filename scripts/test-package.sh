@@ -4,6 +4,7 @@
 source "$(dirname "$0")/common.sh"
 
 use_postgres
+[[ $SOURCE == apt ]] || die "apt has no PostgreSQL $MAJOR to package for; add the PostgreSQL project's apt repository"
 scripts/package.sh
 packages=$PWD/target/package/$MAJOR
 

@@ -45,6 +45,7 @@ prepare_releases() {
     ln -sfn "$builds" "${RELEASED_BINDIR%/*}/releases"
 }
 
+[[ ${PG:-} != 19 ]] || die "no release before 0.3.0 runs on PostgreSQL 19; make test covers pg_upgrade to it"
 use_postgres_to_upgrade_to
 need_packages libfaketime
 need_cargo_pgrx

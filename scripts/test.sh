@@ -17,9 +17,10 @@ if [[ ! -e ${PGRX_HOME:-$HOME/.pgrx}/config.toml ]]; then
 fi
 
 say "unit, property and in-server tests on PostgreSQL $MAJOR"
-PGRX_PG_CONFIG_PATH=$PG_CONFIG cargo pgrx test "pg$MAJOR"
+(cd "$CRATE" && PGRX_PG_CONFIG_PATH=$PG_CONFIG cargo pgrx test "pg$MAJOR")
 
 # This replaces the build for tests that cargo-pgrx installed.
 install_extension
 say "cluster tests on PostgreSQL $MAJOR"
 SNOWFLAKE_UPGRADE_FROM=$upgrade_from run_tests cluster --test-threads 4
+((MAJOR < 19)) || run_tests pg19

@@ -59,6 +59,8 @@ fn the_lock_has_its_name_in_sessions_that_know_the_generator() {
         let burst = "SELECT max(snowflake_next()) FROM generate_series(1, 20000)";
         let loads = [(); 6].map(|()| Load::start(&server, burst));
         let mut observer = server.connect();
+        // From 19, the name is in shared memory.
+        let at_first = if observer.major_version() >= 19 { "pg_snowflake" } else { at_first };
         assert_eq!(name_of_contended_lock(&mut observer), at_first);
         observer.run("TABLE snowflake_status");
         assert_eq!(name_of_contended_lock(&mut observer), "pg_snowflake");

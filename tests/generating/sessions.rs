@@ -1,7 +1,7 @@
 //! What a session keeps from one call to the next, and what it must not.
 
 use crate::NEXT;
-use harness::{HOUR_MS, Server, eventually};
+use harness::{HOUR_MS, Server};
 
 const WRAPPER: &str = "CREATE FUNCTION wrapped() RETURNS bigint LANGUAGE plpgsql AS 'BEGIN RETURN snowflake_next(); END'";
 
@@ -100,22 +100,23 @@ fn no_error_carries_a_backtrace() {
 }
 
 #[test]
-fn preloading_reserves_the_memory_that_a_full_lock_table_would_take() {
-    // How much is left after an overflow depends on the sizes, so some are tried.
-    let overflow = "SELECT count(pg_advisory_xact_lock(n)) FROM generate_series(1, 1000000) n";
+fn preloading_reserves_the_memory_that_others_would_take() {
     let mut server =
         Server::with("pg_snowflake.worker_id = lease\npg_snowflake.registry = 'host=/nonexistent'");
-    let mut connections = 20..;
-    let mut after_overflow = |server: &mut Server| {
-        server.configure(&format!("max_connections = {}", connections.next().unwrap()));
-        server.restart("immediate");
-        let mut db = server.connect();
-        db.refuses(overflow, "53200", &[]);
-        db.text("SELECT problem, hint FROM snowflake_check()")
-    };
-    eventually("the spare room to run out", || {
-        after_overflow(&mut server).contains("shared_preload_libraries")
-    });
+    // Before 19, an overflow of the lock table does the same.
+    server.write("other.so", harness::built_mock("hook"));
+    server.connect().run(&format!(
+        "LOAD 'plpgsql'; CREATE FUNCTION use_up_shared_memory() RETURNS void LANGUAGE c AS '{}'",
+        server.path("other.so")
+    ));
+    let use_up = "LOAD 'plpgsql'; SELECT use_up_shared_memory()";
+    server.restart("fast");
+    let mut db = server.connect();
+    db.run(use_up);
+    // The check goes on after the failure, so it must have left no lock held.
+    for _ in 0..2 {
+        db.holds("bool_or(hint ~ 'shared_preload_libraries') FROM snowflake_check()");
+    }
     server.connect().refuses(
         NEXT,
         "53200",
@@ -126,7 +127,7 @@ fn preloading_reserves_the_memory_that_a_full_lock_table_would_take() {
     server.restart("fast");
     let mut db = server.connect();
     db.gives("SELECT count(*) FROM pg_shmem_allocations WHERE name LIKE 'pg_snowflake%'", "2");
-    db.refuses(overflow, "53200", &[]);
+    db.run(use_up);
     db.gives("SELECT * FROM snowflake_check()", "");
     server.reload("pg_snowflake.worker_id = 1");
     db.next_id();

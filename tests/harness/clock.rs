@@ -1,6 +1,6 @@
 //! Moving a server's wall clock, with libfaketime.
 
-use crate::{Installation, Server};
+use crate::{Installation, Server, arm_mocks};
 use std::path::Path;
 
 pub const HOUR_MS: i64 = 3_600_000;
@@ -26,6 +26,10 @@ impl Server {
 
     fn clock_library(&self) -> Option<String> {
         Path::new(&self.path("clock")).exists().then(|| {
+            // The emulator looks for it in a root of its own.
+            if arm_mocks().is_some() {
+                return "/usr/lib/aarch64-linux-gnu/faketime/libfaketime.so.1".into();
+            }
             let library =
                 format!("/usr/lib/{}-linux-gnu/faketime/libfaketime.so.1", std::env::consts::ARCH);
             assert!(Path::new(&library).exists(), "libfaketime is not installed");
@@ -41,7 +45,10 @@ impl Server {
             return Vec::new();
         }
         vec![
-            ("LD_PRELOAD", libraries.join(":")),
+            match arm_mocks() {
+                Some(_) => ("QEMU_SET_ENV", format!("LD_PRELOAD={}", libraries.join(":"))),
+                None => ("LD_PRELOAD", libraries.join(":")),
+            },
             ("FAKETIME_TIMESTAMP_FILE", self.path("clock")),
             ("FAKETIME_NO_CACHE", "1".into()),
             ("FAKETIME_DONT_FAKE_MONOTONIC", "1".into()),

@@ -1,6 +1,6 @@
 //! Steering the disk under the server's mark. `tests/disk_mock` is the other end.
 
-use crate::{Installation, Server};
+use crate::{Installation, Server, built_mock};
 use std::fs;
 use std::path::Path;
 
@@ -36,10 +36,8 @@ impl Server {
 
     /// Must come before the start, and before the server has a mark.
     pub fn mock_disk(&self) {
-        // Cargo leaves it beside the test binary, where the server's user may not be let in.
-        let built = std::env::current_exe().unwrap().with_file_name("libdisk_mock.so");
         self.run("mkdir", &["disk"]);
-        self.write("disk/mock.so", fs::read(built).expect("the disk mock is not built"));
+        self.write("disk/mock.so", built_mock("disk"));
         self.write("disk/entry", "");
         self.configure("fsync = on");
     }

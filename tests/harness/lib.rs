@@ -23,7 +23,7 @@ pub use portable::portable_script;
 pub use server::{Installation, Server};
 pub use session::Session;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 /// The deadline is only there so that a failure doesn't hang.
@@ -46,4 +46,16 @@ pub fn documented<const N: usize>(page: &str, heading: &str, language: &str) -> 
     let blocks = section.split("```").skip(1).step_by(2);
     let blocks = blocks.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'));
     blocks.map(String::from).collect::<Vec<_>>().try_into().expect("another number of blocks")
+}
+
+/// A library of `tests/*_mock`, to be copied: the server's user may not be let in where it was built.
+pub fn built_mock(name: &str) -> Vec<u8> {
+    let beside_the_tests = || std::env::current_exe().unwrap().with_file_name("");
+    let library = arm_mocks().unwrap_or_else(beside_the_tests).join(format!("lib{name}_mock.so"));
+    std::fs::read(library).expect("the mock is not built")
+}
+
+/// Where `make test-arm` has built them, if the server is an emulated one.
+fn arm_mocks() -> Option<PathBuf> {
+    std::env::var_os("SNOWFLAKE_ARM_MOCKS").map(PathBuf::from)
 }

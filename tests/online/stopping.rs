@@ -116,6 +116,49 @@ fn a_half_done_backfill_resumes_in_a_restored_dump_and_on_a_promoted_standby() {
 }
 
 #[test]
+fn a_rewrite_of_the_tables_before_any_step_loses_nothing() {
+    let server = server();
+    let mut rewrites = vec!["VACUUM FULL"];
+    if server.connect().major_version() >= 19 {
+        rewrites.extend(["REPACK", "REPACK (CONCURRENTLY)"]);
+    }
+    for (n, rewrite) in rewrites.into_iter().enumerate() {
+        let mut db = server.add_database(&format!("shop_{n}"));
+        db.run(&format!("{SMALL_SHOP}; ALTER TABLE items ADD PRIMARY KEY (amount)"));
+        let before = small_shop_checksum(&mut db);
+        for step in steps(&mut db, PLAN, "true") {
+            db.run(&format!("{rewrite} orders"));
+            db.run(&format!("{rewrite} items"));
+            db.run(&step);
+        }
+        assert_eq!(small_shop_checksum(&mut db), before);
+        db.gives("INSERT INTO orders DEFAULT VALUES RETURNING id > 2 ^ 32", "t");
+    }
+}
+
+#[test]
+fn a_rewrite_that_moves_rows_behind_the_backfill_fails_it_until_it_is_run_again() {
+    let server = server();
+    let mut db = server.connect();
+    db.run(&format!("{SMALL_SHOP}; CREATE INDEX backwards ON orders (amount DESC)"));
+    let before = small_shop_checksum(&mut db);
+    run(&mut db, PLAN, "phase = 'prepare'");
+    let backfill =
+        steps(&mut db, PLAN, "phase = 'backfill' AND sql ~ 'backfill.*orders'").remove(0);
+    let mut holder = server.connect();
+    holder.run("BEGIN; SELECT FROM orders WHERE id = 2000 FOR UPDATE");
+    let (pid, outcome) = in_background(&server, &backfill);
+    wait_until_asleep(&mut db, pid);
+    let rewrite =
+        if db.major_version() >= 19 { "REPACK orders USING INDEX" } else { "CLUSTER orders USING" };
+    holder.run(&format!("{rewrite} backwards; COMMIT"));
+    let error = outcome.join().unwrap().unwrap_err();
+    assert!(error.ends_with("(23514)"), "{error}");
+    run(&mut db, PLAN, "true");
+    assert_eq!(small_shop_checksum(&mut db), before);
+}
+
+#[test]
 fn a_swap_that_is_run_late_notices_what_has_changed() {
     let server = Server::new();
     let mut db = server.connect();

@@ -159,9 +159,7 @@ fn the_setting_turns_it_off_wherever_it_is_made() {
 fn another_extensions_hook_runs_whichever_is_loaded_first() {
     let server = Server::new();
     server.connect().run(CREATE_EVENTS);
-    // Cargo leaves it beside the test binary, where the server's user may not be let in.
-    let built = std::env::current_exe().unwrap().with_file_name("libhook_mock.so");
-    server.write("other.so", std::fs::read(built).unwrap());
+    server.write("other.so", harness::built_mock("hook"));
     let other = format!("LOAD '{}'", server.path("other.so"));
     for loads in [other.clone(), format!("LOAD 'pg_snowflake'; {other}")] {
         let mut db = server.connect();

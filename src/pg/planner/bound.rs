@@ -2,13 +2,13 @@
 //!
 //! It is LEAKPROOF, so no argument may make it fail: what it cannot use gives NULL.
 
-use super::tree::versions::{date_in_session_zone, timestamp_in_session_zone};
 use crate::id::error::check_length;
 use crate::id::layout::Layout;
 use crate::id::layout::bounds::{Test, ZoneSpan, first_showing, last_showing_less};
 use crate::id::time::{DAY_MS, Instant, instant};
 use crate::pg::call::Call;
 use crate::pg::sys::BackendLocal;
+use crate::pg::sys::versions::{date_in_session_zone, timestamp_in_session_zone};
 use pgrx::{AnyElement, pg_extern, pg_sys};
 use std::ffi::CStr;
 

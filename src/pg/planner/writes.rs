@@ -4,7 +4,7 @@
 //! leaves it alone, unless the statement takes what a comparison leaves out, as
 //! `DELETE ... WHERE id NOT IN (SELECT ...)` does.
 
-use super::tree::{Ref, Root, Tree, versions};
+use super::tree::{Ref, Root, Tree};
 use pgrx::pg_sys::{
     BoolExpr, BoolExprType, CmdType, JoinExpr, JoinType, NodeTag, Query, SubLink, SubLinkType,
 };
@@ -49,7 +49,7 @@ fn effect_of(node: Tree, is_required: bool) -> (bool, bool) {
             NodeTag::T_FromExpr => (false, true),
             NodeTag::T_List => (false, is_required),
             // The outer join that this stands for is made only after the WITH queries are planned.
-            _ => (versions::acts_on_rows_without_a_source(node), false),
+            _ => (node.acts_on_rows_without_a_source(), false),
         }
     }
 }

@@ -17,7 +17,7 @@ pub use preload::reserve_if_preloading;
 pub use throttle::Throttle;
 
 use super::sys::externs::{LWLockAcquire, LWLockRelease};
-use super::sys::{BackendLocal, shared_memory};
+use super::sys::{BackendLocal, shared_memory, versions};
 use crate::id::error::{Code, Result};
 use crate::id::generator::Generator;
 use pgrx::pg_sys::{self, LWLock, LWLockMode::LW_EXCLUSIVE};
@@ -64,11 +64,11 @@ impl Shared {
         if !unsafe { pg_sys::pg_strong_random((&raw mut seed).cast(), size_of_val(&seed)) } {
             return Err(Code::IoError.error("could not generate a random seed for pg_snowflake"));
         }
-        // SAFETY: nothing here can fail.
+        // SAFETY: only the first step can fail, which leaves no version, and so a struct that is refused.
         let shared = unsafe {
             shared_memory::find_or_create(NAME, |shared: *mut Self| {
+                let tranche = versions::new_tranche(NAME);
                 shared.write(Self::new(seed));
-                let tranche = pg_sys::LWLockNewTrancheId();
                 pg_sys::LWLockInitialize((*shared).generator_lock.get(), tranche);
                 pg_sys::LWLockInitialize((*shared).file_lock.get(), tranche);
             })
@@ -78,10 +78,8 @@ impl Shared {
                 .error("another version of pg_snowflake is running on this server")
                 .hint("Restart the server to finish the upgrade."));
         }
-        // SAFETY: the tranche never changes, and the name is static.
-        unsafe {
-            pg_sys::LWLockRegisterTranche((*shared.file_lock.get()).tranche.into(), NAME.as_ptr());
-        }
+        // SAFETY: the tranche never changes.
+        versions::name_tranche(unsafe { (*shared.file_lock.get()).tranche.into() }, NAME);
         ATTACHED.set(Some(shared));
         Ok(shared)
     }

@@ -2,7 +2,8 @@
 
 use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
 
-/// The monotonic time before which it is not done again. Zero means at once.
+/// The monotonic time before which it is not done again. Zero means at once. It guards no other
+/// memory, so only the atomicity of the update matters.
 #[derive(Default)]
 #[repr(transparent)]
 pub struct Throttle(AtomicI64);

@@ -3,6 +3,7 @@
 //! `setval` won't do. It needs rights that callers lack, and it cannot compare before it writes,
 //! so it could overwrite a higher mark that was being restored at that moment.
 
+use super::versions::BufferLockMode;
 use super::watch::Watch;
 use crate::id::error::{Code, Error, Result};
 use pgrx::pg_sys;
@@ -91,7 +92,7 @@ impl Sequence {
     fn has_sound_page(&self) -> bool {
         // SAFETY: the page is pinned and locked, and each offset is checked before it is followed.
         unsafe {
-            pg_sys::LockBuffer(self.buffer, pg_sys::BUFFER_LOCK_SHARE as i32);
+            pg_sys::LockBuffer(self.buffer, pg_sys::BUFFER_LOCK_SHARE as BufferLockMode);
             let page = pg_sys::BufferGetPage(self.buffer);
             let special = usize::from((*page.cast::<pg_sys::PageHeaderData>()).pd_special);
             let item = *pg_sys::PageGetItemId(page, pg_sys::FirstOffsetNumber);
@@ -107,7 +108,7 @@ impl Sequence {
                     .cast::<u8>()
                     .read()
                     <= 1;
-            pg_sys::LockBuffer(self.buffer, pg_sys::BUFFER_LOCK_UNLOCK as i32);
+            pg_sys::LockBuffer(self.buffer, pg_sys::BUFFER_LOCK_UNLOCK as BufferLockMode);
             is_sound
         }
     }
@@ -141,7 +142,7 @@ impl Sequence {
             if is_writable { pg_sys::BUFFER_LOCK_EXCLUSIVE } else { pg_sys::BUFFER_LOCK_SHARE };
         // SAFETY: the page is pinned and locked, and was checked when it was opened.
         unsafe {
-            pg_sys::LockBuffer(self.buffer, mode as i32);
+            pg_sys::LockBuffer(self.buffer, mode as BufferLockMode);
             let stored = self.stored_row();
             let mut row = *stored;
             let result = work(&mut row);
@@ -154,7 +155,7 @@ impl Sequence {
                 pg_sys::log_newpage_buffer(self.buffer, true);
                 pg_sys::CritSectionCount -= 1;
             }
-            pg_sys::LockBuffer(self.buffer, pg_sys::BUFFER_LOCK_UNLOCK as i32);
+            pg_sys::LockBuffer(self.buffer, pg_sys::BUFFER_LOCK_UNLOCK as BufferLockMode);
             result
         }
     }

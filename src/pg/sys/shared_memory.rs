@@ -12,13 +12,13 @@ const ADDIN_SHMEM_INIT_LOCK: usize = 21;
 /// memory comes from the spare room that PostgreSQL leaves.
 ///
 /// # Safety
-/// The name always stands for a `T`. `fill` writes a whole one, and cannot fail.
+/// The name always stands for a `T`. `fill` writes a whole one. No LWLock is held.
 pub unsafe fn find_or_create<T>(name: &CStr, fill: impl FnOnce(*mut T)) -> Result<&'static T> {
     // SAFETY: the init lock keeps others out until the struct is whole.
     let memory = unsafe {
         let init_lock = &raw mut (*pg_sys::MainLWLockArray.add(ADDIN_SHMEM_INIT_LOCK)).lock;
-        pg_sys::LWLockAcquire(init_lock, LW_EXCLUSIVE);
         let holdoffs = pg_sys::InterruptHoldoffCount;
+        pg_sys::LWLockAcquire(init_lock, LW_EXCLUSIVE);
         let allocate = || {
             let mut was_found = false;
             let memory = pg_sys::ShmemInitStruct(name.as_ptr(), size_of::<T>(), &mut was_found);
@@ -28,12 +28,16 @@ pub unsafe fn find_or_create<T>(name: &CStr, fill: impl FnOnce(*mut T)) -> Resul
         let allocated = PgTryBuilder::new(allocate)
             .catch_when(PgSqlErrorCode::ERRCODE_OUT_OF_MEMORY, |_| None)
             .execute();
-        // An error zeroes this count, which releasing the lock lowers.
-        pg_sys::InterruptHoldoffCount = holdoffs;
         if let Some((memory, false)) = allocated {
             fill(memory);
         }
-        pg_sys::LWLockRelease(init_lock);
+        match allocated {
+            Some(_) => pg_sys::LWLockRelease(init_lock),
+            // From 19, the error leaves the lock of shared memory's index held too.
+            None => pg_sys::LWLockReleaseAll(),
+        }
+        // An error zeroes this count.
+        pg_sys::InterruptHoldoffCount = holdoffs;
         allocated.map(|(memory, _)| &*memory)
     };
     memory.ok_or_else(|| {

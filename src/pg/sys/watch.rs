@@ -3,7 +3,7 @@
 //!
 //! It rests on three rules of PostgreSQL's buffer manager (`BufferAlloc` and `InvalidateBuffer`):
 //! 1. A page is in one buffer at most, and is changed only there.
-//! 2. A buffer's tag changes only under the lock in its state, and the buffer is not valid when that
+//! 2. A buffer's tag changes only under the header's lock in its state, and the buffer is not valid when that
 //!    lock is released.
 //! 3. A page is read in only after that, and the buffer is then made valid.
 //!
@@ -15,14 +15,20 @@
 //! So a change that finished before the call is seen. One that is under way may be seen or not, as
 //! if it had come just before the call or just after.
 //!
+//! On a processor that reorders memory, such as Arm, each load is an acquire, which keeps the later
+//! ones after it. The writers need no help: PostgreSQL takes and releases that lock, and marks a
+//! buffer valid, with a barrier, so rules 2 and 3 give the order in which their stores are seen. A
+//! change to the row is finished when the page's lock is released, which is a barrier too.
+//!
 //! Buffers have no counter of their uses, so two equal tags stand for a tag that was kept. To pass
 //! wrongly, between two looks a few instructions apart, this one buffer would have to be evicted,
 //! filled with such a mark, evicted again, and given back to our page.
 
 use super::sequence::Row;
-use pgrx::pg_sys::{self, BM_LOCKED, BM_VALID, BufferDesc, BufferTag};
+use super::versions::{AtomicBufferState, BM_LOCKED, BM_VALID};
+use pgrx::pg_sys::{self, BufferDesc, BufferTag};
 use std::mem::offset_of;
-use std::sync::atomic::{AtomicI64, AtomicU32, AtomicU64, Ordering::Acquire};
+use std::sync::atomic::{AtomicI64, AtomicU64, Ordering::Acquire};
 
 /// The part of a buffer's tag that names a file. A sequence's file has only one page.
 type File = [u64; 2];
@@ -65,7 +71,7 @@ impl Watch {
             let (descriptor, stored) = (self.descriptor, self.stored);
             (
                 &*(&raw const (*descriptor).tag).cast::<[AtomicU64; 2]>(),
-                AtomicU32::from_ptr((&raw mut (*descriptor).state).cast()),
+                AtomicBufferState::from_ptr(&raw mut (*descriptor).state.value),
                 [&raw mut (*stored).last_value, &raw mut (*stored).log_cnt]
                     .map(|it| AtomicI64::from_ptr(it)),
             )
@@ -87,6 +93,7 @@ impl Watch {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::pg::sys::versions::BufferState;
 
     const LOADS: u32 = 7;
     const OURS: File = [1, 1];
@@ -97,7 +104,7 @@ mod tests {
     struct Buffer(BufferDesc, Row);
 
     /// A buffer's tag, state and row at one moment.
-    type Moment = (File, u32, Row);
+    type Moment = (File, BufferState, Row);
 
     /// Each step by which a buffer comes to hold another page.
     fn replacement((old_tag, old_row): (File, Row), (tag, row): (File, Row)) -> [Moment; 6] {

@@ -1,14 +1,15 @@
 //! Where PostgreSQL's planner calls in, and so where every [`Ref`] comes from.
 
 use super::fields::Field;
-use super::{Ref, Rel, Root, Tree, versions};
-use crate::pg::sys::BackendLocal;
+use super::{Ref, Rel, Root, Tree};
+use crate::pg::sys::{BackendLocal, versions};
 use pgrx::Internal;
 use pgrx::pg_sys::{self, Datum, FuncExpr, Index, NodeTag, PlannerInfo, RangeTblEntry, RelOptInfo};
 use std::ptr::null_mut;
 
 pub type Hook = for<'p> fn(Root<'p>, Rel<'p>);
 
+static ON_TABLE: BackendLocal<Option<Hook>> = BackendLocal::new(None);
 static ON_PATHS: BackendLocal<Option<(Hook, pg_sys::set_rel_pathlist_hook_type)>> =
     BackendLocal::new(None);
 
@@ -16,11 +17,17 @@ static ON_PATHS: BackendLocal<Option<(Hook, pg_sys::set_rel_pathlist_hook_type)>
 /// it. `on_paths` is called once it has made the paths of an item of FROM.
 pub fn install(on_table: Hook, on_paths: Hook) {
     if ON_PATHS.get().is_none() {
-        versions::hook_tables(on_table);
+        ON_TABLE.set(Some(on_table));
+        versions::hook_tables(table_hook);
         // SAFETY: a plain global.
         let next = unsafe { (&raw mut pg_sys::set_rel_pathlist_hook).replace(Some(paths_hook)) };
         ON_PATHS.set(Some((on_paths, next)));
     }
+}
+
+unsafe fn table_hook(root: *mut PlannerInfo, rel: *mut RelOptInfo) {
+    // SAFETY: these are the planner's arguments.
+    ON_TABLE.get().inspect(|&ours| unsafe { run(ours, root, rel) });
 }
 
 unsafe extern "C-unwind" fn paths_hook(
@@ -42,7 +49,7 @@ unsafe extern "C-unwind" fn paths_hook(
 /// # Safety
 /// The planner has passed these to a hook, whose frame has nothing to drop.
 #[inline]
-pub(super) unsafe fn run(hook: Hook, root: *mut PlannerInfo, rel: *mut RelOptInfo) {
+unsafe fn run(hook: Hook, root: *mut PlannerInfo, rel: *mut RelOptInfo) {
     // SAFETY: the caller's promise.
     unsafe {
         pg_sys::panic::pgrx_extern_c_guard(|| {

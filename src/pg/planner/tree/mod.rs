@@ -16,10 +16,10 @@ mod fields;
 pub mod hooks;
 mod make;
 mod planning;
-pub mod versions;
 
 pub use planning::Order;
 
+use crate::pg::sys::versions;
 use fields::{Field, Tagged};
 use pgrx::pg_sys::{self, Node, NodeTag};
 use std::marker::PhantomData;
@@ -47,6 +47,14 @@ impl PartialEq for Tree<'_> {
     fn eq(&self, other: &Self) -> bool {
         // SAFETY: live.
         unsafe { pg_sys::equal(self.raw().cast(), other.raw().cast()) }
+    }
+}
+
+impl Tree<'_> {
+    /// Whether this is MERGE's `WHEN NOT MATCHED BY SOURCE`.
+    pub fn acts_on_rows_without_a_source(self) -> bool {
+        // SAFETY: live.
+        unsafe { versions::acts_on_rows_without_a_source(self.raw()) }
     }
 }
 

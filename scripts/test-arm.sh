@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Builds for Arm, and runs the tests of the generator, the marks, the planner and the leases on an
+# emulated server. ONLY picks others by their names.
+source "$(dirname "$0")/common.sh"
+source scripts/arm.sh
+
+use_arm_postgres
+need_packages qemu-user
+
+say "building pg_snowflake for PostgreSQL $MAJOR on Arm"
+PATH=$ARM_PATH make --no-print-directory --silent install PG_CONFIG="$PG_CONFIG" DESTDIR=
+PATH=$ARM_PATH cargo build --locked --quiet --target "$RUST_TARGET" --package disk-mock --package hook-mock
+
+read -ra filters <<<"${ONLY:-generating:: marks:: reading:: fleets::}"
+SNOWFLAKE_ARM_MOCKS=$PWD/target/$RUST_TARGET/debug SNOWFLAKE_UPGRADE_FROM=$BINDIR \
+    run_tests cluster --test-threads 2 "${filters[@]}"
