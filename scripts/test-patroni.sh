@@ -4,7 +4,7 @@ source "$(dirname "$0")/common.sh"
 source scripts/examples.sh
 
 use_postgres
-need_packages libfaketime
+need_packages "libfaketime, libnss-wrapper"
 install_extension
 need_venv "$WORK/patroni" tests/patroni/requirements.txt
 etcd=$WORK/etcd/usr/bin/etcd

@@ -7,7 +7,7 @@ upgrade_from=$BINDIR
 if [[ $UPGRADE_FROM != "$MAJOR" ]]; then
     upgrade_from=$(use_postgres_from "$SOURCE" "$UPGRADE_FROM" && install_extension && echo "$BINDIR")
 fi
-need_packages "libfaketime, libnss-wrapper"
+need_packages "libfaketime, libnss-wrapper, locales"
 need_cargo_pgrx
 
 # So that "cargo pgrx test" can be called directly too. An existing set-up is left alone.

@@ -12,6 +12,13 @@ CREATE VIEW snowflake_registry.nodes AS
                 ELSE 'leased' END AS state,
            holder, granted_at,
            pg_catalog.to_timestamp(nullif(granted_until_ms, 0) / 1000.0) AS granted_until,
-           (SELECT layout FROM snowflake_registry._fleet)
+           (SELECT layout FROM snowflake_registry._fleet), cluster_name, lost_commits_at
     FROM snowflake_registry._nodes;
 COMMENT ON VIEW snowflake_registry.nodes IS 'Who holds, or last held, each node';
+
+CREATE VIEW snowflake_registry.status AS
+    SELECT count(*) FILTER (WHERE state = 'free') AS free_nodes,
+           count(*) FILTER (WHERE state = 'leased') AS leased_nodes,
+           max(lost_commits_at) AS lost_commits_at
+    FROM snowflake_registry.nodes;
+COMMENT ON VIEW snowflake_registry.status IS 'The registry as a monitoring system sees it';

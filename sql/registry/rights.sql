@@ -9,6 +9,12 @@ BEGIN
         REVOKE ALL ON ROUTINE snowflake_registry.add_nodes, snowflake_registry.remove_nodes,
             snowflake_registry.withhold_nodes, snowflake_registry.lease FROM PUBLIC;
     END IF;
+    IF snowflake_registry._version() < ARRAY[0, 3, 0] THEN
+        -- Those that read or write ask for the right to lease, so that one GRANT is enough.
+        GRANT EXECUTE ON ROUTINE snowflake_registry.lease_with_token, snowflake_registry._grant_with_token,
+            snowflake_registry._survey, snowflake_registry._refuse TO PUBLIC;
+        GRANT SELECT ON snowflake_registry.status TO pg_monitor;
+    END IF;
 END
 $$;
 

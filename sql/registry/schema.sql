@@ -64,5 +64,15 @@ BEGIN
             PERFORM pg_extension_config_dump('snowflake_registry._nodes', '');
         END IF;
     END IF;
+
+    IF snowflake_registry._version() < ARRAY[0, 3, 0] THEN
+        -- In the order in which a reader of the view locks, which rules out a deadlock with one.
+        IF to_regclass('snowflake_registry.nodes') IS NOT NULL THEN
+            LOCK snowflake_registry.nodes;
+        END IF;
+        -- The start and the token are those of the grant that ends at granted_until_ms, or NULL.
+        ALTER TABLE snowflake_registry._nodes
+            ADD granted_from_ms bigint, ADD token uuid, ADD cluster_name text, ADD lost_commits_at timestamptz;
+    END IF;
 END
 $$;

@@ -11,7 +11,9 @@ BEGIN
         RAISE invalid_parameter_value USING MESSAGE = 'duration must be positive, and at most 32 days';
     END IF;
     until_ms := snowflake_registry._now_ms() + ceil(extract(epoch FROM duration) * 1000);
-    UPDATE snowflake_registry._nodes SET granted_until_ms = until_ms, holder = NULL, granted_at = clock_timestamp()
+    UPDATE snowflake_registry._nodes
+    SET granted_until_ms = until_ms, granted_from_ms = NULL, token = NULL,
+        holder = NULL, cluster_name = NULL, granted_at = clock_timestamp()
     WHERE in_pool AND granted_until_ms < until_ms;
     GET DIAGNOSTICS withheld = ROW_COUNT;
     RETURN withheld;

@@ -15,6 +15,13 @@ const FIRST_LENGTH_MS: i64 = 60_000;
 /// lease is renewed this often.
 const LONGEST_PAUSE_MS: i64 = 10_000;
 
+/// How long a call waits for a lease: enough to start the worker, and to get past a silent host.
+const PATIENCE_US: i64 = 5_000_000;
+
+pub fn renewal_interval_ms(length_ms: i64) -> i64 {
+    (length_ms / 4).min(LONGEST_PAUSE_MS)
+}
+
 /// IDs with this node may have times from `from_ms` to `until_ms`, both included.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
@@ -89,8 +96,8 @@ impl Holding {
         reach_ms: i64,
         clock: Clock,
     ) -> Application {
-        // After a failure the registry may have made a grant that we never heard of. Then this
-        // application gets another node, so it starts slowly again.
+        // After a failure the registry may have made a grant that we never heard of. One that takes
+        // no tokens then gives this application another node, so it starts slowly again.
         let is_steady = self.is_held && !self.has_failed;
         let age_ms =
             if is_steady { (clock.monotonic_us - self.since_monotonic_us) / 1000 } else { 0 };
@@ -101,8 +108,14 @@ impl Holding {
             from_ms: layout.epoch_ms() + layout.tick_at(now_ms) * layout.tick_ms(),
             until_ms: now_ms + length_ms + layout.tick_ms() - 2,
             held: self.lease(),
-            renew_after_ms: (length_ms / 4).min(LONGEST_PAUSE_MS),
+            renew_after_ms: renewal_interval_ms(length_ms),
         }
+    }
+
+    /// Whether it is time to take a node from any registry that will give one.
+    pub fn is_running_out(&self, longest_ms: i64, reach_ms: i64, clock: Clock) -> bool {
+        let margin_ms = longest_ms.min(FIRST_LENGTH_MS) / 2;
+        self.lease().is_none_or(|it| it.until_ms < clock.wall_ms().max(reach_ms) + margin_ms)
     }
 
     /// Gives whether the grant extends the lease. If not, the old lease is dropped at once, because
@@ -124,5 +137,52 @@ impl Holding {
     pub fn note_failure(&mut self, is_lost: bool) {
         self.has_failed = true;
         self.is_held &= !is_lost;
+    }
+}
+
+/// What has happened since the last grant, on the monotonic clock. Whoever looks brings it up to
+/// date from the lease itself, so it holds whatever has become of the worker.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Progress {
+    until_ms: i64,
+    renewed_us: i64,
+    /// Zero if there is no outage.
+    outage_since_us: i64,
+}
+
+impl Progress {
+    pub fn follow(&mut self, holding: &Holding, now_us: i64) {
+        let until_ms = holding.lease.until_ms;
+        if until_ms != self.until_ms {
+            *self = Self { until_ms, renewed_us: now_us, outage_since_us: 0 };
+        }
+    }
+
+    pub fn unrenewed_ms(&self, now_us: i64) -> i64 {
+        (now_us - self.renewed_us) / 1000
+    }
+
+    pub fn note_outage(&mut self, since_us: i64) {
+        if self.outage_since_us == 0 || since_us < self.outage_since_us {
+            self.outage_since_us = since_us;
+        }
+    }
+
+    pub fn end_outage(&mut self) {
+        self.outage_since_us = 0;
+    }
+
+    /// Then calls fail at once. If each waited, together they would use up the server's connections.
+    pub fn is_outage_established(&self, now_us: i64) -> bool {
+        self.outage_since_us != 0 && now_us - self.outage_since_us >= PATIENCE_US
+    }
+
+    /// A call that has waited in vain establishes an outage for those that follow.
+    pub fn should_give_up(&mut self, waiting_since_us: i64, now_us: i64) -> bool {
+        if now_us - waiting_since_us >= PATIENCE_US {
+            self.note_outage(waiting_since_us);
+        }
+        self.is_outage_established(now_us)
     }
 }

@@ -9,6 +9,7 @@ pub mod refusal;
 pub mod rules;
 pub mod server_mark;
 pub mod settings;
+pub mod survey;
 pub mod text;
 pub mod time;
 

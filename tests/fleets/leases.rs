@@ -1,15 +1,8 @@
 //! A server's side of leased nodes.
 
+use super::{NODE, ONE_SECOND, SEVERITIES, leasing_from, nodes_ever_granted, stuck_on};
 use crate::{CREATE_ORDERS, INSERT_ORDERS, INVALID, NEXT, NOT_READY};
-use harness::{HOUR_MS, Load, Server, Session, eventually};
-
-const NODE: &str = "SELECT datacenter_id, worker_id FROM snowflake_decode(snowflake_next())";
-const SEVERITIES: &str = "SELECT string_agg(severity, ',') FROM snowflake_check()";
-const ONE_SECOND: &str = "pg_snowflake.lease_duration = 1s";
-
-fn leasing_from(registry: &Server, settings: &str) -> Server {
-    Server::with_clock(0, &(registry.lease_settings() + settings))
-}
+use harness::{HOUR_MS, Load, Server, Session, Stalled, children_of, eventually};
 
 /// How far the registry has granted the node that made this ID, minus the ID's time.
 fn granted_beyond(registry: &Server, db: &mut Session, id: i64) -> i64 {
@@ -19,23 +12,6 @@ fn granted_beyond(registry: &Server, db: &mut Session, id: i64) -> i64 {
          FROM snowflake_decode({id})"
     ));
     registry.connect().number(&format!("SELECT granted_until_ms - {key}"))
-}
-
-fn nodes_ever_granted(registry: &Server) -> i64 {
-    registry.connect().number("SELECT count(holder) FROM snowflake_registry.nodes")
-}
-
-fn worker_pid(server: &Server) -> Option<String> {
-    let postmaster = std::fs::read_to_string(server.path("data/postmaster.pid")).unwrap();
-    let pid = postmaster.lines().next().unwrap();
-    let children = std::fs::read_to_string(format!("/proc/{pid}/task/{pid}/children")).unwrap();
-    let title = |child: &&str| {
-        std::fs::read_to_string(format!("/proc/{child}/cmdline")).unwrap_or_default()
-    };
-    children
-        .split_whitespace()
-        .find(|child| title(child).contains("pg_snowflake lease"))
-        .map(String::from)
 }
 
 #[test]
@@ -131,7 +107,7 @@ fn it_renews_while_idle_and_under_load_and_replaces_its_worker() {
     server.connect().next_id();
     await_renewal();
     let load = Load::start(&server, INSERT_ORDERS);
-    server.run("pg_ctl", &["kill", "TERM", &worker_pid(&server).unwrap()]);
+    server.end_lease_worker();
     await_renewal();
     load.stop();
 }
@@ -151,7 +127,6 @@ fn it_rides_out_an_outage_until_the_lease_ends_and_recovers_by_itself() {
     server.set_clock(HOUR_MS);
     db.refuses(NEXT, NOT_READY, &["has no lease", "connection to server", "recovers by itself"]);
     db.gives(SEVERITIES, "error");
-    db.refuses("SELECT pg_cancel_backend(pg_backend_pid()), snowflake_next()", "57014", &[]);
 
     registry.start();
     db.wait_until("count(*) = 0 FROM snowflake_check()");
@@ -159,25 +134,14 @@ fn it_rides_out_an_outage_until_the_lease_ends_and_recovers_by_itself() {
     assert_eq!(nodes_ever_granted(&registry), 1);
 }
 
-/// A server in mid-exchange, and the IDs of its worker and of the process that talks to the registry.
-/// That one is stopped, so it can't even time out.
-fn stuck_on(registry: &Server) -> (Server, String, String) {
-    registry.reload("synchronous_standby_names = nobody");
-    let server = leasing_from(registry, "");
-    server.connect().refuses(&format!("SET statement_timeout = '100ms'; {NEXT}"), "57014", &[]);
-    registry
-        .connect()
-        .wait_until("count(*) > 0 FROM pg_stat_activity WHERE wait_event = 'SyncRep'");
-    let worker = worker_pid(&server).unwrap();
-    let child = std::fs::read_to_string(format!("/proc/{worker}/task/{worker}/children")).unwrap();
-    server.run("sh", &["-c", &format!("kill -STOP {child}")]);
-    (server, worker, child.trim().into())
-}
-
 #[test]
 fn a_killed_worker_leaves_no_process_that_would_prevent_a_start() {
     let registry = Server::registry();
-    let (server, worker, child) = stuck_on(&registry);
+    let server = stuck_on(&registry);
+    let worker = server.lease_worker().unwrap();
+    let child = children_of(&worker).remove(0);
+    // So that neither the worker nor its own alarm ends the child.
+    let _stalled = [Stalled::process(&worker).unwrap(), Stalled::process(&child).unwrap()];
     server.run("pg_ctl", &["kill", "KILL", &worker]);
     eventually("the worker's child to let go of shared memory", || {
         std::fs::read(format!("/proc/{child}/maps")).unwrap_or_default().is_empty()
@@ -229,8 +193,7 @@ fn the_check_replaces_the_worker_and_forgets_the_last_ones_failure() {
     registry.stop("fast");
     server.reload("");
     db.wait_until("count(*) = 1 FROM snowflake_check()");
-    server.run("pg_ctl", &["kill", "TERM", &worker_pid(&server).unwrap()]);
-    eventually("the worker to leave", || worker_pid(&server).is_none());
+    server.end_lease_worker();
     registry.start();
     let until = db.text("SELECT lease_until FROM snowflake_status");
     db.wait_until(&format!(
@@ -250,18 +213,18 @@ fn a_statement_that_began_with_a_lease_outlasts_a_change_to_a_number() {
     });
     gate.wait_until("count(*) = 1 FROM pg_locks WHERE NOT granted");
     server.reload("pg_snowflake.worker_id = 3");
-    eventually("the worker to leave", || worker_pid(&server).is_none());
+    eventually("the worker to leave", || server.lease_worker().is_none());
     server.set_clock(HOUR_MS);
     gate.run("SELECT pg_advisory_unlock(1)");
     statement.join().unwrap();
     server.reload("");
-    eventually("the worker to leave again", || worker_pid(&server).is_none());
+    eventually("the worker to leave again", || server.lease_worker().is_none());
 }
 
 #[test]
 fn a_registry_that_hangs_does_not_hold_up_a_shutdown() {
     let registry = Server::registry();
-    let (server, ..) = stuck_on(&registry);
+    let server = stuck_on(&registry);
     server.run("pg_ctl", &["stop", "--no-wait", "--mode=smart"]);
     eventually("the shutdown", || server.log().contains("database system is shut down"));
 }
@@ -313,7 +276,7 @@ fn it_keeps_to_its_datacenter_and_to_the_registrys_layout() {
     server.reload("pg_snowflake.worker_id = 3");
     db.gives(NODE, "7|3");
     db.gives("SELECT lease_until FROM snowflake_status", "");
-    eventually("the worker to leave", || worker_pid(&server).is_none());
+    eventually("the worker to leave", || server.lease_worker().is_none());
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod memcheck;
 mod odd;
 mod patroni;
 mod portable;
+mod processes;
 mod registry;
 mod server;
 mod session;
@@ -20,6 +21,7 @@ pub use load::Load;
 pub use odd::ODD_SETTINGS;
 pub use patroni::{Etcd, Member};
 pub use portable::portable_script;
+pub use processes::{Stalled, children_of};
 pub use server::{Installation, Server};
 pub use session::Session;
 

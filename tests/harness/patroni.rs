@@ -64,11 +64,14 @@ impl Member {
         let home = Server::without_data(Installation::under_test());
         // Patroni knows its server by the time of its start, so the clock may only be moved later.
         home.set_clock(0);
-        let clock = home.mock_environment();
-        let clock: String = clock.iter().map(|(key, value)| format!("{key}={value} ")).collect();
+        let mut mocks = home.mock_environment();
+        // Its server takes the member's name for the host's.
+        mocks[0].1 += ":libnss_wrapper.so";
+        mocks.push(("NSS_WRAPPER_HOSTNAME", name.into()));
+        let mocks: String = mocks.iter().map(|(key, value)| format!("{key}={value} ")).collect();
         home.write(
             "postgres",
-            format!("#!/bin/sh\n{clock}exec {}/postgres \"$@\"\n", home.bindir()),
+            format!("#!/bin/sh\n{mocks}exec {}/postgres \"$@\"\n", home.bindir()),
         );
         fs::set_permissions(home.path("postgres"), Permissions::from_mode(0o755)).unwrap();
 

@@ -1,6 +1,6 @@
 //! A server that holds the registry of leased nodes.
 
-use crate::{Installation, Server};
+use crate::{Installation, Server, children_of, eventually};
 
 impl Server {
     /// A running registry whose pool is all 1024 nodes of the default layout.
@@ -24,7 +24,38 @@ impl Server {
 
     /// The lines of postgresql.conf for a server that leases from this one, as for [`Server::with`].
     pub fn lease_settings(&self) -> String {
-        let registry = format!("host={} user=fleet dbname=postgres", self.host());
-        format!("pg_snowflake.worker_id = lease\npg_snowflake.registry = '{registry}'\n")
+        format!("pg_snowflake.worker_id = lease\n{}", self.named_in("registry"))
+    }
+
+    /// The line that gives this registry's connection string to a setting.
+    pub fn named_in(&self, setting: &str) -> String {
+        format!("pg_snowflake.{setting} = 'host={} user=fleet dbname=postgres'\n", self.host())
+    }
+
+    /// With a name that no standby has, commits are made and then wait. Empty, it lets them go.
+    pub fn require_standby(&self, name: &str) {
+        self.reload(&format!("synchronous_standby_names = '{name}'"));
+        // The checkpointer is the process that makes the setting take effect.
+        self.connect().run("CHECKPOINT");
+    }
+
+    /// Ends the sessions that wait for a standby, so that their grants stand and their replies are lost.
+    pub fn lose_waiting_replies(&self) -> i64 {
+        self.connect().number(
+            "SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity WHERE wait_event = 'SyncRep'",
+        )
+    }
+
+    /// By its title, since 0.2.0's is not in `pg_stat_activity`.
+    pub fn lease_worker(&self) -> Option<String> {
+        let title = |pid: &String| std::fs::read_to_string(format!("/proc/{pid}/cmdline"));
+        let is_worker = |pid: &String| title(pid).is_ok_and(|it| it.contains("pg_snowflake lease"));
+        children_of(&self.postmaster_pid()).into_iter().find(is_worker)
+    }
+
+    pub fn end_lease_worker(&self) {
+        let worker = self.lease_worker().unwrap();
+        self.run("pg_ctl", &["kill", "TERM", &worker]);
+        eventually("the worker to leave", || self.lease_worker().as_ref() != Some(&worker));
     }
 }

@@ -136,3 +136,13 @@ fn another_roles_value_is_an_error_only_while_it_stops_that_role() {
     server.connect_with("user=clerk").next_id();
     assert_finds(&mut server.connect(), &[("warning", problem)]);
 }
+
+#[test]
+fn it_logs_nothing_of_an_optional_file_that_is_missing() {
+    let server = Server::with("include_if_exists = 'absent.conf'");
+    let (mut db, before) = (server.connect(), server.log());
+    assert_finds(&mut db, &[]);
+    db.run("DO $$ BEGIN RAISE LOG 'still logging'; END $$");
+    let added = server.log().split_off(before.len());
+    assert!(!added.contains("absent.conf") && added.contains("still logging"), "{added}");
+}

@@ -1,28 +1,33 @@
 //! The query, metrics and alerts of docs/monitoring.md.
 
-use harness::{HOUR_MS, Server, Session, documented};
+use harness::{HOUR_MS, Server, Session, documented, eventually};
 use postgres::SimpleQueryMessage;
 use std::collections::BTreeMap;
 
 const PAGE: &str = "docs/monitoring.md";
 
-/// The query, and the names of the label and metrics that the file declares.
-fn exporter_file() -> (String, Vec<String>) {
-    let [file] = documented(PAGE, "Metrics", "yaml");
+/// The query, and the names of the labels and metrics that the file declares.
+fn parts_of(file: &str) -> (&str, Vec<&str>) {
     let (query, metrics) = file.split_once("query: |").unwrap().1.split_once("metrics:").unwrap();
     let names = metrics.lines().filter_map(|line| line.trim().strip_prefix("- ")?.split_once(':'));
-    (query.into(), names.map(|(name, _)| name.into()).collect())
+    (query, names.map(|(name, _)| name).collect())
 }
 
-/// The node, and the metrics. As for an exporter, each declared one must be a number.
-fn scrape(exporter: &mut Session) -> (String, BTreeMap<String, f64>) {
-    let (query, names) = exporter_file();
-    let messages = exporter.client.simple_query(&query).unwrap();
+/// Any node, and the metrics. As for an exporter, each declared one must be a number.
+fn scrape_with(file: &str, exporter: &mut Session) -> (String, BTreeMap<String, f64>) {
+    let (query, names) = parts_of(file);
+    let messages = exporter.client.simple_query(query).unwrap();
     let [_, SimpleQueryMessage::Row(row), _] = &messages[..] else { panic!("not one row") };
     assert_eq!(row.len(), names.len());
     let text = |name: &str| row.get(name).expect(name);
-    let metrics = names[1..].iter().map(|name| (name.clone(), text(name).parse().expect(name)));
-    (text("node").into(), metrics.collect())
+    let (labels, metrics): (Vec<_>, _) = names.into_iter().partition(|&name| name == "node");
+    let metrics = metrics.into_iter().map(|name| (name.into(), text(name).parse().expect(name)));
+    (labels.into_iter().map(text).collect(), metrics.collect())
+}
+
+fn scrape(exporter: &mut Session) -> (String, BTreeMap<String, f64>) {
+    let [file] = documented(PAGE, "Metrics", "yaml");
+    scrape_with(&file, exporter)
 }
 
 fn exporter_on(server: &Server) -> Session {
@@ -55,7 +60,7 @@ fn the_metrics_are_numbers_in_health_and_in_trouble() {
 
 #[test]
 fn a_lease_and_a_standby_show() {
-    let registry = Server::registry();
+    let mut registry = Server::registry();
     let server = Server::with(&registry.lease_settings());
     let mut exporter = exporter_on(&server);
     server.connect().next_id();
@@ -65,7 +70,32 @@ fn a_lease_and_a_standby_show() {
 
     let mut standby = server.standby();
     standby.start();
-    assert_eq!(scrape(&mut standby.connect_with("user=exporter")).1["is_primary"], 0.0);
+    let mut standbys = standby.connect_with("user=exporter");
+    assert_eq!(scrape(&mut standbys).1["is_primary"], 0.0);
+
+    // The two conditions that page.
+    registry.stop("fast");
+    server.reload("");
+    standby.reload("");
+    eventually("the stuck lease", || scrape(&mut exporter).1["lease_is_stuck"] == 1.0);
+    eventually("the standby's error", || scrape(&mut standbys).1["errors"] == 1.0);
+}
+
+#[test]
+fn a_registry_shows_its_free_nodes_and_a_loss() {
+    let [file, _] = documented(PAGE, "The registries", "yaml");
+    let registry = Server::registry_of("twitter", "[0,0]", "[0,2]");
+    let mut exporter = exporter_on(&registry);
+    let mut metrics = || {
+        let (_, metrics) = scrape_with(&file, &mut exporter);
+        ["free_nodes", "leased_nodes", "lost_commits"].map(|name| metrics[name])
+    };
+    let server = Server::with(&registry.lease_settings());
+    server.connect().next_id();
+    assert_eq!(metrics(), [2.0, 1.0, 0.0]);
+    registry.connect().run("UPDATE snowflake_registry._nodes SET granted_until_ms = 0");
+    server.reload("");
+    eventually("the loss to show", || metrics() == [2.0, 1.0, 1.0]);
 }
 
 #[test]
@@ -79,12 +109,15 @@ fn the_check_gives_the_documented_row() {
 
 #[test]
 fn the_alerts_use_only_declared_metrics() {
-    let [rules] = documented(PAGE, "Alerts", "yaml");
-    let (_, declared) = exporter_file();
-    let words = rules.split(|c: char| !c.is_ascii_lowercase() && c != '_');
-    let used: Vec<_> = words.filter_map(|word| word.strip_prefix("pg_snowflake_")).collect();
-    assert!(!used.is_empty());
-    for name in used {
-        assert!(declared.iter().any(|it| it == name), "{name}");
+    let ([file], [rules]) =
+        (documented(PAGE, "Metrics", "yaml"), documented(PAGE, "Alerts", "yaml"));
+    for [file, rules] in [[file, rules], documented(PAGE, "The registries", "yaml")] {
+        let prefix = format!("{}_", file.split(':').next().unwrap());
+        let words = rules.split(|c: char| !c.is_ascii_lowercase() && c != '_');
+        let used: Vec<_> = words.filter_map(|word| word.strip_prefix(&prefix)).collect();
+        assert!(!used.is_empty());
+        for name in used {
+            assert!(parts_of(&file).1.contains(&name), "{name}");
+        }
     }
 }

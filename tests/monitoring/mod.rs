@@ -2,4 +2,5 @@
 
 mod check;
 mod exporter;
+mod registries;
 mod status;

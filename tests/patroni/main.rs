@@ -71,21 +71,27 @@ fn reinitialize(member: &Member, leader: &Member) {
 #[test]
 fn members_with_one_configuration_never_repeat_an_id() {
     let [configure] = documented(PAGE, "With leases", "sh");
-    let (registry, etcd, mut issued) = (Server::registry(), Etcd::start(), Issued::default());
+    let [mut registry, other] =
+        ["[8,13]", "[14,19]"].map(|it| Server::registry_of("twitter", "(,)", it));
+    let (etcd, mut issued) = (Etcd::start(), Issued::default());
     let first = Member::start(&etcd, "first", "");
     create_orders(&first);
     let mut second = Member::start(&etcd, "second", "");
     second.follow(&first);
-    let registry_here = format!("host={} dbname=postgres", registry.host());
-    first.shell(&configure.replace("host=registry.internal dbname=ids", &registry_here));
+    let here = |registry: &Server| format!("{} dbname=postgres", registry.host());
+    let configure = configure.replace("registry.internal dbname=ids", &here(&registry));
+    first.shell(&configure.replace("registry2.internal dbname=ids", &here(&other)));
     for member in [&first, &second] {
         member.once("current_setting('pg_snowflake.worker_id', true) = 'lease'");
     }
     issued.continue_on(&first);
 
-    // A switchover, then one back to a member that was copied afresh.
+    // A switchover with a registry down, then one back to a member that was copied afresh.
+    registry.stop("immediate");
+    second.once("string_agg(severity, ',') = 'warning' FROM snowflake_check()");
     switch_over(&first, &second);
     issued.continue_on(&second);
+    registry.start();
     reinitialize(&first, &second);
     switch_over(&second, &first);
     issued.continue_on(&first);
@@ -106,6 +112,31 @@ fn members_with_one_configuration_never_repeat_an_id() {
     issued.continue_on(&first);
     first.once_primary().holds("snowflake_time(snowflake_next()) > now() + '5 minutes'");
     println!("{} IDs under leases, none twice", issued.0.len());
+}
+
+#[test]
+fn listed_hosts_repeat_no_id_in_a_split_brain() {
+    let [configure] = documented(PAGE, "With a list of hosts", "sh");
+    let (etcd, mut issued) = (Etcd::start(), Issued::default());
+    let first = Member::start(&etcd, "db-a", "");
+    create_orders(&first);
+    let second = Member::start(&etcd, "db-b", "");
+    second.follow(&first);
+    first.shell(&configure);
+    for (member, worker) in [(&first, 1), (&second, 2)] {
+        member.once(&format!("worker_id = {worker} FROM snowflake_status"));
+    }
+    issued.continue_on(&first);
+    switch_over(&first, &second);
+    issued.continue_on(&second);
+
+    first.follow(&second);
+    second.signal_patroni("STOP");
+    issued.race([first.once_primary(), second.once_primary()]);
+    second.signal_patroni("CONT");
+
+    let unlisted = Member::start(&etcd, "staging", "");
+    unlisted.once("problem ~ 'is not in pg_snowflake.hosts' FROM snowflake_check()");
 }
 
 #[test]

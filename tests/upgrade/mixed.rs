@@ -2,7 +2,7 @@
 
 use crate::files::Machine;
 use crate::{holds_replaced_library, loaded};
-use harness::{HOUR_MS, documented};
+use harness::{HOUR_MS, Server, documented};
 
 #[test]
 fn each_library_follows_the_others_advance_and_reset() {
@@ -80,4 +80,41 @@ fn the_documented_query_finds_a_setting_that_would_stop_the_next_start() {
     assert!(server.connect().next_id() > last);
     server.restart("fast");
     server.connect().refuses(crate::NEXT, "42704", &["maxdrift"]);
+}
+
+#[test]
+fn sessions_with_either_library_share_a_lease_whichever_runs_the_worker() {
+    const NODE: &str = "SELECT datacenter_id FROM snowflake_decode(snowflake_next())";
+    let machine = Machine::of("0.2.0");
+    let [mut first, mut second] =
+        ["[1,1]", "[2,2]"].map(|it| Server::registry_of("twitter", it, "(,)"));
+    let server = machine.server(&first.lease_settings());
+    let mut old = loaded(&server);
+    old.next_id();
+    machine.install_new_version();
+    let mut new = loaded(&server);
+
+    // The old worker ends an outage that a new session has established.
+    first.stop("fast");
+    server.set_clock(HOUR_MS);
+    new.refuses(crate::NEXT, "55000", &["connection to server"]);
+    first.start();
+    new.wait_until("count(*) = 0 FROM snowflake_check()");
+    server.set_clock(2 * HOUR_MS);
+    assert!([new.next_id(), old.next_id()].is_sorted_by(|a, b| a < b));
+
+    server.reload(&second.named_in("second_registry"));
+    new.holds("problem ~ '0.2.0 ignores' FROM snowflake_check()");
+    // The old session starts the new worker.
+    server.end_lease_worker();
+    first.stop("fast");
+    server.set_clock(3 * HOUR_MS);
+    old.gives(NODE, "2");
+    new.gives(NODE, "2");
+    new.holds("problem ~ 'one of the two' FROM snowflake_check()");
+
+    second.stop("fast");
+    server.set_clock(4 * HOUR_MS);
+    old.refuses(crate::NEXT, "55000", &["pg_snowflake.second_registry: connection to server"]);
+    assert!(holds_replaced_library(&mut old));
 }

@@ -99,6 +99,30 @@ fn it_is_upgraded_while_old_and_new_holders_lease() {
 }
 
 #[test]
+fn an_old_one_serves_beside_a_new_one_and_the_check_says_what_it_cannot_know() {
+    let machine = Machine::of("0.2.0");
+    let mut old = machine.server("");
+    old.connect().run(&format!(
+        "CREATE EXTENSION pg_snowflake_registry; CREATE ROLE fleet LOGIN; {USERS_SET_UP}"
+    ));
+    let mut new = Server::registry_of("twitter", "[3,3]", "(,)");
+    let server = Server::with(&(new.lease_settings() + &old.named_in("second_registry")));
+    let mut db = server.connect();
+    db.wait_until("bool_and(hint ~ 'until it is upgraded') FROM snowflake_check()");
+    new.stop("fast");
+    db.holds("datacenter_id IN (1, 2) FROM snowflake_decode(snowflake_next())");
+    assert!(!old.log().contains("ERROR"), "{}", old.log());
+
+    server.reload(&(old.lease_settings() + "pg_snowflake.second_registry = ''"));
+    let mut standby = server.standby();
+    standby.start();
+    old.stop("fast");
+    standby.connect().wait_until("severity = 'error' FROM snowflake_check()");
+    old.start();
+    standby.connect().wait_until("count(*) = 0 FROM snowflake_check()");
+}
+
+#[test]
 fn its_dump_opens() {
     let machine = Machine::of("0.2.0");
     let source = machine.server("");

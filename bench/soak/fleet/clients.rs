@@ -6,7 +6,7 @@ use harness::{Server, Session};
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::thread::sleep;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// A server's history, which a crash continues, and which a copy or a rewind replaces.
 pub struct History {
@@ -26,8 +26,8 @@ impl History {
 pub struct Shared {
     pub histories: Vec<Mutex<Arc<History>>>,
     pub ledger: Mutex<Ledger>,
-    /// Calls that failed because their server had no lease.
-    pub refusals: AtomicI64,
+    /// When calls failed because their server had no lease.
+    pub refusals: Mutex<Vec<Instant>>,
     /// Past this many IDs the clients slow down, and leave the processors to the faults.
     pub quota: AtomicI64,
     pub is_over: AtomicBool,
@@ -79,7 +79,7 @@ fn take(shared: &Shared, history: &History, db: &mut Session, rng: &mut Rng) -> 
         Ok(rows) => rows,
         Err(error) => match error.as_db_error().filter(|it| it.severity() == "ERROR") {
             Some(error) if error.message().starts_with("this server has no lease") => {
-                shared.refusals.fetch_add(1, SeqCst);
+                shared.refusals.lock().unwrap().push(Instant::now());
                 sleep(Duration::from_millis(30));
                 return true;
             }

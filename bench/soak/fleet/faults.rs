@@ -1,9 +1,9 @@
 //! What happens to the fleet. A copy always replaces a server, and its source goes on generating.
 
 use super::clients::{History, Shared};
-use super::registry::Registry;
 use fastrand::Rng;
-use harness::{HOUR_MS, Installation, Server};
+use harness::{HOUR_MS, Installation, Server, Stalled, children_of};
+use std::time::Duration;
 
 /// Leases are short, so that they run out and change hands all through the run.
 const SETTINGS: &str = "pg_snowflake.lease_duration = 2s\nwal_keep_size = 64MB";
@@ -13,7 +13,6 @@ pub const MAX_AHEAD_MS: i64 = 8000;
 
 pub struct Fleet {
     pub servers: Vec<Server>,
-    pub registry: Registry,
     /// The places of a server and of its promoted standby, from which it can be rewound.
     splits: Vec<(usize, usize)>,
 }
@@ -29,22 +28,19 @@ fn clock_offset_ms(rng: &mut Rng) -> i64 {
 
 impl Fleet {
     /// Every server is a copy of the first, so all have one configuration.
-    pub fn new(size: usize, worker_id: Option<i64>) -> Self {
-        let registry = Registry::new();
-        let node = worker_id.map(|it| format!("pg_snowflake.worker_id = {it}"));
+    pub fn new(size: usize, node_settings: &str) -> Self {
         let first = Server::initialized(Installation::under_test());
         // Small WAL files make copies quick.
         first.run("pg_resetwal", &["--wal-segsize=1", "data"]);
         first.set_clock(0);
-        let node = node.unwrap_or_else(|| registry.server.lease_settings());
-        let mut servers = vec![first.ready(&format!("{SETTINGS}\n{node}"))];
+        let mut servers = vec![first.ready(&format!("{SETTINGS}\n{node_settings}"))];
         for _ in 1..size {
             let mut copy = servers[0].base_backup();
             copy.set_clock(0);
             copy.start();
             servers.push(copy);
         }
-        Self { servers, registry, splits: Vec::new() }
+        Self { servers, splits: Vec::new() }
     }
 
     /// Moves a server's clock, most often does more to it, and gives the fault's name.
@@ -56,6 +52,13 @@ impl Fleet {
         if let Some(&(_, promoted)) = split.filter(|_| rng.bool()) {
             self.rewind(place, promoted, shared);
             return "rewinds";
+        }
+        if let Some(worker) = self.servers[place].lease_worker().filter(|_| rng.u32(..12) == 0) {
+            let processes = [children_of(&worker), vec![worker]].concat();
+            let _stalled: Vec<_> = processes.iter().map(|pid| Stalled::process(pid)).collect();
+            // Some outlast a lease, and none a call's wait for the next one.
+            std::thread::sleep(Duration::from_millis(rng.u64(..2500)));
+            return "stalls of a lease's worker";
         }
         match rng.u32(..18) {
             ..5 => "clock steps",

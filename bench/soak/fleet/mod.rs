@@ -1,7 +1,8 @@
 //! Servers with one configuration generate at once while seeded random faults hit them.
 //!
 //! No ID may be given twice by any of them, each server's IDs must rise, and each must generate again
-//! after every fault. The only error allowed is that a server has no lease.
+//! after every fault. The only error allowed is that a server has no lease, and only while neither
+//! registry has one to give.
 
 mod clients;
 mod faults;
@@ -12,7 +13,9 @@ use crate::Goal;
 use clients::{History, Shared, client};
 use fastrand::Rng;
 use faults::Fleet;
+use registry::Registry;
 use std::collections::BTreeMap;
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::SeqCst;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -22,10 +25,14 @@ const CLIENTS_A_SERVER: usize = 2;
 /// A server that takes longer to generate after a fault is taken to be stuck.
 const MAX_RECOVERY: Duration = Duration::from_secs(120);
 
+/// In an outage calls fail at once, and a server learns of its end at its next try, a second later.
+const TIME_TO_NOTICE: Duration = Duration::from_secs(2);
+
 /// Strikes until the goal is met and every server generates again. Gives the count of each fault.
 fn strike_all(
     goal: &Goal,
     fleet: &mut Fleet,
+    registries: &[Mutex<Registry>; 2],
     shared: &Shared,
     rng: &mut Rng,
     has_failed: impl Fn() -> bool,
@@ -34,7 +41,6 @@ fn strike_all(
     // For each server: when it was last hit, and its greatest ID then.
     let mut hits = vec![(start, -1); fleet.servers.len()];
     loop {
-        fleet.registry.tend();
         let (ids, faults) = (shared.ledger.lock().unwrap().ids, struck.values().sum::<i64>());
         assert!(!has_failed() && start.elapsed() < goal.limit, "stopped at {ids} IDs, {struck:?}");
         let (ready, waiting): (Vec<_>, _) =
@@ -55,11 +61,13 @@ fn strike_all(
             continue;
         }
         let place = ready[rng.usize(..ready.len())];
-        let name = fleet.registry.perhaps_strike(rng).unwrap_or_else(|| {
+        let name = if rng.u32(..6) == 0 {
+            registries[rng.usize(..2)].lock().unwrap().strike(rng)
+        } else {
             let name = fleet.strike(place, shared, rng);
             hits[place] = (Instant::now(), shared.greatest_id(place));
             name
-        });
+        };
         *struck.entry(name).or_insert(0) += 1;
         if (faults + 1) % 100 == 0 {
             eprintln!("{} faults and {ids} IDs in {} s", faults + 1, start.elapsed().as_secs());
@@ -69,11 +77,17 @@ fn strike_all(
 
 pub fn run(goal: &Goal, servers: usize, worker_id: Option<i64>) {
     let (start, mut rng) = (Instant::now(), Rng::with_seed(goal.seed));
-    let mut fleet = Fleet::new(servers, worker_id);
+    let registries = [0, 1].map(Registry::new);
+    let node_settings = match (worker_id, registries.each_ref().map(|it| &it.server)) {
+        (Some(worker_id), _) => format!("pg_snowflake.worker_id = {worker_id}"),
+        (None, [first, second]) => first.lease_settings() + &second.named_in("second_registry"),
+    };
+    let (mut fleet, registries) =
+        (Fleet::new(servers, &node_settings), &registries.map(Mutex::new));
     let shared = &Shared {
         histories: fleet.servers.iter().map(|server| History::of(server, -1).into()).collect(),
         ledger: Default::default(),
-        refusals: 0.into(),
+        refusals: Default::default(),
         quota: 0.into(),
         is_over: false.into(),
     };
@@ -82,20 +96,34 @@ pub fn run(goal: &Goal, servers: usize, worker_id: Option<i64>) {
             let mut rng = rng.fork();
             scope.spawn(move || client(shared, index % servers, &mut rng))
         };
-        let clients: Vec<_> = (0..servers * CLIENTS_A_SERVER).map(start_client).collect();
-        let has_failed = || clients.iter().any(|client| client.is_finished());
+        let mut threads: Vec<_> = (0..servers * CLIENTS_A_SERVER).map(start_client).collect();
+        threads.extend(registries.iter().map(|registry| {
+            scope.spawn(|| {
+                while !shared.is_over.load(SeqCst) {
+                    registry.lock().unwrap().tend();
+                    sleep(Duration::from_millis(50));
+                }
+            })
+        }));
+        let has_failed = || threads.iter().any(|thread| thread.is_finished());
         // The fleet moves in, so that its servers stop at the end or at a failure, and free the clients.
         let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(move || {
-            strike_all(goal, &mut fleet, shared, &mut rng, has_failed)
+            strike_all(goal, &mut fleet, registries, shared, &mut rng, has_failed)
         }));
         shared.is_over.store(true, SeqCst);
         outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     });
 
-    let ledger = shared.ledger.lock().unwrap();
+    let (ledger, refusals) = (shared.ledger.lock().unwrap(), shared.refusals.lock().unwrap());
+    let registries = registries.each_ref().map(|registry| registry.lock().unwrap());
+    let [avoidable, unexcused] = [Duration::ZERO, TIME_TO_NOTICE].map(|length| {
+        refusals.iter().filter(|&&at| registries.iter().any(|it| it.was_good(at, length))).count()
+    });
     println!(
         "seed {}, {servers} servers: {} IDs and {} faults in {} s, {} duplicates and no fall
-{} of the IDs came from single calls, they had {} nodes, and {} calls found no lease\n{struck:?}",
+{} of the IDs came from single calls, they had {} nodes, and {} replies were lost
+{} calls found no lease, {avoidable} while one registry was healthy and had a free node, \
+and {unexcused} when it had been so for {TIME_TO_NOTICE:?}\n{struck:?}",
         goal.seed,
         ledger.ids,
         struck.values().sum::<i64>(),
@@ -103,10 +131,9 @@ pub fn run(goal: &Goal, servers: usize, worker_id: Option<i64>) {
         ledger.duplicates,
         ledger.single_ids,
         ledger.nodes(),
-        shared.refusals.load(SeqCst),
+        registries.iter().map(|registry| registry.lost_replies).sum::<i64>(),
+        refusals.len(),
     );
-    if let Some(id) = ledger.first_duplicate {
-        eprintln!("error: the first duplicate was {id}");
-        std::process::exit(1);
-    }
+    assert_eq!(ledger.first_duplicate, None, "this was the first duplicate");
+    assert_eq!(unexcused, 0, "calls failed though a registry could have served them");
 }

@@ -1,5 +1,6 @@
 //! The server's settings: their names, defaults and meaning.
 
+mod hosts;
 mod parse;
 pub mod unknown;
 
@@ -52,6 +53,8 @@ macro_rules! settings {
 settings! {
     WorkerId("worker_id", ""): Option<WorkerChoice> = parse::worker,
         "This server's worker ID, or lease or hostname. Generating is refused until it is set.";
+    Hosts("hosts", ""): hosts::HostList = str::parse,
+        "With worker_id = hostname, the worker of each host, as in db-a=1, db-b=2.";
     DatacenterId("datacenter_id", "0"): i32 = parse::node_id,
         "This server's datacenter ID.";
     Layout("layout", "twitter"): super::layout::Layout = str::parse,
@@ -66,6 +69,8 @@ settings! {
         "Where the sequence starts in a new tick: spread or zero.";
     Registry("registry", ""): Option<String> = parse::connection_string,
         "The connection string of the database that leases node IDs.";
+    SecondRegistry("second_registry", ""): Option<String> = parse::connection_string,
+        "The connection string of an independent registry, whose pool has other nodes.";
     LeaseDuration("lease_duration", "6h"): i64 = parse::lease_duration,
         "The longest lease to ask for, and so the longest outage of the registry to ride out.";
 }
@@ -137,12 +142,31 @@ impl Settings {
     pub fn worker(&self) -> Result<Option<i32>> {
         match self.get::<WorkerId>()?.ok_or_else(worker_id_unset)? {
             WorkerChoice::Number(worker) => Ok(Some(worker)),
-            WorkerChoice::Hostname => parse::number_of_host(&self.hostname).map(Some),
+            WorkerChoice::Hostname => self.get::<Hosts>()?.worker_of(&self.hostname).map(Some),
             WorkerChoice::Lease => Ok(None),
         }
     }
 
+    /// Whether the worker is the number in the host's name, for want of a list.
+    pub fn goes_by_number_of_host(&self) -> bool {
+        self.get::<WorkerId>() == Ok(Some(WorkerChoice::Hostname)) && !self.is_set::<Hosts>()
+    }
+
+    /// For the health check: a list of hosts that protects less than it seems to.
+    pub fn doubt_about_hosts(&self) -> Option<Error> {
+        match self.get::<WorkerId>().ok()?? {
+            WorkerChoice::Hostname => self.get::<Hosts>().ok()?.loose_match(&self.hostname),
+            WorkerChoice::Number(_) if !self.text::<Hosts>().trim().is_empty() => Some(
+                Code::Warning
+                    .error(format!("{} is ignored, because {} is a number", Hosts::NAME, WorkerId::NAME))
+                    .hint("Set it to hostname. worker_id_source in snowflake_status shows which file has the number."),
+            ),
+            _ => None,
+        }
+    }
+
     pub fn check_registry(&self) -> Result<()> {
+        self.get::<SecondRegistry>()?;
         self.get::<Registry>()?.map(drop).ok_or_else(|| {
             Code::ObjectNotInPrerequisiteState
                 .error(format!("{} is not set", Registry::NAME))
@@ -181,6 +205,7 @@ impl Settings {
             (is_blank && own.text::<S>().trim() != other.text::<S>().trim()).then_some(S::NAME)
         }
         lacks::<WorkerId>(self, other)
+            .or(lacks::<Hosts>(self, other))
             .or(lacks::<DatacenterId>(self, other))
             .or(lacks::<Layout>(self, other))
     }

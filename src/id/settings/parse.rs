@@ -47,7 +47,7 @@ pub fn number_of_host(hostname: &str) -> Result<i32> {
     let is_address = parts.windows(4).any(|four| four.iter().all(|it| it.parse::<u8>().is_ok()));
     let refuse = |code: Code, problem: &str| {
         code.error(format!("pg_snowflake.worker_id is \"hostname\", but {} {problem}", quoted(hostname)))
-            .hint("Give each host a name such as db-1, with a number of its own, or set pg_snowflake.worker_id to lease.")
+            .hint("Give each host a name such as db-1, with a number of its own, list the hosts in pg_snowflake.hosts, or set pg_snowflake.worker_id to lease.")
     };
     match parts[1..].last().copied().filter(is_number) {
         // Two subnets repeat an address's last number.

@@ -3,9 +3,10 @@
 use super::{NOW_MS, any_layout, for_seeds, layout};
 use crate::id::generator::{Generator, Request, Step};
 use crate::id::layout::Node;
-use crate::id::lease::{Holding, Lease};
+use crate::id::lease::{Holding, Lease, Progress};
 use crate::id::refusal::Refusal;
 use crate::id::rules::{Policy, Rules};
+use crate::id::survey::Survey;
 use crate::id::time::Clock;
 
 const SIX_HOURS_MS: i64 = 6 * 3_600_000;
@@ -99,4 +100,38 @@ fn a_call_that_began_before_the_clock_stepped_back_gets_its_lease() {
     let wanted = Holding::default().application(&rules.layout, 1000, generator.reach_ms(), stepped);
     let grant = Lease { from_ms: wanted.from_ms, until_ms: wanted.until_ms, ..GRANT };
     assert_eq!(attempt(&mut generator, grant, stepped), Ok(Step::Reserve));
+}
+
+#[test]
+fn an_outage_is_established_after_five_seconds_and_any_grant_ends_it() {
+    let at = |seconds: i64| seconds * 1_000_000;
+    let (mut held, mut progress) = (holding("twitter"), Progress::default());
+    progress.follow(&held, at(1));
+    assert!(!progress.should_give_up(at(10), at(14)) && !progress.should_give_up(at(14), at(16)));
+    assert!(progress.should_give_up(at(12), at(17)) && progress.should_give_up(at(18), at(18)));
+    held.note_failure(true);
+    progress.follow(&held, at(19));
+    assert!(progress.is_outage_established(at(19)) && progress.unrenewed_ms(at(19)) == 18_000);
+
+    held.accept(Lease { until_ms: NOW_MS + 99_000, ..GRANT }, None, after(20));
+    progress.follow(&held, at(20));
+    assert!(!progress.should_give_up(at(20), at(20)));
+    progress.note_outage(at(30));
+    assert!(!progress.should_give_up(at(34), at(34)) && progress.should_give_up(at(35), at(35)));
+}
+
+#[test]
+fn two_pools_conflict_exactly_when_they_share_a_node() {
+    for_seeds(2000, |rng| {
+        let pools = [(); 2].map(|()| rng.u32(..) & rng.u32(..) & rng.u32(..));
+        let [one, other] = pools.map(|pool| {
+            let ranges = (0..32).filter(|bit| pool >> bit & 1 == 1);
+            let ranges: Vec<_> =
+                ranges.map(|bit| format!("[{},{})", 2 * bit, 2 * bit + 2)).collect();
+            Survey::new("twitter", "1", &format!("{{{}}}", ranges.join(",")))
+        });
+        let first = (pools[0] & pools[1]).trailing_zeros();
+        let wanted = format!("their pools overlap, first at datacenter 0, worker {}", 2 * first);
+        assert_eq!(one.conflict_with(&other), (first < 32).then_some(wanted));
+    });
 }

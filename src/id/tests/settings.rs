@@ -76,6 +76,39 @@ fn a_host_name_gives_its_number_or_is_refused() {
 }
 
 #[test]
+fn a_list_gives_each_host_its_worker_or_is_refused() {
+    let on = |hosts, hostname| {
+        with(&[(WorkerId::NAME, "hostname"), (Hosts::NAME, hosts)], hostname).map(|it| it.source)
+    };
+    for (hosts, hostname, number) in [
+        (" DB-A = 1 ,db-b=2, ", "db-a", 1),
+        ("db-a=1, db-b=2", "DB-B.Staging", 2),
+        ("db.east=1, db.west.=2", "db.west", 2),
+        ("db-7=1", "db-7", 1),
+        (" ", "db-7", 7),
+    ] {
+        assert_eq!(on(hosts, hostname), Ok(worker(number)), "{hosts}");
+    }
+    for (hosts, hostname, problem) in [
+        ("db-a=1", "db-7", "is not in"),
+        ("db-a.east=1", "db-a", "is not in"),
+        ("db-a.east=1", "db-a.east.staging", "is not in"),
+        ("db-a=1, db-a.east=2", "db-a.east", "twice"),
+        ("db-a=1, DB-A=2", "db-a", "twice"),
+        ("db-a=1, db-b=2, db-c=02", "db-a", "given to both"),
+        ("db-a=32", "db-a", "does not fit"),
+        ("db-a=1 db-b=2", "db-a", "is not a host's name"),
+        ("db-a", "db-a", "is not a host's name"),
+        ("db-a=-1", "db-a", "is not a host's name"),
+        ("*.east=1", "a.east", "is not a host's name"),
+        ("=1", "", "is not a host's name"),
+        (",", "db-7", "is not a host's name"),
+    ] {
+        assert!(on(hosts, hostname).unwrap_err().message.contains(problem), "{hosts}");
+    }
+}
+
+#[test]
 fn leasing_needs_a_registry_and_keeps_to_a_datacenter_only_if_one_is_set() {
     let leasing = |more: (&'static str, &str)| {
         with(&[(WorkerId::NAME, "LEASE"), (Registry::NAME, "host=a"), more], "").map(|it| it.source)
@@ -84,6 +117,7 @@ fn leasing_needs_a_registry_and_keeps_to_a_datacenter_only_if_one_is_set() {
     assert_eq!(leasing((DatacenterId::NAME, "0")), Ok(NodeSource::Leased { datacenter: Some(0) }));
     for (name, value) in [
         (Registry::NAME, " "),
+        (SecondRegistry::NAME, "password=sesame"),
         (LeaseDuration::NAME, "999ms"),
         (LeaseDuration::NAME, "29d"),
         (DatacenterId::NAME, "32"),

@@ -59,5 +59,5 @@ fn snowflake_lease_until() -> Option<TimestampWithTimeZone> {
 
 fn current_lease() -> Option<Lease> {
     let is_leasing = guc::loaded().worker() == Ok(None);
-    is_leasing.then(|| Shared::get().and_then(lease::state).or_raise().lease)?
+    is_leasing.then(|| Shared::get().and_then(lease::current).or_raise())?
 }

@@ -47,8 +47,10 @@ fn settle(grace_us: i64) -> Result<Arc<Settings>> {
 fn has_begun_with(settings: &Settings, generator: &Generator) -> bool {
     let (Some(id), layout) = (generator.last_id(), generator.layout()) else { return false };
     let was_elsewhere = layout.field(FieldKind::Datacenter).get(id) != 0;
+    let worker = layout.field(FieldKind::Worker).get(id) as i32;
     let has_new_default =
         (was_elsewhere && !settings.is_set::<DatacenterId>() && settings.worker() != Ok(None))
+            || (settings.goes_by_number_of_host() && settings.worker() != Ok(Some(worker)))
             || (!settings.is_set::<Layout>() && settings.get::<Layout>() != Ok(layout));
     generator.counters().ids_issued > 0
         && !settings.text::<WorkerId>().trim().is_empty()

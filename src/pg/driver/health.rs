@@ -52,12 +52,12 @@ pub fn problems(schema: Oid) -> Vec<Problem> {
 }
 
 fn examine(schema: Oid, when: When, warnings: &mut Vec<Error>) -> Result<()> {
-    let (config, is_running) = match when {
-        When::Now => {
-            (configuration::without_waiting()?.config()?, Shared::get()?.has_resumed.load(Acquire))
-        }
-        When::AfterRestart => (OnDisk::read()?.settings().config()?, false),
+    let (settings, is_running) = match when {
+        When::Now => (configuration::without_waiting()?, Shared::get()?.has_resumed.load(Acquire)),
+        When::AfterRestart => (OnDisk::read()?.settings().into(), false),
     };
+    let config = settings.config()?;
+    warnings.extend(settings.doubt_about_hosts());
     let (rules, layout) = (&config.rules, &config.rules.layout);
     // Without the file lock, a read can meet a write.
     let stored = server::read().or_else(|_| server::read())?;
@@ -86,7 +86,7 @@ fn examine(schema: Oid, when: When, warnings: &mut Vec<Error>) -> Result<()> {
         warnings.push(log_warnings::end_of(layout));
     }
     if when == When::Now && matches!(config.source, NodeSource::Leased { .. }) {
-        warnings.extend(lease::examine(Shared::get()?, forecast.is_leased)?);
+        lease::examine(Shared::get()?, &settings, forecast.is_leased, warnings)?;
     }
     Ok(())
 }

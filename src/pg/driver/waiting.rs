@@ -10,9 +10,6 @@ use crate::pg::sys::{clock, report, wait};
 pub const LONGEST_SILENCE_US: i64 = 3_000_000;
 const WARNING_INTERVAL_US: i64 = 60_000_000;
 
-/// Enough to start the worker, and for it to get past one silent host.
-const LONGEST_WAIT_FOR_LEASE_US: i64 = 5_000_000;
-
 pub struct Waiting {
     began_us: i64,
     next_warning_us: i64,
@@ -45,12 +42,8 @@ impl Waiting {
     }
 
     pub fn for_lease(&mut self, shared: &Shared) -> Result<()> {
-        let now_us = clock::monotonic_us();
-        let since_us = *self.lease_wanted_since_us.get_or_insert(now_us);
-        if now_us - since_us >= LONGEST_WAIT_FOR_LEASE_US {
-            return Err(lease::missing(lease::state(shared)?.failure));
-        }
-        lease::ask_worker(shared)?;
+        let since_us = *self.lease_wanted_since_us.get_or_insert_with(clock::monotonic_us);
+        lease::ask_worker(shared, since_us)?;
         wait::nap(c"SnowflakeLease", poll_interval_us(since_us));
         Ok(())
     }

@@ -1,10 +1,12 @@
-//! One exchange with the registry, on a connection of its own.
+//! One exchange with a registry, in a process and on a connection of its own.
 
 use crate::id::layout::Node;
 use crate::id::lease::{Application, Lease};
+use crate::id::survey::Survey;
 use crate::id::time::POSTGRES_EPOCH_MS;
+use crate::pg::sys::child::{self, Child, Silence};
 use crate::pg::sys::libpq::{Connection, Failure, Libpq};
-use crate::pg::sys::{self, child};
+use crate::pg::sys::{self, worker};
 use pgrx::pg_sys;
 use std::ffi::CStr;
 
@@ -18,84 +20,157 @@ const ENVIRONMENT: [(&CStr, &CStr); 2] =
 const DEFAULTS: [(&CStr, &CStr); 2] =
     [(c"fallback_application_name", c"pg_snowflake"), (c"client_encoding", c"UTF8")];
 
-/// The registry's SQLSTATE for an empty pool, which it reports only if it could not extend.
-const NO_FREE_NODE: &str = "53400";
+/// The SQLSTATEs for want of a free node. With the first, the lease is not ours to extend either.
+const NO_FREE_NODE: [&str; 2] = ["53400", "53000"];
 
 /// Separates the fields of the child's answer. Text from libpq cannot hold it.
 const SEPARATOR: &str = "\0";
 
-pub enum Answer {
-    Granted { lease: Lease, layout: String },
-    Failed { cause: String, is_lease_lost: bool },
+#[derive(Clone, Copy)]
+pub struct Question {
+    pub application: Application,
+    pub datacenter: Option<i32>,
+    /// Without one, nothing is leased.
+    pub token: Option<u128>,
+    pub wants_survey: bool,
 }
 
-pub fn apply(
-    libpq: &Libpq,
-    registry: &[u8],
-    application: Application,
-    datacenter: Option<i32>,
-    should_stop: impl Fn() -> bool,
-) -> Answer {
-    // The first field is the SQLSTATE of a failure, or "granted".
-    let in_child = || match exchange(libpq, registry, application, datacenter) {
-        Ok(row) => format!("granted{SEPARATOR}{}", row.join(SEPARATOR)),
-        Err(Failure { sqlstate, message }) => format!("{sqlstate}{SEPARATOR}{message}"),
-    };
-    let failed = |cause: &str| Answer::Failed { cause: cause.into(), is_lease_lost: false };
-    let answer = match child::run(c"SnowflakeRegistry", in_child, should_stop) {
-        Ok(Some(answer)) => answer,
-        Ok(None) => return failed("the registry did not answer in time"),
-        Err(cause) => {
-            return failed(&format!("could not start a process to reach the registry: {cause}"));
-        }
-    };
-    match answer.split(SEPARATOR).collect::<Vec<_>>()[..] {
-        ["granted", ref row @ ..] => {
-            parse_grant(row).unwrap_or_else(|| failed("the registry's answer is not a grant"))
-        }
-        [sqlstate, cause] => {
-            Answer::Failed { cause: cause.into(), is_lease_lost: sqlstate == NO_FREE_NODE }
-        }
-        _ => failed("the registry's answer was cut short"),
+pub struct Answer {
+    /// If it was wanted and the registry was reached. One of version 0.2.0 gives `Some(None)`.
+    pub survey: Option<Option<Survey>>,
+    pub outcome: Outcome,
+}
+
+pub enum Outcome {
+    Surveyed,
+    Granted {
+        lease: Lease,
+        layout: String,
+    },
+    Refused {
+        cause: String,
+        is_lease_lost: bool,
+    },
+    /// The registry may or may not have made a grant.
+    Failed {
+        cause: String,
+    },
+}
+
+impl Answer {
+    pub fn failed(cause: impl Into<String>) -> Self {
+        Self { survey: None, outcome: Outcome::Failed { cause: cause.into() } }
     }
 }
 
-fn parse_grant(row: &[&str]) -> Option<Answer> {
-    let &[datacenter, worker, until_ms, from_ms, layout] = row else { return None };
-    let node = Node { datacenter: datacenter.parse().ok()?, worker: worker.parse().ok()? };
-    let lease = Lease { node, from_ms: from_ms.parse().ok()?, until_ms: until_ms.parse().ok()? };
-    Some(Answer::Granted { lease, layout: layout.into() })
+/// The child answers with the survey's three columns, and then with "ok" and any grant, or with a
+/// failure's SQLSTATE and message.
+pub fn ask(libpq: &Libpq, registry: &[u8], question: Question) -> std::io::Result<Child> {
+    Child::start(CONNECTING_SECONDS + ASKING_SECONDS, || {
+        let mut survey = vec![String::new(); 3];
+        let outcome = match exchange(libpq, registry, question, &mut survey) {
+            Ok(grant) => [vec!["ok".into()], grant].concat(),
+            Err(Failure { sqlstate, message }) => vec![sqlstate, message],
+        };
+        [survey, outcome].concat().join(SEPARATOR)
+    })
+}
+
+pub fn answer_of(child: &mut Child) -> Option<Answer> {
+    let process = "the process that talks to the registry";
+    Some(match child.poll()? {
+        Ok(text) => parse(&text).unwrap_or(Answer::failed("the registry's answer is not a grant")),
+        Err(Silence::OutOfTime) => Answer::failed("the registry did not answer in time"),
+        Err(Silence::Stopped) => Answer::failed(format!("{process} was stopped")),
+        Err(Silence::Killed { signal }) => {
+            Answer::failed(format!("{process} was ended by signal {signal}"))
+        }
+        Err(Silence::Failed) => Answer::failed(format!("{process} failed")),
+    })
+}
+
+fn parse(text: &str) -> Option<Answer> {
+    let fields: Vec<_> = text.split(SEPARATOR).collect();
+    let (survey, outcome) = fields.split_first_chunk()?;
+    let survey = match *survey {
+        [_, "", _] => None,
+        [_, "unknown", _] => Some(None),
+        [layout, free_nodes, pool] => Some(Some(Survey::new(layout, free_nodes, pool))),
+    };
+    let outcome = match *outcome {
+        ["ok"] => Outcome::Surveyed,
+        ["ok", datacenter, worker, until_ms, from_ms, layout] => {
+            let node = Node { datacenter: datacenter.parse().ok()?, worker: worker.parse().ok()? };
+            let (from_ms, until_ms) = (from_ms.parse().ok()?, until_ms.parse().ok()?);
+            Outcome::Granted { lease: Lease { node, from_ms, until_ms }, layout: layout.into() }
+        }
+        [sqlstate, cause] if NO_FREE_NODE.contains(&sqlstate) => {
+            Outcome::Refused { cause: cause.into(), is_lease_lost: sqlstate == NO_FREE_NODE[0] }
+        }
+        ["", cause] => Outcome::Failed { cause: cause.into() },
+        // The registry may speak a language that the reader, or its encoding, doesn't.
+        [sqlstate, cause] => Outcome::Failed { cause: format!("SQLSTATE {sqlstate}: {cause}") },
+        _ => return None,
+    };
+    Some(Answer { survey, outcome })
 }
 
 fn exchange(
     libpq: &Libpq,
     registry: &[u8],
-    application: Application,
-    datacenter: Option<i32>,
+    Question { application, datacenter, token, wants_survey }: Question,
+    survey: &mut Vec<String>,
 ) -> Result<Vec<String>, Failure> {
     child::limit_to(CONNECTING_SECONDS);
+    child::leave_messages_untranslated();
     for (variable, value) in ENVIRONMENT {
         child::default_to(variable, value);
     }
     let connection = libpq.connect(&DEFAULTS, registry)?;
     child::limit_to(ASKING_SECONDS);
     refuse_own_server(&connection)?;
+    let takes_tokens = takes_tokens(&connection)?;
 
-    // SAFETY: a plain global.
-    let port = unsafe { pg_sys::PostPortNumber };
-    let holder = format!("{}:{port}", sys::hostname().escape_ascii());
     let Application { from_ms, until_ms, held, .. } = application;
-    let numbers = [
+    let [from, until, datacenter, held @ ..] = [
         Some(from_ms),
         Some(until_ms),
         datacenter.map(i64::from),
         held.map(|held| held.node.datacenter.into()),
         held.map(|held| held.node.worker.into()),
         held.map(|held| held.until_ms),
-    ];
-    let numbers = numbers.into_iter().map(|number| number.map(|number| number.to_string()));
-    let parameters: Vec<_> = std::iter::once(Some(holder)).chain(numbers).collect();
-    connection.query_row(c"CALL snowflake_registry.lease($1, $2, $3, $4, $5, $6, $7)", &parameters)
+    ]
+    .map(|number| number.map(|number| number.to_string()));
+    if wants_survey && takes_tokens {
+        let sql = c"SELECT layout, free_nodes, pool FROM snowflake_registry._survey($1, $2)";
+        *survey = connection.query_row(sql, &[from.clone(), datacenter.clone()])?;
+    } else if wants_survey {
+        survey[1] = "unknown".into();
+    }
+    let Some(token) = token else { return Ok(Vec::new()) };
+
+    // SAFETY: a plain global.
+    let port = unsafe { pg_sys::PostPortNumber };
+    let holder = Some(format!("{}:{port}", sys::hostname().escape_ascii()));
+    let mut parameters = [&[holder, from, until, datacenter][..], &held].concat();
+    if !takes_tokens {
+        let sql = c"CALL snowflake_registry.lease($1, $2, $3, $4, $5, $6, $7)";
+        return connection.query_row(sql, &parameters);
+    }
+    let cluster_name = Some(worker::cluster_name()).filter(|name| !name.is_empty());
+    parameters.extend([Some(format!("{token:032x}")), cluster_name]);
+    let sql = c"CALL snowflake_registry.lease_with_token($8, $1, $9, $2, $3, $4, $5, $6, $7)";
+    connection.query_row(sql, &parameters)
+}
+
+/// Asked each time, because a registry can be upgraded or restored between two exchanges.
+fn takes_tokens(connection: &Connection) -> Result<bool, Failure> {
+    let sql = c"SELECT pg_catalog.to_regproc('snowflake_registry.lease_with_token') IS NOT NULL, \
+                pg_catalog.has_function_privilege('snowflake_registry.lease'::pg_catalog.regproc, 'EXECUTE')";
+    match &connection.query_row(sql, &[])?[..] {
+        [takes_tokens, may_lease] if may_lease == "t" => Ok(takes_tokens == "t"),
+        _ => Err("permission denied for procedure lease".into()),
+    }
 }
 
 /// On a clone, a socket or a loopback address would lead to the clone's own copy of the registry,
@@ -111,7 +186,7 @@ fn refuse_own_server(connection: &Connection) -> Result<(), Failure> {
         c"SELECT pg_catalog.round(EXTRACT(epoch FROM pg_catalog.pg_postmaster_start_time()) \
                            OPERATOR(pg_catalog.*) 1000000)";
     match connection.query_row(is_this_server, &[])? == [started_us.to_string()] {
-        true => Err("pg_snowflake.registry leads to this very server by a socket or a loopback address, so a \
+        true => Err("the connection string leads to this very server by a socket or a loopback address, so a \
                      clone would be its own registry. Name an address that a clone would resolve to the original"
             .into()),
         false => Ok(()),

@@ -2,9 +2,15 @@
 //! waits for the network while the lease lasts, and none holds a lock while it waits for one.
 
 mod client;
+mod health;
+mod keeper;
+mod link;
+mod text;
 mod worker;
 
-use super::shared::{Annex, FailureText, Shared};
+pub use health::examine;
+
+use super::shared::{Annex, Shared};
 use super::sys::clock;
 use super::sys::config_files::is_reload_pending;
 use crate::id::error::{Code, Error, Result};
@@ -13,7 +19,6 @@ use crate::id::layout::{Layout, Node};
 use crate::id::lease::Lease;
 use crate::id::refusal::Refusal;
 use crate::id::settings::NodeSource;
-use crate::id::time::iso;
 use pgrx::pg_sys;
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -21,6 +26,7 @@ use std::sync::atomic::Ordering::SeqCst;
 const START_INTERVAL_US: i64 = 250_000;
 
 const NO_WORKER_SLOT: &str = "no background worker can be started: raise max_worker_processes";
+const NO_ANSWER: &str = "the registry has not answered, or the background worker has stalled";
 const REMEDY: &str = "Check the registry, and pg_snowflake.registry. The server keeps trying, and recovers by itself.";
 
 /// Where the right to a node comes from.
@@ -64,32 +70,12 @@ impl Authority {
     }
 }
 
-pub struct State {
-    pub lease: Option<Lease>,
-    /// Why the last attempt failed, if it did.
-    pub failure: Option<String>,
+pub fn current(shared: &Shared) -> Result<Option<Lease>> {
+    Ok(Annex::get()?.with_leasing(shared, |_, leasing| leasing.holding.lease()))
 }
 
-pub fn state(shared: &Shared) -> Result<State> {
-    let (lease, failure) =
-        Annex::get()?.with_leasing(shared, |_, it| (it.holding.lease(), it.failure));
-    let failure: String =
-        failure.iter().take_while(|&&byte| byte != 0).map(|&byte| char::from(byte)).collect();
-    Ok(State { lease, failure: (!failure.is_empty()).then_some(failure) })
-}
-
-/// On one line and in ASCII, which is valid in every database's encoding.
-fn failure_text(cause: &str) -> FailureText {
-    let line = cause.split_whitespace().collect::<Vec<_>>().join(" ");
-    let mut bytes = line
-        .trim_end_matches(['.', '?'])
-        .chars()
-        .map(|c| if c.is_ascii() { c as u8 } else { b'?' });
-    std::array::from_fn(|_| bytes.next().unwrap_or(0))
-}
-
-/// Tells the worker that a caller is waiting, and starts it if need be.
-pub fn ask_worker(shared: &Shared) -> Result<()> {
+/// Tells the worker that a caller is waiting, and starts it if need be. Fails if waiting is no use.
+pub fn ask_worker(shared: &Shared, waiting_since_us: i64) -> Result<()> {
     let annex = Annex::get()?;
     let was_wanted = annex.is_lease_wanted.swap(true, SeqCst);
     let latch = annex.worker_latch.load(SeqCst);
@@ -99,7 +85,11 @@ pub fn ask_worker(shared: &Shared) -> Result<()> {
         // SAFETY: latches stay in shared memory. If the worker has left, another wakes for nothing.
         unsafe { pg_sys::SetLatch(latch) };
     }
-    Ok(())
+    let failure = annex.with_outlook(shared, |leasing, outlook| {
+        let gives_up = outlook.progress.should_give_up(waiting_since_us, clock::monotonic_us());
+        gives_up.then_some(leasing.failure)
+    });
+    failure.map_or(Ok(()), |it| Err(missing(text::shown(&it).as_deref().unwrap_or(NO_ANSWER))))
 }
 
 /// Replaces a worker that was ended, before the lease that it left runs out.
@@ -113,43 +103,29 @@ fn start_worker_if_due(shared: &Shared, annex: &Annex) {
     if !annex.worker_latch.load(SeqCst).is_null() {
         return;
     }
-    if annex.worker_start.admits(clock::monotonic_us(), START_INTERVAL_US) {
-        // Parallel queries can take every slot for a while. An earlier worker's failure is out of date.
-        let failure = failure_text(if worker::register() { "" } else { NO_WORKER_SLOT });
-        annex.with_leasing(shared, |_, leasing| leasing.failure = failure);
+    let now_us = clock::monotonic_us();
+    if annex.worker_start.admits(now_us, START_INTERVAL_US) {
+        // What an earlier worker found is out of date.
+        annex.with_outlook(shared, |leasing, outlook| {
+            [leasing.failure, outlook.setback, outlook.conflict] = [text::stored(""); 3];
+            outlook.answered_us = 0;
+        });
+        let is_registered = worker::register();
+        annex.with_outlook(shared, |leasing, outlook| match is_registered {
+            true if outlook.worker_seen_us == 0 => {
+                outlook.progress.end_outage();
+                outlook.worker_seen_us = now_us;
+            }
+            true => {}
+            // Parallel queries can take every slot for a while.
+            false => leasing.failure = text::stored(NO_WORKER_SLOT),
+        });
     }
 }
 
-pub fn missing(failure: Option<String>) -> Error {
-    let cause = failure.unwrap_or("the registry has not answered".into());
+fn missing(cause: &str) -> Error {
     Code::ObjectNotInPrerequisiteState
         .error("this server has no lease on a snowflake node")
-        .detail(format!("Cause: {cause}."))
+        .detail(text::cause(cause))
         .hint(REMEDY)
-}
-
-/// For the health check: an error if calls would fail, and a warning if they will when the lease
-/// ends. Of a server that has not yet asked, nothing is known.
-pub fn examine(shared: &Shared, covers_next_id: bool) -> Result<Option<Error>> {
-    // Otherwise a server that gets no calls because of this very error would never recover.
-    if !matches!(state(shared)?, State { lease: None, failure: None }) {
-        start_worker_if_due(shared, Annex::get()?);
-    }
-    let State { lease, failure } = state(shared)?;
-    // SAFETY: a plain global, and a backend has one thread.
-    let has_no_slots = unsafe { pg_sys::max_worker_processes } == 0;
-    let failure = failure.or(has_no_slots.then(|| NO_WORKER_SLOT.into()));
-    match (lease.filter(|_| covers_next_id), failure) {
-        (_, None) => Ok(None),
-        (None, failure) => Err(missing(failure)),
-        (Some(lease), Some(cause)) => Ok(Some(
-            Code::Warning
-                .error(format!(
-                    "the lease on this server's snowflake node cannot be renewed, and ends at {}",
-                    iso(lease.until_ms)
-                ))
-                .detail(format!("Cause: {cause}."))
-                .hint(REMEDY),
-        )),
-    }
 }

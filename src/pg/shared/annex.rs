@@ -3,8 +3,8 @@
 use super::{Shared, Throttle};
 use crate::id::error::Result;
 use crate::id::generator::Generator;
-use crate::id::lease::Holding;
-use crate::pg::sys::{BackendLocal, shared_memory};
+use crate::id::lease::{Holding, Progress};
+use crate::pg::sys::{BackendLocal, clock, shared_memory};
 use pgrx::pg_sys;
 use std::cell::UnsafeCell;
 use std::ffi::CStr;
@@ -23,7 +23,9 @@ pub struct Annex {
     pub worker_start: Throttle,
     /// Whether a caller is waiting for the worker.
     pub is_lease_wanted: AtomicBool,
-    _room: [u8; 3000],
+    /// Under the generator's lock too. 0.2.0's worker and callers know nothing of it.
+    outlook: UnsafeCell<Outlook>,
+    _room: [u8; 3000 - size_of::<Outlook>()],
 }
 
 const _: () = assert!(size_of::<Annex>() == 4096);
@@ -31,10 +33,28 @@ const _: () = assert!(size_of::<Annex>() == 4096);
 #[repr(C)]
 pub struct Leasing {
     pub holding: Holding,
+    /// Why no registry gives a lease, if none does.
     pub failure: FailureText,
 }
 
-/// Why the last attempt to lease failed, if it did: ASCII, padded with zeros.
+/// What the worker knows beyond the lease, for the health check and for its own successor.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Outlook {
+    pub progress: Progress,
+    /// When the worker last looked up from its work, or was asked for. Zero if it is 0.2.0's.
+    pub worker_seen_us: i64,
+    /// When an exchange with a registry last ended.
+    pub answered_us: i64,
+    /// Why one of two registries would give no lease, while the other would.
+    pub setback: FailureText,
+    /// Why the two registries don't go together.
+    pub conflict: FailureText,
+    /// Which registry granted the lease: 0 or 1.
+    pub home: u8,
+}
+
+/// UTF-8, padded with zeros.
 pub type FailureText = [u8; 896];
 
 static ATTACHED: BackendLocal<Option<&Annex>> = BackendLocal::new(None);
@@ -60,5 +80,19 @@ impl Annex {
     ) -> T {
         // SAFETY: the generator's lock makes the reference exclusive.
         shared.with_generator(|generator| work(generator, unsafe { &mut *self.leasing.get() }))
+    }
+
+    /// With its progress brought up to date.
+    pub fn with_outlook<T>(
+        &self,
+        shared: &Shared,
+        work: impl FnOnce(&mut Leasing, &mut Outlook) -> T,
+    ) -> T {
+        self.with_leasing(shared, |_, leasing| {
+            // SAFETY: as above.
+            let outlook = unsafe { &mut *self.outlook.get() };
+            outlook.progress.follow(&leasing.holding, clock::monotonic_us());
+            work(leasing, outlook)
+        })
     }
 }

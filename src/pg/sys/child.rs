@@ -3,10 +3,9 @@
 //! libpq's asynchronous calls would not do: they still block to look up a host name, which could
 //! hold up a shutdown, and they don't try the next host when one is silent.
 
-use super::versions::wait_event;
-use pgrx::pg_sys;
+use super::clock;
 use std::ffi::CStr;
-use std::io::{self, Read, Write};
+use std::io::{self, PipeReader, Read, Write};
 use std::os::fd::AsRawFd;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -25,58 +24,87 @@ pub fn default_to(variable: &CStr, value: &CStr) {
     unsafe { libc::setenv(variable.as_ptr(), value.as_ptr(), 0) };
 }
 
-/// What `work` gives, or nothing if it ran out of time or `should_stop` said so. `work` must not
-/// call PostgreSQL, and its result must be short enough for a pipe's buffer.
-pub fn run(
-    event: &CStr,
-    work: impl FnOnce() -> String,
-    should_stop: impl Fn() -> bool,
-) -> io::Result<Option<String>> {
-    let (mut reader, mut writer) = io::pipe()?;
-    // SAFETY: this process has one thread. The child leaves by `_exit`, so it runs none of
-    // PostgreSQL's clean-up.
-    let child = match unsafe { libc::fork() } {
-        -1 => return Err(io::Error::last_os_error()),
-        0 => {
+/// In the child: messages in English, which any database's encoding can hold.
+pub fn leave_messages_untranslated() {
+    // SAFETY: the child has one thread.
+    unsafe { libc::setlocale(libc::LC_MESSAGES, c"C".as_ptr()) };
+}
+
+/// Why a child gave no answer.
+pub enum Silence {
+    OutOfTime,
+    Stopped,
+    Killed { signal: i32 },
+    Failed,
+}
+
+/// Dropping it ends the process.
+pub struct Child {
+    /// Until it is reaped.
+    pid: Option<libc::pid_t>,
+    pipe: PipeReader,
+    output: Vec<u8>,
+    deadline_us: i64,
+}
+
+impl Child {
+    /// `work` must not call PostgreSQL.
+    pub fn start(seconds: u32, work: impl FnOnce() -> String) -> io::Result<Self> {
+        let (pipe, mut writer) = io::pipe()?;
+        // SAFETY: the pipe is open, and this process has one thread. The child leaves by `_exit`, so
+        // it runs none of PostgreSQL's clean-up.
+        let pid = unsafe {
+            libc::fcntl(pipe.as_raw_fd(), libc::F_SETFL, libc::O_NONBLOCK);
+            libc::fork()
+        };
+        if pid == -1 {
+            return Err(io::Error::last_os_error());
+        } else if pid == 0 {
             // An orphan would stay attached to shared memory, and so keep the server from starting.
             // SAFETY: it cannot fail with these arguments.
             #[cfg(target_os = "linux")]
             unsafe {
                 libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong)
             };
-            let _ = catch_unwind(AssertUnwindSafe(|| writer.write_all(work().as_bytes())));
+            let outcome = catch_unwind(AssertUnwindSafe(|| writer.write_all(work().as_bytes())));
             // SAFETY: as above.
-            unsafe { libc::_exit(0) }
+            unsafe { libc::_exit(i32::from(!matches!(outcome, Ok(Ok(()))))) }
         }
-        child => child,
-    };
-    drop(writer);
-    let mut answer = String::new();
-    let outcome = match wait_until_readable(reader.as_raw_fd(), event, should_stop) {
-        true => reader.read_to_string(&mut answer),
-        false => Ok(0),
-    };
-    // SAFETY: the child has not been reaped, so the number is still its own.
-    unsafe {
-        libc::kill(child, libc::SIGKILL);
-        libc::waitpid(child, std::ptr::null_mut(), 0);
+        let deadline_us = clock::monotonic_us() + i64::from(seconds) * 1_000_000;
+        Ok(Self { pid: Some(pid), pipe, output: Vec::new(), deadline_us })
     }
-    outcome.map(|length| (length > 0).then_some(answer))
+
+    /// What `work` gave, or nothing while there is still hope. It never blocks.
+    pub fn poll(&mut self) -> Option<Result<String, Silence>> {
+        let (pid, mut status) = (self.pid?, 0);
+        // SAFETY: the child has not been reaped, so the number is still its own.
+        let has_news =
+            unsafe { libc::waitpid(pid, &mut status, libc::WNOHANG | libc::WUNTRACED) } == pid;
+        // This keeps what it has read when it would block.
+        let _ = self.pipe.read_to_end(&mut self.output);
+        if !has_news {
+            return (clock::monotonic_us() > self.deadline_us).then_some(Err(Silence::OutOfTime));
+        } else if libc::WIFSTOPPED(status) {
+            return Some(Err(Silence::Stopped));
+        }
+        self.pid = None;
+        Some(match libc::WIFSIGNALED(status).then(|| libc::WTERMSIG(status)) {
+            Some(libc::SIGALRM) => Err(Silence::OutOfTime),
+            Some(signal) => Err(Silence::Killed { signal }),
+            None if libc::WEXITSTATUS(status) != 0 => Err(Silence::Failed),
+            None => Ok(String::from_utf8_lossy(&self.output).into()),
+        })
+    }
 }
 
-fn wait_until_readable(pipe: i32, event: &CStr, should_stop: impl Fn() -> bool) -> bool {
-    use pg_sys::{MyLatch, WL_LATCH_SET, WL_POSTMASTER_DEATH, WL_SOCKET_READABLE};
-    let wake_on = (WL_LATCH_SET | WL_POSTMASTER_DEATH | WL_SOCKET_READABLE) as i32;
-    while !should_stop() {
-        // SAFETY: a process's latch is valid for as long as it runs, and the pipe is open.
-        let woken_by = unsafe {
-            let woken_by = pg_sys::WaitLatchOrSocket(MyLatch, wake_on, pipe, -1, wait_event(event));
-            pg_sys::ResetLatch(MyLatch);
-            woken_by as u32
-        };
-        if woken_by & (WL_POSTMASTER_DEATH | WL_SOCKET_READABLE) != 0 {
-            return woken_by & WL_SOCKET_READABLE != 0;
+impl Drop for Child {
+    fn drop(&mut self) {
+        if let Some(pid) = self.pid {
+            // SAFETY: the child has not been reaped, so the number is still its own.
+            unsafe {
+                libc::kill(pid, libc::SIGKILL);
+                libc::waitpid(pid, std::ptr::null_mut(), 0);
+            }
         }
     }
-    false
 }

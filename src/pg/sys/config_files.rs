@@ -13,10 +13,32 @@ pub struct Line {
     pub error: String,
 }
 
+/// PostgreSQL logs each optional file that is missing, whatever level its parser is given.
+struct Unlogged(pg_sys::emit_log_hook_type);
+
+impl Unlogged {
+    fn begin() -> Self {
+        unsafe extern "C-unwind" fn skip(report: *mut pg_sys::ErrorData) {
+            // SAFETY: PostgreSQL passes the report that it is about to write.
+            unsafe { (*report).output_to_server &= (*report).elevel != pg_sys::LOG as i32 };
+        }
+        // SAFETY: a plain global, and a backend has one thread.
+        Self(unsafe { (&raw mut pg_sys::emit_log_hook).replace(Some(skip)) })
+    }
+}
+
+impl Drop for Unlogged {
+    fn drop(&mut self) {
+        // SAFETY: as above.
+        unsafe { pg_sys::emit_log_hook = self.0 };
+    }
+}
+
 /// The lines in order: a later one overrides an earlier one.
 pub fn read() -> Vec<Line> {
     let (mut head, mut tail) = (null_mut(), null_mut());
     let mut lines = Vec::new();
+    let _unlogged = Unlogged::begin();
     // SAFETY: at this level, PostgreSQL lists a problem in place of raising it.
     unsafe {
         for file in [pg_sys::ConfigFileName.cast_const(), c"postgresql.auto.conf".as_ptr()] {

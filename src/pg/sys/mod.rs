@@ -12,6 +12,7 @@ pub mod shared_memory;
 pub mod versions;
 pub mod wait;
 pub mod watch;
+pub mod worker;
 
 pub use backend_local::BackendLocal;
 
@@ -30,4 +31,19 @@ pub fn hostname() -> Vec<u8> {
     // SAFETY: the buffer is a byte longer than stated, so it stays terminated.
     unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len() - 1) };
     name.into_iter().take_while(|&byte| byte != 0).collect()
+}
+
+/// From the kernel. A generator in our own memory would give two copies of that memory the same.
+pub fn random_token() -> std::io::Result<u128> {
+    let mut bytes = [0; 16];
+    std::io::Read::read_exact(&mut std::fs::File::open("/dev/urandom")?, &mut bytes)?;
+    Ok(u128::from_ne_bytes(bytes))
+}
+
+/// Whether any character can stand in this session's messages and results.
+pub fn speaks_unicode() -> bool {
+    use pgrx::pg_sys::{self, pg_enc::PG_SQL_ASCII, pg_enc::PG_UTF8};
+    // SAFETY: each reads a global.
+    let encodings = unsafe { [pg_sys::GetDatabaseEncoding(), pg_sys::pg_get_client_encoding()] };
+    matches!(encodings.map(|it| it as _), [PG_UTF8, PG_UTF8 | PG_SQL_ASCII])
 }

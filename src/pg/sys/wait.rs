@@ -19,17 +19,22 @@ pub fn showing<T>(event: &CStr, work: impl FnOnce() -> T) -> T {
 
 /// Sleeps for at most this long, or raises the error for a cancel or timeout. Hold no LWLock.
 pub fn nap(event: &CStr, microseconds: i64) {
-    // SAFETY: a backend's latch is valid for as long as it runs.
+    if microseconds >= 1000 {
+        return sleep(event, (microseconds / 1000).min(LONGEST_NAP_MS));
+    }
+    // A latch counts in whole milliseconds, which would sleep through the next tick.
+    // SAFETY: it only sleeps.
+    showing(event, || unsafe { pg_sys::pg_usleep(microseconds) });
+    pgrx::check_for_interrupts!();
+}
+
+/// Like a nap, but only the latch ends it early.
+pub fn sleep(event: &CStr, milliseconds: i64) {
+    let wake_on = pg_sys::WL_LATCH_SET | pg_sys::WL_TIMEOUT | pg_sys::WL_EXIT_ON_PM_DEATH;
+    // SAFETY: a process's latch is valid for as long as it runs.
     unsafe {
-        if microseconds < 1000 {
-            // A latch counts in whole milliseconds, which would sleep through the next tick.
-            showing(event, || pg_sys::pg_usleep(microseconds));
-        } else {
-            let wake_on = pg_sys::WL_LATCH_SET | pg_sys::WL_TIMEOUT | pg_sys::WL_EXIT_ON_PM_DEATH;
-            let timeout_ms = (microseconds / 1000).min(LONGEST_NAP_MS);
-            pg_sys::WaitLatch(pg_sys::MyLatch, wake_on as i32, timeout_ms, wait_event(event));
-            pg_sys::ResetLatch(pg_sys::MyLatch);
-        }
+        pg_sys::WaitLatch(pg_sys::MyLatch, wake_on as i32, milliseconds, wait_event(event));
+        pg_sys::ResetLatch(pg_sys::MyLatch);
     }
     pgrx::check_for_interrupts!();
 }

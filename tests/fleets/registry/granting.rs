@@ -13,8 +13,9 @@ fn erratic_caller(mut db: Session, seed: u64) -> Vec<Grant> {
         if random.u8(..10) == 0 {
             skew = *random.choice(&[-HOUR_MS, -MINUTE_MS, -20, 0, 0, 20]).unwrap();
         }
-        let from = now_ms(&mut db) + skew;
-        let request = Request { from, until: from + random.i64(0..10), datacenter: None, held };
+        let (from, token) = (now_ms(&mut db) + skew, random.bool().then(|| random.u128(..)));
+        let request =
+            Request { from, until: from + random.i64(0..10), datacenter: None, held, token };
         match request.attempt(&mut db) {
             Ok(grant) => {
                 assert!(grant.from <= grant.until && grant.until >= request.until, "{grant:?}");
@@ -48,6 +49,7 @@ fn concurrent_callers_never_get_overlapping_grants() {
     for pair in grants.windows(2) {
         assert!(pair[0].node != pair[1].node || pair[0].until < pair[1].from, "{pair:?}");
     }
+    registry.connect().holds("lost_commits_at IS NULL FROM snowflake_registry.status");
 }
 
 #[test]

@@ -2,10 +2,12 @@
 
 mod durability;
 mod granting;
+mod lost_commits;
 mod pool;
 mod rights;
 mod script;
 mod settings;
+mod tokens;
 
 use harness::Session;
 
@@ -26,6 +28,7 @@ struct Request {
     until: i64,
     datacenter: Option<i64>,
     held: Option<Grant>,
+    token: Option<u128>,
 }
 
 impl Request {
@@ -37,11 +40,19 @@ impl Request {
         Self { held: Some(held), ..self }
     }
 
+    fn with_token(self, token: u128) -> Self {
+        Self { token: Some(token), ..self }
+    }
+
     fn sql(self) -> String {
         let datacenter = self.datacenter.map_or("NULL".into(), |number| number.to_string());
         let held = self.held.map(|it| format!(", {}, {}, {}", it.node.0, it.node.1, it.until));
         let (from, until, held) = (self.from, self.until, held.unwrap_or_default());
-        format!("CALL snowflake_registry.lease('tester', {from}, {until}, {datacenter}{held})")
+        let call = match self.token {
+            Some(token) => format!("lease_with_token('{token:032x}', 'tester', NULL"),
+            None => "lease('tester'".into(),
+        };
+        format!("CALL snowflake_registry.{call}, {from}, {until}, {datacenter}{held})")
     }
 
     fn attempt(self, db: &mut Session) -> Result<Grant, String> {

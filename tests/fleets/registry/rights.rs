@@ -20,7 +20,9 @@ fn only_a_granted_role_may_lease() {
     let [reader, switcher] = ["user=reader", "user=switcher"].map(|it| registry.connect_with(it));
     for mut db in [admin, reader, switcher] {
         db.refuses(&request.sql(), DENIED, &["procedure lease"]);
+        db.refuses(&request.with_token(1).sql(), DENIED, &["procedure lease"]);
         db.refuses(&inner, DENIED, &["procedure lease"]);
+        db.refuses(&format!("SELECT snowflake_registry._survey({from}, 0)"), DENIED, &[]);
     }
     request.send(&mut registry.connect_with("user=member"));
     request.send(&mut registry.connect_with("user=switcher options='-c role=fleet'"));
@@ -44,6 +46,7 @@ fn a_holder_cannot_lower_a_time_or_change_the_pool() {
         "SELECT snowflake_registry.remove_nodes('(,)', '(,)')",
         "SELECT snowflake_registry.withhold_nodes('1 day')",
         "CREATE TABLE snowflake_registry.mine ()",
+        "SELECT snowflake_registry._note_lost_commits((0, 0, true, 0, '', now(), 0, NULL, '', now()), '', 1)",
     ] {
         db.refuses(sql, DENIED, &[]);
     }

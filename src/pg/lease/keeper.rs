@@ -1,0 +1,291 @@
+//! The worker's job: which registry to ask for what, and what to make of the answers.
+//!
+//! It renews at the lease's *home*, the registry that granted it, and only surveys the other. It
+//! applies there too once the lease is running out and its home is failing or slow.
+
+use super::client::{Answer, Outcome, Question};
+use super::link::Link;
+use super::text;
+use crate::id::error::{Code, Error, Result, has_same_words};
+use crate::id::layout::Layout;
+use crate::id::lease::{Holding, Lease};
+use crate::id::settings::{
+    Config, DatacenterId, LeaseDuration, NodeSource, Registry, SecondRegistry, Setting, Settings,
+};
+use crate::id::survey::Survey;
+use crate::pg::guc;
+use crate::pg::shared::{Annex, Shared};
+use crate::pg::sys::libpq::Libpq;
+use crate::pg::sys::{clock, report};
+use std::sync::atomic::Ordering::SeqCst;
+
+const NAMES: [&str; 2] = [Registry::NAME, SecondRegistry::NAME];
+const LONGEST_SLEEP_US: i64 = 1_000_000;
+
+/// What the settings ask for.
+struct Terms {
+    layout: Layout,
+    datacenter: Option<i32>,
+    longest_ms: i64,
+}
+
+impl Terms {
+    fn of(settings: &Settings) -> Result<Self> {
+        let Config { rules, source } = settings.config()?;
+        let datacenter = match source {
+            NodeSource::Leased { datacenter } => datacenter,
+            NodeSource::Fixed(node) => settings.is_set::<DatacenterId>().then_some(node.datacenter),
+        };
+        settings.check_registry()?;
+        Ok(Self { layout: rules.layout, datacenter, longest_ms: settings.get::<LeaseDuration>()? })
+    }
+}
+
+pub struct Keeper {
+    shared: &'static Shared,
+    annex: &'static Annex,
+    libpq: Libpq,
+    /// One or two, in the order of [`NAMES`].
+    links: Vec<Link>,
+    home: usize,
+    /// Until a call has wanted a lease, which on a standby none can, it only surveys.
+    is_leasing: bool,
+    renew_after_us: i64,
+    outage_since_us: Option<i64>,
+    settings_generation: Option<u64>,
+}
+
+impl Keeper {
+    pub fn new(shared: &'static Shared, annex: &'static Annex) -> Self {
+        let (home, is_leasing) = annex.with_outlook(shared, |leasing, outlook| {
+            (outlook.home.into(), leasing.holding.lease().is_some())
+        });
+        Self {
+            shared,
+            annex,
+            libpq: Libpq::load(),
+            links: Vec::new(),
+            home,
+            is_leasing,
+            renew_after_us: 0,
+            outage_since_us: None,
+            settings_generation: None,
+        }
+    }
+
+    pub fn hurry(&mut self) {
+        self.links.iter_mut().for_each(|link| link.is_due_at_once = true);
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.links.iter().any(|link| link.busy_for_us().is_some())
+    }
+
+    /// Gives the milliseconds until the next step, or nothing if the server no longer leases.
+    pub fn step(&mut self, settings: &Settings) -> Option<i64> {
+        let terms = Terms::of(settings);
+        if let Ok(terms) = &terms {
+            self.follow_settings();
+            (0..self.links.len()).for_each(|index| self.take_answer(index, terms));
+        } else {
+            self.links.clear();
+            self.settings_generation = None;
+        }
+        let is_wanted = self.annex.is_lease_wanted.load(SeqCst);
+        // A statement that began before a reload goes on leasing. While it waits, it keeps asking.
+        if settings.worker() != Ok(None)
+            && !self.is_busy()
+            && !self.annex.is_lease_wanted.swap(false, SeqCst)
+        {
+            return None;
+        }
+        self.is_leasing |= is_wanted;
+        self.publish(terms.as_ref().err());
+        let pause_us = terms.map_or(LONGEST_SLEEP_US, |it| self.begin_what_is_due(&it, is_wanted));
+        Some(pause_us / 1000 + 1)
+    }
+
+    /// A registry keeps its link, and so its lease, if it moves from one setting to the other.
+    fn follow_settings(&mut self) {
+        if self.settings_generation.replace(guc::generation()) == Some(guc::generation()) {
+            return;
+        }
+        // The names in them may be in any encoding.
+        let registries = NAMES.map(|name| guc::raw_value_of(name).as_bytes().trim_ascii().to_vec());
+        let home = self.links.get(self.home).map(|link| link.registry.clone());
+        let mut old = std::mem::take(&mut self.links);
+        for registry in registries.into_iter().filter(|registry| !registry.is_empty()) {
+            let kept = old.iter().position(|link| link.registry == registry);
+            self.links.push(kept.map_or(Link::to(registry), |index| old.remove(index)));
+        }
+        let moved = self.links.iter().position(|link| Some(&link.registry) == home.as_ref());
+        self.home = moved.unwrap_or(self.home.min(self.links.len() - 1));
+    }
+
+    fn conflict(&self) -> Option<String> {
+        let survey = |index: usize| self.links.get(index)?.survey.as_ref()?.as_ref();
+        survey(0)?.conflict_with(survey(1)?)
+    }
+
+    fn holding(&self) -> (Holding, i64) {
+        self.annex.with_leasing(self.shared, |generator, it| (it.holding, generator.reach_ms()))
+    }
+
+    /// Gives the microseconds until there may be more to do.
+    fn begin_what_is_due(&mut self, terms: &Terms, is_wanted: bool) -> i64 {
+        let Terms { layout, datacenter, longest_ms } = *terms;
+        let ((holding, reach_ms), clock) = (self.holding(), clock::now());
+        let (has_two, has_conflict) = (self.links.len() == 2, self.conflict().is_some());
+        let home = holding.lease().map(|_| self.home);
+        let preferred = home.filter(|_| !has_conflict).unwrap_or(0);
+        let is_pressing = is_wanted
+            || holding.is_running_out(longest_ms, reach_ms, clock)
+            || self.links[preferred].has_refused;
+        let may_move = is_pressing && self.links[preferred].is_failing_or_slow() && !has_conflict;
+
+        let mut pause_us = LONGEST_SLEEP_US;
+        for (index, link) in self.links.iter_mut().enumerate() {
+            // Of two, each is surveyed before anything is taken from it.
+            let applies = self.is_leasing
+                && (index == preferred || may_move)
+                && !(has_two && link.is_untried());
+            let is_home = home == Some(index);
+            let after_us = if is_home && !is_wanted { self.renew_after_us } else { 0 };
+            let is_urgent = applies || self.outage_since_us.is_some();
+            let due_in_us =
+                link.due_us(applies.then_some(after_us), is_urgent) - clock.monotonic_us;
+            if due_in_us <= 0 && link.busy_for_us().is_none() {
+                let holding = if is_home { holding } else { Holding::default() };
+                let application = holding.application(&layout, longest_ms, reach_ms, clock);
+                let wants_survey = has_two || !applies;
+                let question = Question { application, datacenter, token: None, wants_survey };
+                link.begin(&self.libpq, question, applies);
+            }
+            // Polling adds an eighth at most to an exchange.
+            let polling_us = link.busy_for_us().map(|busy_us| (busy_us / 8).min(50_000));
+            pause_us = pause_us.min(polling_us.unwrap_or(due_in_us));
+        }
+        pause_us
+    }
+
+    fn take_answer(&mut self, index: usize, terms: &Terms) {
+        let Some((question, Answer { survey, outcome })) = self.links[index].take_answer() else {
+            return;
+        };
+        let is_home = index == self.home && self.holding().0.lease().is_some();
+        let link = &mut self.links[index];
+        link.survey = survey.or(link.survey.take());
+        link.has_refused = matches!(outcome, Outcome::Refused { .. });
+        if !matches!(outcome, Outcome::Failed { .. } | Outcome::Surveyed) {
+            link.close_application();
+        }
+        let failure = match outcome {
+            Outcome::Surveyed => {
+                link.survey.iter().flatten().find_map(|it| objection_to(it, terms, is_home))
+            }
+            Outcome::Granted { .. } if index == 1 && self.conflict().is_some() => None,
+            Outcome::Granted { lease, layout } => self.accept(index, question, lease, &layout),
+            Outcome::Refused { cause, is_lease_lost } => {
+                self.note_failure(question, is_lease_lost);
+                Some(cause)
+            }
+            Outcome::Failed { cause } => {
+                self.note_failure(question, false);
+                Some(cause)
+            }
+        };
+        let is_of_use = failure.is_none() && (index == 0 || self.conflict().is_none());
+        self.annex.with_outlook(self.shared, |_, outlook| {
+            outlook.answered_us = clock::monotonic_us();
+            if is_of_use {
+                outlook.progress.end_outage();
+            }
+        });
+        self.links[index].note_end(failure);
+    }
+
+    /// Even a grant that is of no use is kept, or each retry would tie up another node. Gives why.
+    fn accept(
+        &mut self,
+        index: usize,
+        asked: Question,
+        grant: Lease,
+        layout: &str,
+    ) -> Option<String> {
+        let layout = layout.parse::<Layout>();
+        let usable = layout.as_ref().ok().copied();
+        let is_extension = self.annex.with_leasing(self.shared, |generator, leasing| {
+            generator.revoke_permits();
+            leasing.holding.accept(grant, usable, clock::now())
+        });
+        self.annex.is_lease_wanted.store(false, SeqCst);
+        self.links.iter_mut().for_each(Link::close_application);
+        (self.home, self.renew_after_us) = (index, asked.application.renew_after_ms * 1000);
+        // The answer to an earlier try falls short of this one.
+        self.links[index].is_due_at_once |= grant.until_ms < asked.application.until_ms;
+        if !is_extension {
+            pgrx::log!("pg_snowflake leased {} from {}", grant.node, NAMES[index]);
+        }
+        layout.err().map(|error| format!("the registry's layout is invalid: {}", error.message))
+    }
+
+    /// Only a registry that was asked to extend the lease has any say about it.
+    fn note_failure(&self, asked: Question, is_lease_lost: bool) {
+        if asked.token.is_some() && asked.application.held.is_some() {
+            self.annex.with_leasing(self.shared, |generator, leasing| {
+                generator.revoke_permits();
+                leasing.holding.note_failure(is_lease_lost);
+            });
+        }
+    }
+
+    /// For callers and the health check, and once for the log.
+    fn publish(&mut self, bad_setting: Option<&Error>) {
+        let conflict = self.conflict();
+        let usable = &self.links[..self.links.len() - usize::from(conflict.is_some())];
+        let is_out = usable.iter().all(|link| link.failure.is_some());
+        let trouble_of = |(link, name): (&Link, &str)| match (&link.failure, &link.survey) {
+            (Some(cause), _) if self.links.len() == 1 => Some(text::one_line(cause, 1)),
+            (Some(cause), _) => Some(format!("{name}: {}", text::one_line(cause, 2))),
+            (None, Some(None)) if self.links.len() == 2 => Some(format!(
+                "{name}: its pool can't be compared with the other until it is upgraded"
+            )),
+            _ => None,
+        };
+        let troubles: Vec<_> = usable.iter().zip(NAMES).filter_map(trouble_of).collect();
+        let trouble = bad_setting.map_or(troubles.join("; "), |error| error.message.clone());
+        let (failure, setback) = if is_out { (&*trouble, "") } else { ("", &*trouble) };
+        let news = [failure, setback, conflict.as_deref().unwrap_or_default()];
+
+        let now_us = clock::monotonic_us();
+        let since_us = self.outage_since_us.unwrap_or(now_us);
+        self.outage_since_us = (is_out && self.is_leasing).then_some(since_us);
+        let stored = news.map(text::stored);
+        let earlier = self.annex.with_outlook(self.shared, |leasing, outlook| {
+            let earlier = [leasing.failure, outlook.setback, outlook.conflict];
+            [leasing.failure, outlook.setback, outlook.conflict] = stored;
+            (outlook.home, outlook.worker_seen_us) = (self.home as u8, now_us);
+            self.outage_since_us.inspect(|&since_us| outlook.progress.note_outage(since_us));
+            earlier
+        });
+        let messages = ["could not lease a snowflake node", text::SETBACK, text::CONFLICT];
+        for index in (0..3).filter(|&index| !news[index].is_empty()) {
+            if !has_same_words(earlier[index], stored[index]) {
+                report::warn(Code::Warning.error(messages[index]).detail(text::cause(news[index])));
+            }
+        }
+    }
+}
+
+/// Why a registry that answers would still give this server no lease that it could use.
+fn objection_to(survey: &Survey, terms: &Terms, is_home: bool) -> Option<String> {
+    match survey.layout {
+        _ if !survey.has_free_node && !is_home => {
+            let place = terms.datacenter.map(|it| format!(" in datacenter {it}"));
+            Some(format!("the registry has no free node{}", place.unwrap_or_default()))
+        }
+        Some(layout) if layout == terms.layout => None,
+        Some(layout) => Some(format!("the registry's layout is {}", layout.describe())),
+        None => Some("the registry's layout is invalid".into()),
+    }
+}
