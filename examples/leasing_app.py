@@ -75,9 +75,9 @@ def main() -> None:
 
     with psycopg.connect() as db:
         [(granted,)] = db.execute(
-            """SELECT count(*) FROM unnest(%s::bigint[]) id, snowflake_decode(id) part
+            """SELECT count(*) FROM unnest(%s::bigint[]) id, ids.snowflake_decode(id) part
                JOIN snowflake_registry.nodes USING (datacenter_id, worker_id)
-               WHERE snowflake_time(id) BETWEEN now() - interval '1 hour' AND granted_until""",
+               WHERE ids.snowflake_time(id) BETWEEN now() - interval '1 hour' AND granted_until""",
             [ids[::1000]],
         )
     assert granted == len(ids[::1000])

@@ -11,13 +11,16 @@ class Base(DeclarativeBase):
 class Order(Base):
     __tablename__ = "sqlalchemy_orders"
 
+    shop_id: Mapped[int] = mapped_column(primary_key=True)
     id: Mapped[int] = mapped_column(
         BigInteger,
         primary_key=True,
         # With True, the DDL would say BIGSERIAL and drop the default.
         autoincrement=False,
+        # A key of several columns needs this.
+        insert_sentinel=True,
         # "monotonic" lets add_all() tell which ID is whose, without a statement for each row.
-        server_default=func.snowflake_next(monotonic=True),
+        server_default=func.ids.snowflake_next(monotonic=True),
     )
     item: Mapped[str]
 
@@ -30,7 +33,7 @@ def main() -> None:
     event.listen(engine, "before_cursor_execute", lambda *call: statements.append(call))
 
     with Session(engine) as session, session.begin():
-        orders = [Order(item=f"cup {n}") for n in range(101)]
+        orders = [Order(shop_id=n % 3, item=f"cup {n}") for n in range(101)]
         session.add(orders[0])
         session.flush()
         session.add_all(orders[1:])

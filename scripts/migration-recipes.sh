@@ -1,28 +1,6 @@
 # shellcheck shell=bash
 # Runs the Django and Rails recipes of the manual, each in a database of its own on the throwaway server.
 
-# recipe LANGUAGE N prints the page's Nth block in that language.
-recipe() {
-    awk -v fence="\`\`\`$1" -v wanted="$2" \
-        '/^```/ && inside { exit } inside { print } $0 == fence && ++seen == wanted { inside = 1 }' docs/migrations.md
-}
-
-value() { "$BINDIR/psql" --no-psqlrc --quiet --no-align --tuples-only --set ON_ERROR_STOP=1 <<<"$1"; }
-
-holds() { [[ $(value "SELECT $1") == t ]] || die "this does not hold: $1"; }
-
-# fails_with PHRASE COMMAND...
-fails_with() {
-    local output
-    if output=$("${@:2}" 2>&1) || [[ $output != *"$1"* ]]; then die "wanted a failure with \"$1\": $output"; fi
-}
-
-use_new_database() {
-    value "CREATE DATABASE $1"
-    export PGDATABASE=$1
-    value "CREATE EXTENSION pg_snowflake"
-}
-
 run_django_recipe() (
     use_new_database django_recipe
     project=$SERVER/django
@@ -43,15 +21,15 @@ run_django_recipe() (
     files_before=$(value "SELECT $files")
 
     sed -i 's/models.AutoField/models.BigAutoField/' "$project/shop/models.py"
-    recipe python 1 | grep -v 'atomic = False' >"$migrations/0002_widen.py"
+    recipe migrations python 1 | grep -v 'atomic = False' >"$migrations/0002_widen.py"
     fails_with transaction django migrate
-    recipe python 1 >"$migrations/0002_widen.py"
+    recipe migrations python 1 >"$migrations/0002_widen.py"
     django migrate
     django makemigrations --check
     django shell --command "$write"
     holds "max(order_id) = 2 AND pg_typeof(max(order_id)) = 'bigint'::regtype FROM shop_item"
 
-    recipe python 2 >"$migrations/0003_switch.py"
+    recipe migrations python 2 >"$migrations/0003_switch.py"
     django migrate
     django shell --command "$write"
     holds "count(*) = 3 AND max(order_id) > 2 ^ 53 AND $files = '$files_before' FROM shop_item"
@@ -69,20 +47,20 @@ run_rails_recipe() (
     }
     migrate="ActiveRecord::MigrationContext.new('$project/migrate', ActiveRecord::SchemaMigration).migrate"
     write='Item.find_by!(order_id: Item.create!(order_id: Order.create!.id).order_id).dup.save!'
-    plan="SELECT sql FROM snowflake_convert_plan('orders', 'id')"
+    plan="SELECT sql FROM ids.snowflake_convert_plan('orders', 'id')"
     start_and_prepare() {
         value "SET client_min_messages = error; DROP TABLE IF EXISTS orders, items, schema_migrations;
                CREATE TABLE orders (id serial PRIMARY KEY);
                CREATE TABLE items (id bigserial PRIMARY KEY, order_id integer REFERENCES orders);
                $plan WHERE phase = 'prepare' \gexec"
     }
-    recipe ruby 1 >"$project/models.rb"
+    recipe migrations ruby 1 >"$project/models.rb"
     grep -v 'ignore_shadows "' "$project/models.rb" >"$project/careless_models.rb"
 
     start_and_prepare
-    recipe ruby 2 | grep -v disable_ddl_transaction >"$project/migrate/1_widen_orders.rb"
+    recipe migrations ruby 2 | grep -v disable_ddl_transaction >"$project/migrate/1_widen_orders.rb"
     fails_with transaction rails models "$migrate"
-    recipe ruby 2 >"$project/migrate/1_widen_orders.rb"
+    recipe migrations ruby 2 >"$project/migrate/1_widen_orders.rb"
     # Another process migrates, since that would make this one forget its columns.
     migrate_aside="Process.wait(fork { ActiveRecord::Base.establish_connection(adapter: 'postgresql'); $migrate })"
     fails_with 'column "_snowflake_' rails careless_models "$write; $migrate_aside; $write"
@@ -90,7 +68,7 @@ run_rails_recipe() (
     rails models "$write; $migrate_aside; $write"
     holds "max(order_id) = 2 AND pg_typeof(max(order_id)) = 'bigint'::regtype FROM items"
 
-    recipe ruby 3 >"$project/migrate/2_switch_orders.rb"
+    recipe migrations ruby 3 >"$project/migrate/2_switch_orders.rb"
     rails models "$migrate; $write"
     holds "count(*) = 6 AND max(order_id) > 2 ^ 53 FROM items"
 )

@@ -1,7 +1,10 @@
 #!/usr/bin/env bash
-# Runs the examples against a throwaway server (directly, through PgBouncer, and with js53), and the migrations.
+# Runs the examples against a throwaway server (directly, through PgBouncer, and with js53), the migrations, and
+# the other recipes for clients.
 source "$(dirname "$0")/common.sh"
 source scripts/examples.sh
+source scripts/recipes.sh
+source scripts/client-recipes.sh
 source scripts/migration-recipes.sh
 
 use_postgres
@@ -13,7 +16,7 @@ pgbouncer=$WORK/pgbouncer/usr/sbin/pgbouncer
 
 start_throwaway_server
 sql() { "$BINDIR/psql" --no-psqlrc --quiet --set ON_ERROR_STOP=1 --output /dev/null <<<"$1"; }
-sql "CREATE EXTENSION pg_snowflake; ALTER SYSTEM SET pg_snowflake.worker_id = 1; SELECT pg_reload_conf()"
+sql "$CREATE_EXTENSION; ALTER SYSTEM SET pg_snowflake.worker_id = 1; SELECT pg_reload_conf()"
 sql "CREATE EXTENSION pg_snowflake_registry; SELECT snowflake_registry.add_nodes('twitter', '[1,1]', '[0,4]')"
 
 run_examples() {
@@ -26,10 +29,18 @@ run_examples() {
 say "directly"
 run_examples
 
-say "Drizzle, with the extension in a schema of its own"
-sql "CREATE DATABASE drizzle_shop"
-PGDATABASE=drizzle_shop sql "CREATE SCHEMA ids; CREATE EXTENSION pg_snowflake SCHEMA ids"
-node examples/node/drizzle/main.js
+say "Drizzle"
+(use_new_database drizzle_shop && node examples/node/drizzle/main.js)
+
+say "the manual's recipes for decoding, SQLAlchemy and Rails"
+run_decoding_recipe
+run_sqlalchemy_recipe
+run_rails_key_recipe
+
+say "TypeORM, migra and pgcopydb"
+check_typeorm
+check_migra
+check_pgcopydb
 
 say "the migrations for Django and Rails"
 run_django_recipe
@@ -53,7 +64,7 @@ timeout 30 sh -c "until [ -S '$SERVER/.s.PGSQL.6432' ]; do sleep 0.1; done"
 PGPORT=6432 run_examples
 
 say "with the js53 layout"
-sql "DROP TABLE node_orders; SET client_min_messages = error; SELECT snowflake_reset(true);
+sql "DROP TABLE node_orders; SET client_min_messages = error; SELECT ids.snowflake_reset(true);
      ALTER SYSTEM SET pg_snowflake.layout = js53"
 as_server_user "$BINDIR/pg_ctl" restart --silent -D "$SERVER/data" -l "$SERVER/log"
 node examples/node/main.js | grep '1000 exact as JSON numbers'

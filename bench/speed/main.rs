@@ -2,6 +2,7 @@
 
 mod chart;
 mod converting;
+mod following;
 mod generating;
 mod generators;
 mod inserting;
@@ -31,6 +32,7 @@ fn main() {
         ("time queries", reading::time_queries),
         ("conversion at tenfold sizes", converting::tenfold_sizes),
         ("online conversion", online::beside_snowflake_convert),
+        ("following a table", following::at_tenfold_sizes),
         ("rewritten queries", reading::rewritten_queries),
         ("other queries' planning", instructions::for_planning_other_queries),
     ];

@@ -12,7 +12,7 @@ pub fn milliseconds(db: &mut Session, sql: &str) -> f64 {
     start.elapsed().as_secs_f64() * 1000.0
 }
 
-fn percentile(samples: &mut [f64], percent: usize) -> f64 {
+pub fn percentile(samples: &mut [f64], percent: usize) -> f64 {
     samples.sort_by(f64::total_cmp);
     samples[samples.len() * percent / 100]
 }

@@ -32,7 +32,7 @@ async function countExactInJson(expression, orders) {
 }
 
 await client.query(
-  "CREATE TABLE IF NOT EXISTS node_orders (id bigint PRIMARY KEY DEFAULT snowflake_next(), item text)",
+  "CREATE TABLE IF NOT EXISTS node_orders (id bigint PRIMARY KEY DEFAULT ids.snowflake_next(), item text)",
 );
 const cups = Array.from({ length: 999 }, (_, n) => `cup ${n}`);
 const orders = [...(await insert(["tea"])), ...(await insert(cups))];
@@ -40,7 +40,7 @@ const orders = [...(await insert(["tea"])), ...(await insert(cups))];
 // JSON.parse rounds a number above 2^53. Cast the ID to text, or use the js53 layout.
 assert.equal(await countExactInJson("id::text", orders), orders.length);
 const exactAsNumbers = await countExactInJson("id", orders);
-const sql = "SELECT snowflake_layout_info() = snowflake_layout_info('js53') AS is_js53";
+const sql = "SELECT ids.snowflake_layout_info() = ids.snowflake_layout_info('js53') AS is_js53";
 assert.equal(exactAsNumbers === orders.length, (await client.query(sql)).rows[0].is_js53);
 
 console.log(

@@ -40,9 +40,9 @@ fn the_keys_that_are_closest_to_overflow_come_first() {
 fn a_switch_is_taken_back_beside_a_writer_and_made_again() {
     const INSERT: &str = "INSERT INTO orders DEFAULT VALUES RETURNING id";
     let [back, large] = documented(PAGE, "Going back to a sequence", "sql");
-    let server = Server::new();
+    let server = Server::with_own_schema();
     let mut db = server.connect();
-    db.run("CREATE ROLE app");
+    db.run("CREATE ROLE app; SET search_path = public, ids");
     let partitioned = "(id bigserial PRIMARY KEY) PARTITION BY HASH (id);
         CREATE TABLE everything PARTITION OF orders FOR VALUES WITH (MODULUS 1, REMAINDER 0)";
     // The view makes the conversion keep the old sequence.

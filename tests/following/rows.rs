@@ -72,10 +72,8 @@ fn the_documented_consumer_and_outbox_work() {
     let [create, follow] = documented(PAGE, "Following a table", "sql");
     let [outbox] = documented(PAGE, "An outbox", "sql");
     let [versions] = documented(PAGE, "Following changes", "sql");
-    let server = Server::managed(harness::Installation::under_test(), None);
-    let mut db = server.owner();
-    db.install_portable();
-    db.run("SELECT snowflake_configure(worker_id => 1); SET search_path = public");
+    let server = Server::with_own_schema();
+    let mut db = server.connect();
     db.run(&create);
     let rows = db.text(&follow);
     assert!(rows.contains("|signed in\n") && rows.ends_with("|signed out"), "{rows}");

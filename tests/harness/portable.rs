@@ -84,6 +84,21 @@ impl Server {
         server
     }
 
+    /// Running as worker 1, with the edition under test in `ids`, which is in no search_path.
+    pub fn with_own_schema() -> Self {
+        let mut server = Self::initialized(Installation::under_test());
+        server.configure("pg_snowflake.worker_id = 1");
+        server.start();
+        let mut db = server.connect();
+        if is_wanted() {
+            db.install_portable();
+            db.run("SELECT ids.snowflake_configure(worker_id => 1)");
+        } else {
+            db.run("CREATE SCHEMA ids; GRANT USAGE ON SCHEMA ids TO PUBLIC; CREATE EXTENSION pg_snowflake SCHEMA ids");
+        }
+        server
+    }
+
     pub fn owner(&self) -> Session {
         self.connect_with("user=app")
     }

@@ -158,14 +158,13 @@ fn the_documented_examples_give_the_documented_output() {
 #[test]
 fn ids_go_through_json_as_text() {
     let [into_json, out_of_json] = documented("docs/clients.md", "JavaScript and JSON", "sql");
-    let server = Server::new();
+    let server = Server::with_own_schema();
     let mut db = server.connect();
+    db.run("SET search_path = public, ids");
     let id = db.number(&format!("{CREATE_ORDERS}; {INSERT_ORDER}"));
     let json = db.text(&into_json);
     assert!(json.contains(&format!("\"{id}\"")), "{json}");
     db.run(&format!("CREATE TABLE messages AS SELECT '{json}'::jsonb AS body"));
     let expected = db.text("SELECT item, snowflake_time(id) FROM orders");
     db.gives(&out_of_json, &expected);
-    db.refuses("SELECT snowflake_time(body->>'id') FROM messages", "42883", &["(text)"]);
-    db.refuses("SELECT (body->'id')::bigint FROM messages", INVALID, &["jsonb string"]);
 }

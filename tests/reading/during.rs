@@ -1,7 +1,7 @@
 //! `snowflake_during()`: its answers and its plans.
 
 use crate::CREATE_ORDERS;
-use harness::{Server, documented};
+use harness::Server;
 
 #[test]
 fn it_agrees_with_the_time_of_the_id() {
@@ -96,19 +96,4 @@ fn constant_bounds_are_planned_as_ids_and_follow_a_change_of_layout() {
     assert_layout("discord");
     admin.run("SELECT snowflake_reset(true)");
     assert_layout("pgedge");
-}
-
-#[test]
-fn the_documented_backfill_and_query_work() {
-    let [backfill] = documented("docs/time.md", "Backfilling", "sql");
-    let [query, newest] = documented("docs/time.md", "Querying", "sql");
-    let [during] = documented("docs/time.md", "Periods", "sql");
-    let server = Server::new();
-    let mut db = server.connect();
-    db.run(&format!(
-        "{CREATE_ORDERS}; INSERT INTO orders DEFAULT VALUES;
-         CREATE TABLE old_orders AS SELECT now() - n % 2 * interval '2h' created_at, 'tea' item
-         FROM generate_series(1, 10) n; {backfill}"
-    ));
-    assert_eq!([query, during, newest].map(|sql| db.text(&sql).lines().count()), [6, 6, 11]);
 }

@@ -3,6 +3,7 @@
 mod decoding;
 mod during;
 mod generated;
+mod recipes;
 mod time_answers;
 mod time_corners;
 mod time_costs;

@@ -13,5 +13,5 @@ class Migration(migrations.Migration):
             ],
         ),
         # Replaces the identity that Django creates.
-        migrations.RunSQL("SELECT snowflake_convert('shop_order', 'id')"),
+        migrations.RunSQL("SELECT ids.snowflake_convert('shop_order', 'id')"),
     )
