@@ -24,8 +24,8 @@ EARLIER_REGISTRIES := $(filter-out $(VERSION),$(shell sed 's/.*--\(.*\)\.sql/\1/
 LIBRARY_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --pkglibdir)
 EXTENSION_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --sharedir)/extension
 
-TASKS := demo test test-upgrade test-matrix test-settings test-memcheck test-citus test-clients test-cron test-package test-patroni test-planner test-portable lint bench soak package
-TASKS += lint-pg19 test-arm test-image-volume
+TASKS := demo test test-upgrade test-matrix test-settings test-memcheck test-citus test-clients test-cron test-package test-patroni test-planner test-portable
+TASKS += test-arm test-image-volume lint lint-pg19 bench soak package
 .PHONY: all upgrade-script install install-registry portable install-portable uninstall clean $(TASKS)
 .DELETE_ON_ERROR:
 
