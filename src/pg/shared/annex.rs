@@ -21,7 +21,9 @@ pub struct Annex {
     /// Null unless the worker that renews the lease is running.
     pub worker_latch: AtomicPtr<pg_sys::Latch>,
     pub worker_start: Throttle,
-    /// Whether a caller is waiting for the worker.
+    /// Whether a caller is waiting for the worker. This and the latch are sequentially consistent: a caller
+    /// sets this and reads the latch, and a new worker does the opposite, so at least one sees the other.
+    /// The lease itself passes under the lock.
     pub is_lease_wanted: AtomicBool,
     /// Under the generator's lock too. 0.2.0's worker and callers know nothing of it.
     outlook: UnsafeCell<Outlook>,
