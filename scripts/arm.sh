@@ -9,7 +9,7 @@ need_arm_rust() {
     need_packages "gcc-aarch64-linux-gnu, libc6-dev-arm64-cross"
     export RUST_TARGET=aarch64-unknown-linux-gnu CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
     export BINDGEN_EXTRA_CLANG_ARGS_aarch64_unknown_linux_gnu=--sysroot=/usr/aarch64-linux-gnu
-    ARM_PATH=$PATH
+    export ARM_PATH=$PATH
     [[ ! -d $(rustc --print target-libdir --target "$RUST_TARGET") ]] || return 0
 
     command -v micromamba >/dev/null || die "Rust can't build for Arm yet; run: rustup target add $RUST_TARGET"

@@ -54,7 +54,7 @@ library_dir=$root/usr/lib/postgresql/$MAJOR/lib
 stage_files "$library_dir" "$root/usr/share/postgresql/$MAJOR/extension" "$root/usr/share/doc/$name"
 mkdir "$root/DEBIAN"
 touch "$stage/debian/control"
-libraries=$(cd "$stage" && DEB_HOST_ARCH=$ARCH dpkg-shlibdeps -O --warnings=0 "$library_dir/pg_snowflake.so")
+depends=$(cd "$stage" && DEB_HOST_ARCH=$ARCH dpkg-shlibdeps -O --warnings=0 "$library_dir/pg_snowflake.so")
 (cd "$root" && find usr -type f -exec md5sum {} +) >"$root/DEBIAN/md5sums"
 cat >"$root/DEBIAN/control" <<CONTROL
 Package: $name
@@ -62,7 +62,7 @@ Version: $version-1
 Architecture: $ARCH
 Maintainer: pg_snowflake developers
 Installed-Size: $(du -sk "$root/usr" | cut -f1)
-Depends: postgresql-$MAJOR, ${libraries#shlibs:Depends=}
+Depends: postgresql-$MAJOR, ${depends#shlibs:Depends=}
 Section: database
 Priority: optional
 Description: Snowflake IDs for PostgreSQL $MAJOR
