@@ -142,9 +142,8 @@ fn a_rewrite_that_moves_rows_behind_the_backfill_fails_it_until_it_is_run_again(
     let mut db = server.connect();
     db.run(&format!("{SMALL_SHOP}; CREATE INDEX backwards ON orders (amount DESC)"));
     let before = small_shop_checksum(&mut db);
-    run(&mut db, PLAN, "phase = 'prepare'");
-    let backfill =
-        steps(&mut db, PLAN, "phase = 'backfill' AND sql ~ 'backfill.*orders'").remove(0);
+    run(&mut db, PLAN, "phase = 'prepare' OR sql ~ 'backfill.*items'");
+    let backfill = steps(&mut db, PLAN, "phase = 'backfill'").remove(0);
     let mut holder = server.connect();
     holder.run("BEGIN; SELECT FROM orders WHERE id = 2000 FOR UPDATE");
     let (pid, outcome) = in_background(&server, &backfill);
