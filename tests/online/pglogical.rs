@@ -30,7 +30,8 @@ fn a_replicated_table_is_refused_at_both_ends_and_converts_as_the_hint_says() {
 
     let prepare = "CALL snowflake_internal.run_step('orders', 'id', 'prepare')";
     provider.refuses(prepare, "55000", &["table public.orders", "replicate_ddl_command"]);
-    subscriber.refuses(prepare, "55000", &["pglogical subscription shop", "replicate_ddl_command"]);
+    // Here it is a guess, which 0.2.0's calls only warn of.
+    subscriber.refuses(PLAN, "55000", &["pglogical subscription shop", "replicate_ddl_command"]);
 
     provider.run(
         "CREATE ROLE app; GRANT CREATE ON SCHEMA public TO app; ALTER TABLE orders OWNER TO app; SET ROLE app",
