@@ -1,6 +1,6 @@
 //! Conversion in databases of other encodings and locales.
 
-use harness::{ODD_SETTINGS, Server};
+use harness::Server;
 
 /// `@` is a letter beyond ASCII. psql sends the bytes as they are.
 const SCRIPT: &str = r#"
@@ -21,6 +21,7 @@ const SCRIPT: &str = r#"
 #[test]
 fn it_finds_and_converts_alike_in_any_encoding_and_locale() {
     let server = Server::new();
+    let odd = server.connect().odd_settings();
     for (name, options, letter) in [
         ("bytes", "LOCALE_PROVIDER libc ENCODING 'SQL_ASCII'", &b"\xe9"[..]),
         ("latin", "LOCALE_PROVIDER libc ENCODING 'LATIN1'", b"\xe9"),
@@ -28,8 +29,7 @@ fn it_finds_and_converts_alike_in_any_encoding_and_locale() {
         ("turkish", "LOCALE_PROVIDER icu ICU_LOCALE 'tr'", "İ".as_bytes()),
     ] {
         server.connect().run(&format!("CREATE DATABASE {name} TEMPLATE template0 {options}"));
-        let script =
-            SCRIPT.replace("SETTINGS", &format!("SET client_min_messages = error; {ODD_SETTINGS}"));
+        let script = SCRIPT.replace("SETTINGS", &format!("SET client_min_messages = error; {odd}"));
         server.write(
             "script.sql",
             script.split('@').map(str::as_bytes).collect::<Vec<_>>().join(letter),

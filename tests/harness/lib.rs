@@ -18,7 +18,6 @@ mod traps;
 pub use clock::{DAY_MS, HOUR_MS};
 pub use disk::Synced;
 pub use load::Load;
-pub use odd::ODD_SETTINGS;
 pub use patroni::{Etcd, Member};
 pub use portable::portable_script;
 pub use processes::{Stalled, children_of};

@@ -5,7 +5,7 @@
 
 use crate::Session;
 
-pub const ODD_SETTINGS: &str = "
+const ODD_SETTINGS: &str = "
     SET standard_conforming_strings = off; SET backslash_quote = off; SET escape_string_warning = off;
     SET quote_all_identifiers = on; SET array_nulls = off; SET transform_null_equals = on;
     SET extra_float_digits = -15; SET bytea_output = escape; SET xmloption = document;
@@ -29,6 +29,20 @@ pub(crate) fn reset_statements() -> String {
 }
 
 impl Session {
+    pub fn odd_settings(&mut self) -> &'static str {
+        // From 19, the first of them can't be off.
+        if self.major_version() >= 19 {
+            ODD_SETTINGS.split_once(';').unwrap().1
+        } else {
+            ODD_SETTINGS
+        }
+    }
+
+    pub fn take_odd_settings(&mut self) {
+        let settings = self.odd_settings();
+        self.run(settings);
+    }
+
     pub(crate) fn create_extension(&mut self) {
         self.install_edition();
         if is_wanted() {
@@ -36,8 +50,9 @@ impl Session {
                 "SELECT oid::regprocedure FROM pg_proc WHERE proname ~ '^snowflake_(convert|widen|check|tail|.*_partitions)'",
             );
             assert!(tools.lines().count() >= 10, "{tools}");
+            let settings = self.odd_settings().replace(';', "");
             for tool in tools.lines() {
-                self.run(&format!("ALTER FUNCTION {tool} {}", ODD_SETTINGS.replace(';', "")));
+                self.run(&format!("ALTER FUNCTION {tool} {settings}"));
             }
         }
     }

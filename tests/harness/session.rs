@@ -1,6 +1,6 @@
 //! A connection, with the assertions that the tests are written in.
 
-use crate::{ODD_SETTINGS, eventually, odd};
+use crate::{eventually, odd};
 use postgres::error::DbError;
 use postgres::{Client, Config, Error, NoTls, SimpleQueryMessage};
 use std::sync::mpsc::{Receiver, channel};
@@ -26,7 +26,7 @@ impl Session {
     pub fn attempt(&mut self, sql: &str) -> Result<String, String> {
         let is_odd = odd::is_wanted() && odd::is_step(sql);
         if is_odd {
-            self.run(ODD_SETTINGS);
+            self.take_odd_settings();
         }
         let messages = self.client.simple_query(sql);
         if is_odd {

@@ -1,7 +1,6 @@
 //! On generated schemas, converting online and in place end alike, whatever the caller's settings.
 
 use super::*;
-use harness::ODD_SETTINGS;
 
 /// SNOWFLAKE_SCHEMAS=100..200 chooses other seeds.
 fn seeds() -> std::ops::Range<u64> {
@@ -34,7 +33,7 @@ fn online_and_in_place_give_the_same_dump() {
 
         let [mut online, mut in_place] =
             ["online", "in_place"].map(|name| server.connect_with(&format!("dbname={name}")));
-        if seed % 2 == 0 { &mut online } else { &mut in_place }.run(ODD_SETTINGS);
+        if seed % 2 == 0 { &mut online } else { &mut in_place }.take_odd_settings();
         in_place.run("SELECT snowflake_convert('orders', 'id')");
         run(&mut online, PLAN, "true");
         assert_same_schema(&server, "online", "in_place");

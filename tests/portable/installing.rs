@@ -116,9 +116,8 @@ fn settings_are_checked_and_kept() {
 fn it_installs_in_any_schema_under_any_settings() {
     let server = managed_server(None);
     let mut db = server.owner();
-    db.run("SET standard_conforming_strings = off; SET quote_all_identifiers = on; SET array_nulls = off;
-            SET DateStyle = 'German, DMY'; SET IntervalStyle = sql_standard; SET TimeZone = 'Asia/Kathmandu';
-            SET transform_null_equals = on; SET bytea_output = escape; SET extra_float_digits = -15");
+    db.take_odd_settings();
+    db.run("SET DateStyle = 'German, DMY'; SET TimeZone = 'Asia/Kathmandu'");
     assert_eq!(db.attempt(&portable_script("My IDs")), Ok(String::new()));
     assert_eq!(db.notices(), "");
     db.run("SET search_path = 'My IDs'; SELECT snowflake_configure(1, 0, ' TSID,\u{a0}epoch = 2021-02-03 04:05:06.5-01:30 tick=2 s 32/10/12', '2s')");

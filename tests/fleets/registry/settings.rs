@@ -1,7 +1,7 @@
 //! The registry answers alike whatever the caller's settings, encoding and locale.
 
 use super::{MINUTE_MS, minute_from_now};
-use harness::{ODD_SETTINGS, Server};
+use harness::Server;
 
 #[test]
 fn it_is_installed_and_used_alike_under_any_settings_encoding_and_locale() {
@@ -13,7 +13,7 @@ fn it_is_installed_and_used_alike_under_any_settings_encoding_and_locale() {
     ] {
         registry.connect().run(&format!("CREATE DATABASE {name} TEMPLATE template0 {options}"));
         let mut db = registry.connect_with(&format!("dbname={name}"));
-        db.run(ODD_SETTINGS);
+        db.take_odd_settings();
         db.run(
             "SET TimeZone = 'Pacific/Chatham'; SET default_transaction_isolation = serializable; SET search_path = ''",
         );
