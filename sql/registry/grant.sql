@@ -1,24 +1,27 @@
 
--- Every grant that a holder can name once ended the node's record. So an end beyond the record, or inside
--- the latest grant, proves that commits were lost. The claim is bounded as a request is, or a holder could
--- use up a node for ever.
+-- Every grant that a holder can name once ended the node's record. So an end beyond the record, inside the
+-- latest grant, or inside another holder's unbroken run of grants, proves that commits were lost. The claim is
+-- bounded as a request is, or a holder could use up a node for ever. A node that was removed before any grant
+-- may be another registry's.
 CREATE FUNCTION snowflake_registry._note_lost_commits(INOUT node snowflake_registry._nodes, claimant text, held_until_ms bigint)
     LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
     IF held_until_ms > node.granted_until_ms AND held_until_ms < snowflake_registry._now_ms() + 31 * 86400000::bigint
-       OR held_until_ms >= node.granted_from_ms AND held_until_ms < node.granted_until_ms THEN
+           AND (node.in_pool OR node.granted_until_ms > 0)
+       OR held_until_ms < node.granted_until_ms
+           AND held_until_ms >= CASE node.holder WHEN claimant THEN node.granted_from_ms ELSE node.held_since_ms END THEN
         -- Not a warning, which would make the caller discard its grant.
         RAISE LOG USING MESSAGE = 'the snowflake registry has lost commits',
             DETAIL = format('%s holds datacenter %s, worker %s until %s, but the record says %s until %s.',
                 claimant, node.datacenter_id, node.worker_id, held_until_ms, coalesce(node.holder, 'nobody'), node.granted_until_ms),
             HINT = 'Two holders may have issued the same IDs. Treat this as a restore of the registry.';
         IF held_until_ms > node.granted_until_ms THEN
-            SELECT held_until_ms, NULL, NULL INTO node.granted_until_ms, node.granted_from_ms, node.token;
+            SELECT held_until_ms, NULL, NULL, NULL INTO node.granted_until_ms, node.granted_from_ms, node.held_since_ms, node.token;
         END IF;
         UPDATE snowflake_registry._nodes n
         SET granted_until_ms = node.granted_until_ms, granted_from_ms = node.granted_from_ms, token = node.token,
-            lost_commits_at = clock_timestamp()
+            held_since_ms = node.held_since_ms, lost_commits_at = clock_timestamp()
         WHERE (n.datacenter_id, n.worker_id) = (node.datacenter_id, node.worker_id);
     END IF;
 END
@@ -79,6 +82,7 @@ BEGIN
     ELSIF node.worker_id IS NOT NULL THEN
         granted_from_ms := greatest(from_ms, node.granted_until_ms + 1);
         granted_until_ms := granted_from_ms + (until_ms - from_ms);
+        node.held_since_ms := NULL;
     ELSIF may_extend THEN
         node := held;
         granted_from_ms := node.granted_until_ms + 1;
@@ -90,6 +94,7 @@ BEGIN
     -- For a repeat too. The first try's commit may not have reached the standby, and this one waits for it.
     UPDATE snowflake_registry._nodes n
     SET granted_from_ms = granted_from_ms, granted_until_ms = granted_until_ms, token = token,
+        held_since_ms = coalesce(node.held_since_ms, granted_from_ms),
         holder = holder, cluster_name = cluster_name, granted_at = clock_timestamp()
     WHERE (n.datacenter_id, n.worker_id) = (node.datacenter_id, node.worker_id);
     datacenter_id := node.datacenter_id;

@@ -48,6 +48,10 @@ DECLARE
     now_ms CONSTANT bigint := snowflake_registry._now_ms();
 BEGIN
     PERFORM snowflake_registry._check_request('', from_ms, from_ms);
+    -- Through a pooler, libpq can take a standby for a primary.
+    IF current_setting('transaction_read_only')::boolean THEN
+        RAISE read_only_sql_transaction USING MESSAGE = 'the registry is read-only';
+    END IF;
     SELECT (SELECT f.layout FROM snowflake_registry._fleet f),
            count(*) FILTER (WHERE granted_until_ms < now_ms AND datacenter_id = coalesce(within_datacenter, datacenter_id)),
            range_agg(int8range(number, number + 1))

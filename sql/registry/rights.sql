@@ -12,7 +12,7 @@ BEGIN
     IF snowflake_registry._version() < ARRAY[0, 3, 0] THEN
         -- Those that read or write ask for the right to lease, so that one GRANT is enough.
         GRANT EXECUTE ON ROUTINE snowflake_registry.lease_with_token, snowflake_registry._grant_with_token,
-            snowflake_registry._survey, snowflake_registry._refuse TO PUBLIC;
+            snowflake_registry._survey, snowflake_registry._refuse, snowflake_registry._now_ms TO PUBLIC;
         GRANT SELECT ON snowflake_registry.status TO pg_monitor;
     END IF;
 END

@@ -71,8 +71,10 @@ BEGIN
             LOCK snowflake_registry.nodes;
         END IF;
         -- The start and the token are those of the grant that ends at granted_until_ms, or NULL.
+        -- held_since_ms is the start of the first grant that this one extends.
         ALTER TABLE snowflake_registry._nodes
-            ADD granted_from_ms bigint, ADD token uuid, ADD cluster_name text, ADD lost_commits_at timestamptz;
+            ADD granted_from_ms bigint, ADD held_since_ms bigint, ADD token uuid, ADD cluster_name text,
+            ADD lost_commits_at timestamptz;
     END IF;
 END
 $$;

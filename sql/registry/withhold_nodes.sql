@@ -12,7 +12,7 @@ BEGIN
     END IF;
     until_ms := snowflake_registry._now_ms() + ceil(extract(epoch FROM duration) * 1000);
     UPDATE snowflake_registry._nodes
-    SET granted_until_ms = until_ms, granted_from_ms = NULL, token = NULL,
+    SET granted_until_ms = until_ms, granted_from_ms = NULL, held_since_ms = NULL, token = NULL,
         holder = NULL, cluster_name = NULL, granted_at = clock_timestamp()
     WHERE in_pool AND granted_until_ms < until_ms;
     GET DIAGNOSTICS withheld = ROW_COUNT;

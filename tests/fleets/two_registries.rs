@@ -88,6 +88,19 @@ fn it_keeps_its_node_while_either_registry_comes_and_goes() {
 }
 
 #[test]
+fn a_dead_first_registry_can_be_left_out_of_the_settings() {
+    let [mut first, second] = registries();
+    let server = leasing_from_both(&first, &second, "");
+    let mut db = server.connect();
+    first.stop("fast");
+    let node = db.text(NODE);
+    server.configure("pg_snowflake.registry = ''");
+    renew(&server, &mut db);
+    db.gives(NODE, &node);
+    db.wait_until(IS_WELL);
+}
+
+#[test]
 fn it_moves_before_its_lease_ends_and_no_call_fails() {
     let [mut first, mut second] = registries();
     let server = leasing_from_both(&first, &second, "");
@@ -139,7 +152,7 @@ fn it_takes_nothing_from_a_second_that_overlaps_or_has_another_layout() {
         db.next_id();
         first.stop("fast");
         server.set_clock(HOUR_MS);
-        db.refuses(NEXT, NOT_READY, &["has no lease"]);
+        db.refuses(NEXT, NOT_READY, &["has no lease", cause]);
         assert_eq!(nodes_ever_granted(&second), 0);
     }
 }

@@ -82,7 +82,7 @@ fn a_registry_is_reached_by_names_that_are_not_utf8() {
     registry.connect().run("CREATE DATABASE bytes ENCODING SQL_ASCII TEMPLATE template0");
     let settings = registry.lease_settings().replace("user=fleet", r"user=fleet\351\351");
     let server = Server::with(&settings);
-    let output = psql(&server, "SET client_encoding = LATIN1; SELECT snowflake_next()");
+    let output = psql(&server, "SELECT snowflake_next()");
     assert!(output.contains("no lease"), "{output}");
 
     psql(&registry, "\\connect bytes\nCREATE ROLE fleet? LOGIN IN ROLE fleet");

@@ -50,6 +50,15 @@ fn a_standby_and_an_idle_primary_foresee_a_refusal_and_take_no_node() {
 }
 
 #[test]
+fn a_registry_that_is_read_only_is_found_though_libpq_accepts_it() {
+    let registry = Server::registry();
+    registry.reload("default_transaction_read_only = on");
+    let server =
+        Server::with(&registry.lease_settings().replace("user=", "target_session_attrs=any user="));
+    await_error(&server, &mut server.connect(), "registry is read-only");
+}
+
+#[test]
 fn the_first_check_says_that_it_has_no_answer_yet() {
     let registry = Server::registry();
     let server = Server::with(&registry.lease_settings());

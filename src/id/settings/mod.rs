@@ -166,8 +166,7 @@ impl Settings {
     }
 
     pub fn check_registry(&self) -> Result<()> {
-        self.get::<SecondRegistry>()?;
-        self.get::<Registry>()?.map(drop).ok_or_else(|| {
+        self.get::<Registry>()?.or(self.get::<SecondRegistry>()?).map(drop).ok_or_else(|| {
             Code::ObjectNotInPrerequisiteState
                 .error(format!("{} is not set", Registry::NAME))
                 .detail(format!("{} is \"lease\".", WorkerId::NAME))

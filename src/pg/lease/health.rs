@@ -80,7 +80,8 @@ pub fn examine(
     text::shown(&outlook.conflict).map_or(Ok(()), |conflict| {
         Err(Code::ObjectNotInPrerequisiteState.error(text::CONFLICT).detail(text::cause(&conflict)).hint(
             "This server takes nothing from the second. Give both one layout, and take each shared node \
-             out of one with snowflake_registry.remove_nodes(). A removed node counts until its last grant ends.",
+             out of one with snowflake_registry.remove_nodes(). A removed node counts until its last grant ends. \
+             If both settings name one registry, or one registry is gone, empty that setting.",
         ))
     })
 }

@@ -110,13 +110,17 @@ impl Keeper {
         if self.settings_generation.replace(guc::generation()) == Some(guc::generation()) {
             return;
         }
-        // The names in them may be in any encoding.
-        let registries = NAMES.map(|name| guc::raw_value_of(name).as_bytes().trim_ascii().to_vec());
         let home = self.links.get(self.home).map(|link| link.registry.clone());
         let mut old = std::mem::take(&mut self.links);
-        for registry in registries.into_iter().filter(|registry| !registry.is_empty()) {
-            let kept = old.iter().position(|link| link.registry == registry);
-            self.links.push(kept.map_or(Link::to(registry), |index| old.remove(index)));
+        for setting in NAMES {
+            // The names in it may be in any encoding.
+            let registry = guc::raw_value_of(setting).as_bytes().trim_ascii().to_vec();
+            if !registry.is_empty() {
+                let kept = old.iter().position(|link| link.registry == registry);
+                let mut link = kept.map_or(Link::to(registry), |index| old.remove(index));
+                link.setting = setting;
+                self.links.push(link);
+            }
         }
         let moved = self.links.iter().position(|link| Some(&link.registry) == home.as_ref());
         self.home = moved.unwrap_or(self.home.min(self.links.len() - 1));
@@ -224,7 +228,7 @@ impl Keeper {
         // The answer to an earlier try falls short of this one.
         self.links[index].is_due_at_once |= grant.until_ms < asked.application.until_ms;
         if !is_extension {
-            pgrx::log!("pg_snowflake leased {} from {}", grant.node, NAMES[index]);
+            pgrx::log!("pg_snowflake leased {} from {}", grant.node, self.links[index].setting);
         }
         layout.err().map(|error| format!("the registry's layout is invalid: {}", error.message))
     }
@@ -244,15 +248,17 @@ impl Keeper {
         let conflict = self.conflict();
         let usable = &self.links[..self.links.len() - usize::from(conflict.is_some())];
         let is_out = usable.iter().all(|link| link.failure.is_some());
-        let trouble_of = |(link, name): (&Link, &str)| match (&link.failure, &link.survey) {
-            (Some(cause), _) if self.links.len() == 1 => Some(text::one_line(cause, 1)),
-            (Some(cause), _) => Some(format!("{name}: {}", text::one_line(cause, 2))),
-            (None, Some(None)) if self.links.len() == 2 => Some(format!(
+        let trouble_of = |link: &Link| match (link.setting, &link.failure, &link.survey) {
+            (_, Some(cause), _) if self.links.len() == 1 => Some(text::one_line(cause, 1)),
+            (name, Some(cause), _) => Some(format!("{name}: {}", text::one_line(cause, 2))),
+            (name, None, Some(None)) if self.links.len() == 2 => Some(format!(
                 "{name}: its pool can't be compared with the other until it is upgraded"
             )),
             _ => None,
         };
-        let troubles: Vec<_> = usable.iter().zip(NAMES).filter_map(trouble_of).collect();
+        let mut troubles: Vec<_> = usable.iter().filter_map(trouble_of).collect();
+        let unused = conflict.iter().filter(|_| is_out);
+        troubles.extend(unused.map(|why| format!("{} is not used, because {why}", NAMES[1])));
         let trouble = bad_setting.map_or(troubles.join("; "), |error| error.message.clone());
         let (failure, setback) = if is_out { (&*trouble, "") } else { ("", &*trouble) };
         let news = [failure, setback, conflict.as_deref().unwrap_or_default()];

@@ -26,6 +26,8 @@ struct Exchange {
 #[derive(Default)]
 pub struct Link {
     pub registry: Vec<u8>,
+    /// The name of the setting that has it.
+    pub setting: &'static str,
     /// As in [`Answer`].
     pub survey: Option<Option<Survey>>,
     /// Why it would give no lease.

@@ -20,7 +20,7 @@ pub fn stored(text: &str) -> FailureText {
 
 /// In ASCII, unless this session can take any character.
 pub fn shown(stored: &FailureText) -> Option<String> {
-    let text = String::from_utf8_lossy(stored);
+    let text = String::from_utf8_lossy(stored).replace(char::REPLACEMENT_CHARACTER, "?");
     let (text, speaks_unicode) = (text.trim_end_matches('\0'), sys::speaks_unicode());
     (!text.is_empty()).then(|| text.replace(|c: char| !c.is_ascii() && !speaks_unicode, "?"))
 }

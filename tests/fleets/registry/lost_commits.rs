@@ -51,6 +51,33 @@ fn two_holders_of_one_node_are_parted_whoever_reaches_further() {
 }
 
 #[test]
+fn a_loss_is_noticed_after_the_rival_has_renewed() {
+    let (registry, forgotten) = after_failover();
+    let mut db = registry.connect();
+    let request = minute_from_now(&mut db);
+    let rivals = Request { until: request.from + 2 * HOUR_MS, ..request }.send(&mut db);
+    request.extending(rivals).send(&mut db);
+    db.run("UPDATE snowflake_registry._nodes SET holder = 'rival'");
+    db.refuses(&request.extending(forgotten).with_token(1).sql(), FULL, &[]);
+    db.holds(HAS_NOTICED);
+}
+
+#[test]
+fn a_lease_that_ended_or_is_another_registrys_is_no_loss() {
+    let registry = Server::registry_of("twitter", "[0,0]", "[0,1]");
+    let mut db = registry.connect();
+    db.run("SELECT snowflake_registry.remove_nodes('[0,0]', '[1,1]')");
+    let request = minute_from_now(&mut db).with_token(1);
+    let ended = Request::minute_from(request.from - HOUR_MS).send(&mut db);
+    request
+        .extending(Grant { node: (0, 1), from: request.from, until: request.until })
+        .send(&mut db);
+    db.run("UPDATE snowflake_registry._nodes SET holder = 'successor'");
+    db.refuses(&request.extending(ended).with_token(2).sql(), FULL, &[]);
+    db.gives(&format!("SELECT {HAS_NOTICED}"), "f");
+}
+
+#[test]
 fn a_refusal_does_not_undo_the_protection() {
     let (registry, forgotten) = after_failover();
     let mut db = registry.connect();

@@ -46,7 +46,7 @@ fn a_holder_cannot_lower_a_time_or_change_the_pool() {
         "SELECT snowflake_registry.remove_nodes('(,)', '(,)')",
         "SELECT snowflake_registry.withhold_nodes('1 day')",
         "CREATE TABLE snowflake_registry.mine ()",
-        "SELECT snowflake_registry._note_lost_commits((0, 0, true, 0, '', now(), 0, NULL, '', now()), '', 1)",
+        "SELECT snowflake_registry._note_lost_commits((0, 0, true, 0, '', now(), 0, 0, NULL, '', now()), '', 1)",
     ] {
         db.refuses(sql, DENIED, &[]);
     }
