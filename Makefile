@@ -81,7 +81,7 @@ install-portable:
 	$(if $(PG_VERSION_TEXT),,$(error PG_CONFIG must name a pg_config, not "$(PG_CONFIG)"))
 	@! grep -qs module_pathname '$(EXTENSION_DIR)/pg_snowflake.control' || \
 		{ echo "The native edition is installed there. If no database uses it, run make uninstall first." >&2; exit 1; }
-	mkdir -p '$(EXTENSION_DIR)'
+	umask 022; mkdir -p '$(EXTENSION_DIR)'
 	umask 022; scripts/portable.sh >'$(EXTENSION_DIR)/pg_snowflake--$(VERSION).sql'
 	umask 022; sed '/^module_pathname/d; s/^superuser = .*/superuser = false/' pg_snowflake.control >'$(EXTENSION_DIR)/pg_snowflake.control'
 
