@@ -21,8 +21,10 @@ REGISTRY_SCRIPT := $(BUILD)/pg_snowflake_registry--$(VERSION).sql
 REGISTRY_FILES := sql/registry/schema.sql \
 	$(filter-out %/schema.sql %/rights.sql,$(sort $(wildcard sql/registry/*.sql))) sql/registry/rights.sql
 EARLIER_REGISTRIES := $(filter-out $(VERSION),$(shell sed 's/.*--\(.*\)\.sql/\1/' sql/upgrade/released.sha256))
-LIBRARY_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --pkglibdir)
-EXTENSION_DIR = $(DESTDIR)$(shell $(PG_CONFIG) --sharedir)/extension
+# Without a pg_config, these would be / and /extension.
+pg_dir = $(if $(PG_VERSION_TEXT),$(shell $(PG_CONFIG) --$1),$(error PG_CONFIG must name a pg_config, not "$(PG_CONFIG)"))
+LIBRARY_DIR = $(DESTDIR)$(call pg_dir,pkglibdir)
+EXTENSION_DIR = $(DESTDIR)$(call pg_dir,sharedir)/extension
 
 TASKS := demo test test-upgrade test-matrix test-settings test-memcheck test-citus test-clients test-cron test-package test-patroni test-planner test-portable
 TASKS += test-arm test-image-volume lint lint-pg19 bench soak package
@@ -78,7 +80,6 @@ portable:
 	mv target/portable/draft target/portable/pg_snowflake.sql
 
 install-portable:
-	$(if $(PG_VERSION_TEXT),,$(error PG_CONFIG must name a pg_config, not "$(PG_CONFIG)"))
 	@! grep -qs module_pathname '$(EXTENSION_DIR)/pg_snowflake.control' || \
 		{ echo "The native edition is installed there. If no database uses it, run make uninstall first." >&2; exit 1; }
 	umask 022; mkdir -p '$(EXTENSION_DIR)'
