@@ -8,6 +8,8 @@ FROM ${RUST} AS rust
 
 # On the base itself, so that the library fits its PostgreSQL and its C library.
 FROM ${BASE} AS build
+# The official image sets this. For a base that does not, pass it.
+ARG PG_MAJOR
 USER root
 COPY --from=rust /usr/local/cargo /usr/local/cargo
 COPY --from=rust /usr/local/rustup /usr/local/rustup
