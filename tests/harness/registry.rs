@@ -1,6 +1,6 @@
 //! A server that holds the registry of leased nodes.
 
-use crate::{Installation, Server, children_of, eventually};
+use crate::{Installation, Server, arm_mocks, children_of, eventually};
 
 impl Server {
     /// A running registry whose pool is all 1024 nodes of the default layout.
@@ -48,6 +48,11 @@ impl Server {
 
     /// By its title, since 0.2.0's is not in `pg_stat_activity`.
     pub fn lease_worker(&self) -> Option<String> {
+        // An emulated process can't change its title.
+        if arm_mocks().is_some() {
+            let sql = "SELECT pid FROM pg_stat_activity WHERE backend_type = 'pg_snowflake lease'";
+            return Some(self.connect().text(sql)).filter(|pid| !pid.is_empty());
+        }
         let title = |pid: &String| std::fs::read_to_string(format!("/proc/{pid}/cmdline"));
         let is_worker = |pid: &String| title(pid).is_ok_and(|it| it.contains("pg_snowflake lease"));
         children_of(&self.postmaster_pid()).into_iter().find(is_worker)

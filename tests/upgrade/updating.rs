@@ -215,7 +215,11 @@ fn it_adopts_nothing_that_a_role_has_made_under_one_of_our_names() {
         db.run("CREATE ROLE intruder; GRANT CREATE ON DATABASE postgres TO intruder; GRANT CREATE ON SCHEMA public TO intruder");
         let new_schema = db.text("SELECT 'SCHEMA snowflake_internal' WHERE to_regnamespace('snowflake_internal') IS NULL");
         for object in new_functions.lines().chain(new_schema.lines()) {
-            let body = if object.starts_with("FUNCTION") { "RETURNS integer RETURN 1" } else { "" };
+            let body = if object.starts_with("FUNCTION") {
+                "RETURNS integer LANGUAGE sql AS 'SELECT 1'"
+            } else {
+                ""
+            };
             db.run(&format!("SET ROLE intruder; CREATE {object} {body}; RESET ROLE"));
             let error = db.attempt(&update_statement()).expect_err(object);
             assert!(error.contains("snowflake_"), "{object}: {error}");
