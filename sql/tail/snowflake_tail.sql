@@ -8,17 +8,16 @@
 
 -- The block is left by an exception, which frees the locks of the read. Otherwise a writer that went on
 -- to alter the table would wait for us, while we waited for it.
-CREATE FUNCTION snowflake_internal.peek(query text, wait interval, callers_path text, OUT answer bigint)
+CREATE FUNCTION snowflake_internal.peek(query text, callers_path text, OUT answer bigint)
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
-    PERFORM set_config('lock_timeout', ceil(least(greatest(date_part('epoch', wait) * 1000, 1), 2e9))::integer::text, true);
     answer := snowflake_internal.query_value(query, callers_path)::bigint;
     RAISE SQLSTATE 'SF000';
 EXCEPTION WHEN SQLSTATE 'SF000' THEN
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.peek(text, interval, text) IS 'Reads one number, within a wait for locks, and keeps none';
+COMMENT ON FUNCTION snowflake_internal.peek(text, text) IS 'Reads one number, and keeps no lock';
 
 CREATE FUNCTION snowflake_internal.settle_tail(
     row_type regtype, after bigint, max_rows bigint, wait interval, col name, callers_path text) RETURNS text
@@ -51,7 +50,7 @@ BEGIN
     SELECT format('FROM %s.%I t WHERE t.%I %s', relnamespace::regnamespace, relname, col,
                   coalesce('OPERATOR(pg_catalog.>) ' || after, 'IS NOT NULL'))
     INTO later_rows FROM pg_class WHERE oid = tbl;
-    last_id := snowflake_internal.peek(format('SELECT t.%1$I %2$s ORDER BY 1 DESC LIMIT 1', col, later_rows), wait, callers_path);
+    last_id := snowflake_internal.peek(format('SELECT t.%1$I %2$s ORDER BY 1 DESC LIMIT 1', col, later_rows), callers_path);
     IF last_id IS NULL THEN
         RETURN NULL;
     END IF;

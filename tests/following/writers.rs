@@ -133,17 +133,6 @@ fn a_waiting_call_holds_no_lock_against_the_writer_that_it_awaits() {
 }
 
 #[test]
-fn the_wait_covers_an_exclusive_lock() {
-    let server = Server::new();
-    let (mut db, mut migration) = (server.connect(), server.connect());
-    db.run(&format!("{CREATE_EVENTS}; {}; SET statement_timeout = '1min'", insert("events", "a")));
-    migration.run("BEGIN; LOCK events");
-    db.refuses(&tail("events", AT_ONCE), BUSY, &[]);
-    migration.run("COMMIT");
-    db.gives(&format!("{}; SHOW lock_timeout", tail("events", AT_ONCE)), "a\n0");
-}
-
-#[test]
 fn nothing_else_holds_it_up() {
     let server = Server::new();
     let mut db = server.connect_with("dbname=template1");
