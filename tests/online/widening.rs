@@ -30,6 +30,8 @@ fn several_columns_are_widened_in_one_backfill_and_keep_their_defaults() {
     let [recipe] = documented("docs/converting-online.md", "Widen other columns", "sql");
     server.psql(&recipe);
     assert_eq!(checksum(&mut db, "post_id, commentable_id", "comments"), before);
+    // The portable edition's node would show in the dump.
+    server.reload("pg_snowflake.worker_id = 1");
     server.add_database("wide").run(&COMMENTS.replace("_id int", "_id bigint"));
     assert_same_schema(&server, "postgres", "wide");
     db.gives(&format!("SELECT * FROM {plan}"), "");
