@@ -10,7 +10,7 @@ BEGIN
     IF held_until_ms > node.granted_until_ms AND held_until_ms < snowflake_registry._now_ms() + 31 * 86400000::bigint
            AND (node.in_pool OR node.granted_until_ms > 0)
        OR held_until_ms < node.granted_until_ms
-           AND held_until_ms >= CASE node.holder WHEN claimant THEN node.granted_from_ms ELSE node.held_since_ms END THEN
+           AND held_until_ms >= (CASE node.holder WHEN claimant THEN node.granted_from_ms ELSE node.held_since_ms END) THEN
         -- Not a warning, which would make the caller discard its grant.
         RAISE LOG USING MESSAGE = 'the snowflake registry has lost commits',
             DETAIL = format('%s holds datacenter %s, worker %s until %s, but the record says %s until %s.',

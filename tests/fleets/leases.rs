@@ -232,10 +232,8 @@ fn a_registry_that_hangs_does_not_hold_up_a_shutdown() {
 #[test]
 fn a_grant_whose_wait_for_a_standby_was_cancelled_is_discarded() {
     let registry = Server::registry();
-    registry.reload("synchronous_standby_names = nobody");
-    let server = leasing_from(&registry, "");
+    let server = stuck_on(&registry);
     let (mut db, mut admin) = (server.connect(), registry.connect());
-    db.refuses(&format!("SET statement_timeout = '100ms'; {NEXT}"), "57014", &[]);
     admin.wait_until(
         "bool_or(pg_cancel_backend(pid)) FROM pg_stat_activity WHERE wait_event = 'SyncRep'",
     );
