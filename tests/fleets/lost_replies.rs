@@ -52,9 +52,9 @@ fn a_repeated_grant_is_not_used_before_the_standby_has_it() {
     let node = db.text(NODE);
 
     standby.stop("fast");
+    let held = db.text("SELECT lease_until FROM snowflake_status");
     server.reload("");
     lose_a_reply(&primary);
-    let held = db.text("SELECT lease_until FROM snowflake_status");
     // The primary alone has the grant. Its repeat must wait as the first try did.
     db.wait_until("count(*) = 1 FROM snowflake_check()");
     primary.connect().wait_until(WAITS_FOR_STANDBY);
