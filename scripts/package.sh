@@ -54,7 +54,9 @@ library_dir=$root/usr/lib/postgresql/$MAJOR/lib
 stage_files "$library_dir" "$root/usr/share/postgresql/$MAJOR/extension" "$root/usr/share/doc/$name"
 mkdir "$root/DEBIAN"
 touch "$stage/debian/control"
-depends=$(cd "$stage" && DEB_HOST_ARCH=$ARCH dpkg-shlibdeps -O --warnings=0 "$library_dir/pg_snowflake.so")
+depends=$(cd "$stage" && DEB_HOST_ARCH=$ARCH dpkg-shlibdeps -O --warnings=0 ${tools:+"-l/usr/${tools%-}/lib"} "$library_dir/pg_snowflake.so")
+# On an Arm machine, the cross-compiler's libraries have their plain names.
+depends=$(sed 's/-arm64-cross//g; s/:arm64//g' <<<"$depends")
 (cd "$root" && find usr -type f -exec md5sum {} +) >"$root/DEBIAN/md5sums"
 cat >"$root/DEBIAN/control" <<CONTROL
 Package: $name
