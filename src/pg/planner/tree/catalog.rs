@@ -119,7 +119,7 @@ impl<'p> Root<'p> {
             for cache in [Cache::ATTNUM, Cache::CONSTROID] {
                 // SAFETY: the callback cannot fail.
                 unsafe {
-                    pg_sys::CacheRegisterSyscacheCallback(cache as i32, Some(count), Datum::null())
+                    pg_sys::CacheRegisterSyscacheCallback(cache as _, Some(count), Datum::null())
                 };
             }
         }
@@ -130,7 +130,7 @@ impl<'p> Root<'p> {
         // SAFETY: live, and these are the cache's keys.
         let oid = unsafe {
             pg_sys::GetSysCacheOid(
-                Cache::PROCNAMEARGSNSP as i32,
+                Cache::PROCNAMEARGSNSP as _,
                 pg_sys::Anum_pg_proc_oid as AttrNumber,
                 name.as_ptr().into(),
                 pg_sys::buildoidvector(types.as_ptr(), types.len() as i32).into(),

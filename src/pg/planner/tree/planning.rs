@@ -127,7 +127,7 @@ impl Root<'_> {
 
     /// Gives the hash by which the plan knows the function, which must not be built in.
     pub fn depend_on_function(self, function: Oid) -> u32 {
-        let (cache, none) = (pg_sys::SysCacheIdentifier::PROCOID as i32, pg_sys::Datum::null());
+        let (cache, none) = (pg_sys::SysCacheIdentifier::PROCOID as _, pg_sys::Datum::null());
         // SAFETY: live.
         unsafe {
             pg_sys::record_plan_function_dependency(self.raw(), function);
