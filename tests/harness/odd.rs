@@ -6,8 +6,8 @@
 use crate::Session;
 
 const ODD_SETTINGS: &str = "
-    SET standard_conforming_strings = off; SET backslash_quote = off; SET escape_string_warning = off;
-    SET quote_all_identifiers = on; SET array_nulls = off; SET transform_null_equals = on;
+    SET standard_conforming_strings = off; SET escape_string_warning = off;
+    SET backslash_quote = off; SET quote_all_identifiers = on; SET array_nulls = off; SET transform_null_equals = on;
     SET extra_float_digits = -15; SET bytea_output = escape; SET xmloption = document;
     SET DateStyle = 'SQL, DMY'; SET IntervalStyle = sql_standard; SET timezone_abbreviations = 'India';
     SET row_security = off; SET check_function_bodies = off; SET plpgsql.extra_errors = 'all';
@@ -22,17 +22,17 @@ pub(crate) fn is_step(sql: &str) -> bool {
     sql.starts_with("CALL snowflake_internal.") || sql.contains("INDEX CONCURRENTLY _snowflake_")
 }
 
-pub(crate) fn reset_statements() -> String {
+pub(crate) fn reset_statements(settings: &str) -> String {
     let name =
         |statement: &str| statement.split_whitespace().nth(1).map(|name| format!("RESET {name};"));
-    ODD_SETTINGS.split(';').filter_map(name).collect()
+    settings.split(';').filter_map(name).collect()
 }
 
 impl Session {
     pub fn odd_settings(&mut self) -> &'static str {
-        // From 19, the first of them can't be off.
+        // From 19, the first line's are gone.
         if self.major_version() >= 19 {
-            ODD_SETTINGS.split_once(';').unwrap().1
+            ODD_SETTINGS.split_once(";\n").unwrap().1
         } else {
             ODD_SETTINGS
         }

@@ -24,14 +24,14 @@ impl Session {
 
     /// The rows as `psql -At` shows them, or the error with its detail, hint and SQLSTATE.
     pub fn attempt(&mut self, sql: &str) -> Result<String, String> {
-        let is_odd = odd::is_wanted() && odd::is_step(sql);
-        if is_odd {
-            self.take_odd_settings();
+        let settings = (odd::is_wanted() && odd::is_step(sql)).then(|| self.odd_settings());
+        if let Some(settings) = settings {
+            self.run(settings);
         }
         let messages = self.client.simple_query(sql);
-        if is_odd {
+        if let Some(settings) = settings {
             // This fails if the step has ended the session, or failed in a transaction block.
-            drop(self.client.simple_query(&odd::reset_statements()));
+            drop(self.client.simple_query(&odd::reset_statements(settings)));
         }
         let messages = messages.map_err(|e| e.as_db_error().map_or(e.to_string(), in_full))?;
         let rows = messages.iter().filter_map(|message| match message {
