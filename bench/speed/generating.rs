@@ -47,8 +47,8 @@ pub fn two_clients() {
         sustain(&wide, sql, 100, 1000).0
     });
 
-    // The warm-up uses up max_drift, so that no borrowed time is counted.
-    let (rate, cores) = sustain(&server(""), &snowflakes, 2000, 5000);
+    // Even on a slow machine the warm-up uses up this drift, so that no borrowed time is counted.
+    let (rate, cores) = sustain(&server("pg_snowflake.max_drift = 50ms"), &snowflakes, 2000, 5000);
     let percent = rate / 4.096 * 100.0;
     println!(
         "default layout: {rate:.3} million a second, {percent:.1}% of its ceiling, on {cores:.2} cores"
