@@ -61,7 +61,7 @@ BEGIN
         AND held.in_pool AND held.datacenter_id = coalesce(within_datacenter, held.datacenter_id);
 
     -- A node that was given to another holder meanwhile is extended only if no other is free.
-    IF (may_extend AND is_shared IS NOT TRUE) IS NOT TRUE THEN
+    IF may_extend IS NOT TRUE OR is_shared THEN
         SELECT * INTO node FROM snowflake_registry._nodes n
         WHERE n.token = token AND n.in_pool AND n.datacenter_id = coalesce(within_datacenter, n.datacenter_id)
         LIMIT 1 FOR UPDATE;
