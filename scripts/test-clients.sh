@@ -15,7 +15,7 @@ pgbouncer=$WORK/pgbouncer/usr/sbin/pgbouncer
 [[ -x $pgbouncer ]] || unpack_packages "$WORK/pgbouncer" pgbouncer
 
 start_throwaway_server
-sql() { "$BINDIR/psql" --no-psqlrc --quiet --set ON_ERROR_STOP=1 --output /dev/null <<<"$1"; }
+sql() { value "$1" >/dev/null; }
 sql "$CREATE_EXTENSION; ALTER SYSTEM SET pg_snowflake.worker_id = 1; SELECT pg_reload_conf()"
 sql "CREATE EXTENSION pg_snowflake_registry; SELECT snowflake_registry.add_nodes('twitter', '[1,1]', '[0,4]')"
 

@@ -1,27 +1,24 @@
 //! `snowflake_tail`: how fast it reads, how late it delivers, and what it costs the writers.
 
-use crate::measure::{compare, milliseconds, percentile};
+use crate::measure::{compare, milliseconds, percentile, row_counts};
 use crate::server;
 use harness::{Server, Session};
 use std::time::{Duration, Instant};
 
-const BACKLOG: usize = 100_000;
+const BACKLOG: u32 = 100_000;
 const WRITERS: usize = 8;
 const RUN: Duration = Duration::from_secs(5);
 
 const PLAIN: &str = "events WHERE id > AFTER ORDER BY id LIMIT 1000";
 const TAIL: &str = "snowflake_tail(NULL::events, AFTER, 1000)";
 
-/// SNOWFLAKE_BENCH_ROWS gives other sizes, separated by commas.
 pub fn at_tenfold_sizes() {
-    let sizes = std::env::var("SNOWFLAKE_BENCH_ROWS").unwrap_or("1000000,10000000".into());
-    for size in sizes.split(',') {
-        let rows = size.trim().parse().expect("SNOWFLAKE_BENCH_ROWS is not a list of numbers");
+    for rows in row_counts() {
         measure(rows);
     }
 }
 
-fn measure(rows: usize) {
+fn measure(rows: u32) {
     let server = server("");
     let mut db = server.connect();
     db.run(&format!(
@@ -40,7 +37,7 @@ fn measure(rows: usize) {
     compare("thousand rows a second, catching up in batches of 1000", 7, &sources, |source| {
         let (began, mut after) = (Instant::now(), start);
         while !read_on(&mut db, source, &mut after).is_empty() {}
-        backlog as f64 / began.elapsed().as_secs_f64() / 1000.0
+        f64::from(backlog) / began.elapsed().as_secs_f64() / 1000.0
     });
     let end = greatest_id(&mut db).to_string();
     compare("ms for a call that finds nothing", 201, &sources, |source| {

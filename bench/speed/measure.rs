@@ -12,6 +12,14 @@ pub fn milliseconds(db: &mut Session, sql: &str) -> f64 {
     start.elapsed().as_secs_f64() * 1000.0
 }
 
+/// The sizes of the large tables. SNOWFLAKE_BENCH_ROWS gives others, separated by commas.
+pub fn row_counts() -> Vec<u32> {
+    let sizes = std::env::var("SNOWFLAKE_BENCH_ROWS").unwrap_or("1000000,10000000".into());
+    let count =
+        |size: &str| size.trim().parse().expect("SNOWFLAKE_BENCH_ROWS is not a list of numbers");
+    sizes.split(',').map(count).collect()
+}
+
 pub fn percentile(samples: &mut [f64], percent: usize) -> f64 {
     samples.sort_by(f64::total_cmp);
     samples[samples.len() * percent / 100]

@@ -1,6 +1,6 @@
 //! Converting a table that is being written, with a plan and with `snowflake_convert`.
 
-use crate::measure::milliseconds;
+use crate::measure::{milliseconds, row_counts};
 use crate::server;
 use harness::Session;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -8,11 +8,8 @@ use std::time::{Duration, Instant};
 
 const SIZE: &str = "SELECT sum(pg_total_relation_size(oid)) FROM pg_class WHERE relkind = 'r' AND relname ~ '^(orders|items)'";
 
-/// SNOWFLAKE_BENCH_ROWS gives other sizes, separated by commas.
 pub fn beside_snowflake_convert() {
-    let sizes = std::env::var("SNOWFLAKE_BENCH_ROWS").unwrap_or("1000000,10000000".into());
-    for size in sizes.split(',') {
-        let rows = size.trim().parse().expect("SNOWFLAKE_BENCH_ROWS is not a list of numbers");
+    for rows in row_counts() {
         println!("{rows} orders and as many items, with one writer");
         println!(
             "  {:<24}{:>18}{:>10}{:>11}{:>9}{:>10}",
