@@ -1,5 +1,6 @@
 //! The examples of docs/fleets.md, and the warning on a copy.
 
+use super::rename;
 use crate::{CREATE_ORDERS, INSERT_ORDER, INSERT_ORDERS, NEXT, NOT_READY};
 use harness::{HOUR_MS, Installation, Load, Server, documented};
 
@@ -57,9 +58,7 @@ fn the_host_name_recipe_needs_a_datacenter_for_each_group() {
     let mut server = Server::with(&recipe);
     let mut node_of = |hostname, settings| {
         server.configure(settings);
-        server.environment =
-            vec![("LD_PRELOAD", "libnss_wrapper.so"), ("NSS_WRAPPER_HOSTNAME", hostname)];
-        server.restart("fast");
+        rename(&mut server, hostname);
         server
             .connect()
             .text("SELECT datacenter_id, worker_id FROM snowflake_decode(snowflake_next())")

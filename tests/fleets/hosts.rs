@@ -1,18 +1,12 @@
 //! Workers from a list of hosts.
 
-use super::{NODE, SEVERITIES};
+use super::{NODE, SEVERITIES, rename};
 use crate::{INVALID, NEXT, NOT_READY};
 use harness::{Server, documented};
 
 fn listed() -> Server {
     let [recipe] = documented("docs/fleets.md", "A list of hosts", "ini");
     Server::with(&recipe)
-}
-
-fn rename(server: &mut Server, hostname: &'static str) {
-    server.environment =
-        vec![("LD_PRELOAD", "libnss_wrapper.so"), ("NSS_WRAPPER_HOSTNAME", hostname)];
-    server.restart("fast");
 }
 
 #[test]

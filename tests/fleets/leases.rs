@@ -1,6 +1,6 @@
 //! A server's side of leased nodes.
 
-use super::{NODE, ONE_SECOND, SEVERITIES, leasing_from, nodes_ever_granted, stuck_on};
+use super::{NODE, ONE_SECOND, SEVERITIES, leasing_from, nodes_ever_granted, rename, stuck_on};
 use crate::{CREATE_ORDERS, INSERT_ORDERS, INVALID, NEXT, NOT_READY};
 use harness::{HOUR_MS, Load, Server, Session, Stalled, children_of, eventually};
 
@@ -308,9 +308,7 @@ fn a_host_name_gives_the_worker() {
         [("orders-db-12.svc.local", "0|12"), ("ip-10-0-3-7", "is an address")]
     {
         let mut server = Server::with("pg_snowflake.worker_id = hostname");
-        server.environment =
-            vec![("LD_PRELOAD", "libnss_wrapper.so"), ("NSS_WRAPPER_HOSTNAME", hostname)];
-        server.restart("fast");
+        rename(&mut server, hostname);
         assert!(server.connect().attempt(NODE).unwrap_or_else(|error| error).contains(outcome));
     }
 }

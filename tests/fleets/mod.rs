@@ -21,6 +21,13 @@ fn leasing_from(registry: &Server, settings: &str) -> Server {
     Server::with_clock(0, &(registry.lease_settings() + settings))
 }
 
+/// Restarts it on a host of that name.
+fn rename(server: &mut Server, hostname: &'static str) {
+    server.environment =
+        vec![("LD_PRELOAD", "libnss_wrapper.so"), ("NSS_WRAPPER_HOSTNAME", hostname)];
+    server.restart("fast");
+}
+
 fn nodes_ever_granted(registry: &Server) -> i64 {
     registry.connect().number("SELECT count(holder) FROM snowflake_registry.nodes")
 }
@@ -31,7 +38,7 @@ fn stuck_on(registry: &Server) -> Server {
     let server = leasing_from(registry, "");
     let (mut db, mut admin) = (server.connect(), registry.connect());
     harness::eventually("a request", || {
-        assert!(db.attempt(&format!("SET statement_timeout = '100ms'; {NEXT}")).is_err());
+        db.refuses(&format!("SET statement_timeout = '100ms'; {NEXT}"), "57014", &[]);
         admin.text(&format!("SELECT {WAITS_FOR_STANDBY}")) == "t"
     });
     server

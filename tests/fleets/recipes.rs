@@ -1,7 +1,7 @@
 //! The recipes of docs/leases.md.
 
 use crate::{CREATE_ORDERS, INSERT_ORDERS, NEXT, NOT_READY};
-use harness::{Installation, Load, Server, documented};
+use harness::{Installation, Load, Server, documented, pointed_at};
 
 const PAGE: &str = "docs/leases.md";
 const WORKER: &str = "worker_id FROM snowflake_decode(snowflake_next())";
@@ -14,12 +14,6 @@ fn documented_registries() -> [Server; 2] {
         registry.psql(&set_up.replace("[8,13]", workers));
         registry
     })
-}
-
-fn pointed_at([first, second]: [&Server; 2], recipe: &str) -> String {
-    let here = |registry: &Server| format!("{} dbname=postgres", registry.host());
-    let recipe = recipe.replace("registry.internal dbname=ids", &here(first));
-    recipe.replace("registry2.internal dbname=ids", &here(second))
 }
 
 fn settings_for(registries: [&Server; 2]) -> String {

@@ -21,6 +21,7 @@ pub use load::Load;
 pub use patroni::{Etcd, Member};
 pub use portable::portable_script;
 pub use processes::{Stalled, children_of};
+pub use registry::pointed_at;
 pub use server::{Installation, Server};
 pub use session::Session;
 

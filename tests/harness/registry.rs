@@ -2,6 +2,13 @@
 
 use crate::{Installation, Server, arm_mocks, children_of, eventually};
 
+/// A recipe of the manual, with these two in place of its registries.
+pub fn pointed_at([first, second]: [&Server; 2], recipe: &str) -> String {
+    let here = |registry: &Server| format!("{} dbname=postgres", registry.host());
+    let recipe = recipe.replace("registry.internal dbname=ids", &here(first));
+    recipe.replace("registry2.internal dbname=ids", &here(second))
+}
+
 impl Server {
     /// A running registry whose pool is all 1024 nodes of the default layout.
     pub fn registry() -> Self {

@@ -1,6 +1,6 @@
 //! The recipes of docs/patroni.md, under Patroni. `make test-patroni` runs them.
 
-use harness::{Etcd, Member, Server, Session, documented, eventually};
+use harness::{Etcd, Member, Server, Session, documented, eventually, pointed_at};
 use std::collections::BTreeSet;
 
 const PAGE: &str = "docs/patroni.md";
@@ -78,9 +78,7 @@ fn members_with_one_configuration_never_repeat_an_id() {
     create_orders(&first);
     let mut second = Member::start(&etcd, "second", "");
     second.follow(&first);
-    let here = |registry: &Server| format!("{} dbname=postgres", registry.host());
-    let configure = configure.replace("registry.internal dbname=ids", &here(&registry));
-    first.shell(&configure.replace("registry2.internal dbname=ids", &here(&other)));
+    first.shell(&pointed_at([&registry, &other], &configure));
     for member in [&first, &second] {
         member.once("current_setting('pg_snowflake.worker_id', true) = 'lease'");
     }

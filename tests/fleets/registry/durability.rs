@@ -63,7 +63,7 @@ fn a_grant_survives_a_crash_though_the_caller_commits_asynchronously() {
 #[test]
 fn a_cancelled_wait_for_the_standby_warns_even_a_caller_that_hides_warnings() {
     let registry = Server::registry();
-    registry.reload("synchronous_standby_names = absent");
+    registry.require_standby("absent");
     let (mut admin, mut db) = (registry.connect(), registry.connect_with("user=fleet"));
     // The checkpointer is the process that makes the setting take effect.
     admin.run("CHECKPOINT");
