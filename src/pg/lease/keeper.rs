@@ -5,8 +5,8 @@
 
 use super::client::{Answer, Outcome, Question};
 use super::link::Link;
-use super::text;
-use crate::id::error::{Code, Error, Result, has_same_words};
+use super::news::News;
+use crate::id::error::{Error, Result};
 use crate::id::layout::Layout;
 use crate::id::lease::{Holding, Lease};
 use crate::id::settings::{
@@ -15,8 +15,8 @@ use crate::id::settings::{
 use crate::id::survey::Survey;
 use crate::pg::guc;
 use crate::pg::shared::{Annex, Shared};
+use crate::pg::sys::clock;
 use crate::pg::sys::libpq::Libpq;
-use crate::pg::sys::{clock, report};
 use std::sync::atomic::Ordering::SeqCst;
 
 const NAMES: [&str; 2] = [Registry::NAME, SecondRegistry::NAME];
@@ -135,24 +135,30 @@ impl Keeper {
         self.annex.with_leasing(self.shared, |generator, it| (it.holding, generator.reach_ms()))
     }
 
+    /// Of each registry, whether to ask it for a lease. Otherwise it is only surveyed.
+    fn where_to_apply(&self, home: Option<usize>, is_in_need: bool) -> Vec<bool> {
+        let has_conflict = self.conflict().is_some();
+        let preferred = home.filter(|_| !has_conflict).unwrap_or(0);
+        let is_pressing = is_in_need || self.links[preferred].has_refused;
+        let may_move = is_pressing && self.links[preferred].is_failing_or_slow() && !has_conflict;
+        let applies = |(index, link): (usize, &Link)| {
+            // Of two, each is surveyed before anything is taken from it.
+            let awaits_survey = self.links.len() == 2 && link.is_untried();
+            self.is_leasing && (index == preferred || may_move) && !awaits_survey
+        };
+        self.links.iter().enumerate().map(applies).collect()
+    }
+
     /// Gives the microseconds until there may be more to do.
     fn begin_what_is_due(&mut self, terms: &Terms, is_wanted: bool) -> i64 {
         let Terms { layout, datacenter, longest_ms } = *terms;
         let ((holding, reach_ms), clock) = (self.holding(), clock::now());
-        let (has_two, has_conflict) = (self.links.len() == 2, self.conflict().is_some());
-        let home = holding.lease().map(|_| self.home);
-        let preferred = home.filter(|_| !has_conflict).unwrap_or(0);
-        let is_pressing = is_wanted
-            || holding.is_running_out(longest_ms, reach_ms, clock)
-            || self.links[preferred].has_refused;
-        let may_move = is_pressing && self.links[preferred].is_failing_or_slow() && !has_conflict;
+        let (home, has_two) = (holding.lease().map(|_| self.home), self.links.len() == 2);
+        let is_in_need = is_wanted || holding.is_running_out(longest_ms, reach_ms, clock);
+        let choices = self.where_to_apply(home, is_in_need);
 
         let mut pause_us = LONGEST_SLEEP_US;
-        for (index, link) in self.links.iter_mut().enumerate() {
-            // Of two, each is surveyed before anything is taken from it.
-            let applies = self.is_leasing
-                && (index == preferred || may_move)
-                && !(has_two && link.is_untried());
+        for (index, (link, applies)) in self.links.iter_mut().zip(choices).enumerate() {
             let is_home = home == Some(index);
             let after_us = if is_home && !is_wanted { self.renew_after_us } else { 0 };
             let is_urgent = applies || self.outage_since_us.is_some();
@@ -243,30 +249,11 @@ impl Keeper {
         }
     }
 
-    /// For callers and the health check, and once for the log.
     fn publish(&mut self, bad_setting: Option<&Error>) {
-        let conflict = self.conflict();
-        let usable = &self.links[..self.links.len() - usize::from(conflict.is_some())];
-        let is_out = usable.iter().all(|link| link.failure.is_some());
-        let trouble_of = |link: &Link| match (link.setting, &link.failure, &link.survey) {
-            (_, Some(cause), _) if self.links.len() == 1 => Some(text::one_line(cause, 1)),
-            (name, Some(cause), _) => Some(format!("{name}: {}", text::one_line(cause, 2))),
-            (name, None, Some(None)) if self.links.len() == 2 => Some(format!(
-                "{name}: its pool can't be compared with the other until it is upgraded"
-            )),
-            _ => None,
-        };
-        let mut troubles: Vec<_> = usable.iter().filter_map(trouble_of).collect();
-        let unused = conflict.iter().filter(|_| is_out);
-        troubles.extend(unused.map(|why| format!("{} is not used, because {why}", NAMES[1])));
-        let trouble = bad_setting.map_or(troubles.join("; "), |error| error.message.clone());
-        let (failure, setback) = if is_out { (&*trouble, "") } else { ("", &*trouble) };
-        let news = [failure, setback, conflict.as_deref().unwrap_or_default()];
-
-        let now_us = clock::monotonic_us();
+        let news = News::of(&self.links, self.conflict(), bad_setting);
+        let (stored, now_us) = (news.stored(), clock::monotonic_us());
         let since_us = self.outage_since_us.unwrap_or(now_us);
-        self.outage_since_us = (is_out && self.is_leasing).then_some(since_us);
-        let stored = news.map(text::stored);
+        self.outage_since_us = (news.is_outage && self.is_leasing).then_some(since_us);
         let earlier = self.annex.with_outlook(self.shared, |leasing, outlook| {
             let earlier = [leasing.failure, outlook.setback, outlook.conflict];
             [leasing.failure, outlook.setback, outlook.conflict] = stored;
@@ -274,12 +261,7 @@ impl Keeper {
             self.outage_since_us.inspect(|&since_us| outlook.progress.note_outage(since_us));
             earlier
         });
-        let messages = ["could not lease a snowflake node", text::SETBACK, text::CONFLICT];
-        for index in (0..3).filter(|&index| !news[index].is_empty()) {
-            if !has_same_words(earlier[index], stored[index]) {
-                report::warn(Code::Warning.error(messages[index]).detail(text::cause(news[index])));
-            }
-        }
+        news.log_changes_since(earlier);
     }
 }
 

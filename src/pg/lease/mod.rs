@@ -5,6 +5,7 @@ mod client;
 mod health;
 mod keeper;
 mod link;
+mod news;
 mod text;
 mod worker;
 

@@ -1,0 +1,58 @@
+//! What the worker has to say of its registries, to callers, the health check and the log.
+
+use super::link::Link;
+use super::text;
+use crate::id::error::{Code, Error, has_same_words};
+use crate::id::settings::{SecondRegistry, Setting};
+use crate::pg::shared::FailureText;
+use crate::pg::sys::report;
+
+const MESSAGES: [&str; 3] = ["could not lease a snowflake node", text::SETBACK, text::CONFLICT];
+
+pub struct News {
+    /// Whether no registry would give a lease.
+    pub is_outage: bool,
+    /// The cause of each of [`MESSAGES`], or nothing.
+    causes: [String; 3],
+}
+
+impl News {
+    pub fn of(links: &[Link], conflict: Option<String>, bad_setting: Option<&Error>) -> Self {
+        let usable = &links[..links.len() - usize::from(conflict.is_some())];
+        let is_outage = usable.iter().all(|link| link.failure.is_some());
+        let mut troubles: Vec<_> =
+            usable.iter().filter_map(|link| trouble_of(link, links.len() == 2)).collect();
+        if is_outage && let Some(why) = &conflict {
+            troubles.push(format!("{} is not used, because {why}", SecondRegistry::NAME));
+        }
+        let trouble = bad_setting.map_or(troubles.join("; "), |error| error.message.clone());
+        let (failure, setback) =
+            if is_outage { (trouble, String::new()) } else { (String::new(), trouble) };
+        Self { is_outage, causes: [failure, setback, conflict.unwrap_or_default()] }
+    }
+
+    /// The failure, the setback and the conflict, for shared memory.
+    pub fn stored(&self) -> [FailureText; 3] {
+        self.causes.each_ref().map(|cause| text::stored(cause))
+    }
+
+    pub fn log_changes_since(&self, earlier: [FailureText; 3]) {
+        for ((message, cause), earlier) in MESSAGES.into_iter().zip(&self.causes).zip(earlier) {
+            if !cause.is_empty() && !has_same_words(earlier, text::stored(cause)) {
+                report::warn(Code::Warning.error(message).detail(text::cause(cause)));
+            }
+        }
+    }
+}
+
+fn trouble_of(link: &Link, is_one_of_two: bool) -> Option<String> {
+    let name = link.setting;
+    match (&link.failure, &link.survey) {
+        (Some(cause), _) if is_one_of_two => Some(format!("{name}: {}", text::one_line(cause, 2))),
+        (Some(cause), _) => Some(text::one_line(cause, 1)),
+        (None, Some(None)) if is_one_of_two => {
+            Some(format!("{name}: its pool can't be compared with the other until it is upgraded"))
+        }
+        (None, _) => None,
+    }
+}
