@@ -2,7 +2,7 @@
 
 use super::{NODE, SEVERITIES, leasing_from, nodes_ever_granted, renew};
 use crate::{NEXT, NOT_READY};
-use harness::{HOUR_MS, Load, Server, Session};
+use harness::{HOUR_MS, Load, Server, Session, eventually};
 
 const DATACENTER: &str = "SELECT datacenter_id FROM snowflake_decode(snowflake_next())";
 const IS_WELL: &str = "count(*) = 0 FROM snowflake_check()";
@@ -79,7 +79,11 @@ fn it_keeps_its_node_while_either_registry_comes_and_goes() {
 
     // A new worker knows whose lease it is, and so does one whose settings change places.
     server.end_lease_worker();
-    db.text(SEVERITIES);
+    // A check starts none within a quarter of a second of the last start.
+    eventually("a new worker", || {
+        db.text(SEVERITIES);
+        server.lease_worker().is_some()
+    });
     renew(&server, &mut db);
     server.configure(&(first.named_in("second_registry") + &second.named_in("registry")));
     (0..2).for_each(|_| renew(&server, &mut db));
