@@ -13,14 +13,8 @@ MODULE := pg_snowflake$(if $(filter 15,$(MAJOR)),.so,$(BUILT_SUFFIX))
 # One directory an installation, so that "sudo make install" finds its build and needs no cargo.
 BUILD := target/build/$(MAJOR)-$(shell $(PG_CONFIG) 2>/dev/null | cksum | cut -d' ' -f1)
 LIBRARY := $(BUILD)/$(MODULE)
-SCRIPT := $(BUILD)/pg_snowflake--$(VERSION).sql
-# With the folders, which change when a file is removed.
-SQL_SOURCES := $(shell find sql/*/) scripts/join-sql.sh
-REGISTRY_CONTROL := sql/registry/pg_snowflake_registry.control
-REGISTRY_SCRIPT := $(BUILD)/pg_snowflake_registry--$(VERSION).sql
-REGISTRY_FILES := sql/registry/schema.sql \
-	$(filter-out %/schema.sql %/rights.sql,$(sort $(wildcard sql/registry/*.sql))) sql/registry/rights.sql
-EARLIER_REGISTRIES := $(filter-out $(VERSION),$(shell sed 's/.*--\(.*\)\.sql/\1/' sql/upgrade/released.sha256))
+# Each of them is upgraded by the script that installs this version.
+EARLIER_VERSIONS := 0.1.0 0.2.0 0.3.0
 # Without a pg_config, these would be / and /extension.
 pg_dir = $(if $(PG_VERSION_TEXT),$(shell $(PG_CONFIG) --$1),$(error PG_CONFIG must name a pg_config, not "$(PG_CONFIG)"))
 LIBRARY_DIR = $(DESTDIR)$(call pg_dir,pkglibdir)
@@ -28,62 +22,58 @@ EXTENSION_DIR = $(DESTDIR)$(call pg_dir,sharedir)/extension
 
 TASKS := demo test test-upgrade test-matrix test-settings test-memcheck test-citus test-clients test-cron test-package test-patroni test-planner test-portable
 TASKS += test-arm test-image-volume lint lint-pg19 bench soak package
-.PHONY: all upgrade-script install install-registry portable install-portable uninstall clean $(TASKS)
+.PHONY: all install install-registry portable install-portable uninstall clean $(TASKS)
 .DELETE_ON_ERROR:
 
-all: $(LIBRARY) $(SCRIPT) upgrade-script $(REGISTRY_SCRIPT)
+all: $(LIBRARY)
 
 # RUST_TARGET and CARGO_FLAGS are for building for another processor.
 $(LIBRARY): $(CRATE)/Cargo.toml $(CRATE)/Cargo.lock build.rs $(shell find src -name '*.rs')
 	$(if $(filter 15 16 17 18 19,$(MAJOR)),,$(error PG_CONFIG must name the pg_config of PostgreSQL 15 to 19, not "$(PG_CONFIG)"))
 	@test -e "$$($(PG_CONFIG) --includedir-server)/postgres.h" || \
 		{ echo "The server's headers are missing: install postgresql-server-dev-$(MAJOR)." >&2; exit 1; }
-	@$(if $(filter --ignore-rust-version,$(CARGO_FLAGS)),:,scripts/need-rust.sh $(CRATE) $(MAJOR))
+	@$(if $(filter --ignore-rust-version,$(CARGO_FLAGS)),:,scripts/build/need-rust.sh $(CRATE) $(MAJOR))
 	PGRX_PG_CONFIG_PATH="$$(command -v $(PG_CONFIG))" cargo build --locked --release --lib \
 		--manifest-path $(CRATE)/Cargo.toml --target-dir target --no-default-features --features pg$(MAJOR) \
 		$(RUST_TARGET:%=--target %) $(CARGO_FLAGS)
 	mkdir -p $(BUILD)
 	cp target/$(RUST_TARGET:%=%/)release/libpg_snowflake$(BUILT_SUFFIX) $@
 
-$(SCRIPT): $(SQL_SOURCES)
-	mkdir -p $(BUILD)
-	{ printf '%s\n' '\echo Use "CREATE EXTENSION pg_snowflake" to load this file. \quit'; scripts/join-sql.sh native; } >$@
+# $(call install_scripts,EXTENSION,ARGUMENT OF sql.sh,VERSIONS THAT IT UPGRADES)
+define install_scripts
+umask 022; mkdir -p '$(EXTENSION_DIR)'
+umask 022; scripts/build/sql.sh $2 >'$(EXTENSION_DIR)/$1--$(VERSION).sql'
+cd '$(EXTENSION_DIR)' && for earlier in $3; do \
+	install -m 644 $1--$(VERSION).sql $1--$$earlier--$(VERSION).sql || exit; \
+done
+endef
 
-upgrade-script:
-	scripts/upgrade-script.sh
-
-$(REGISTRY_SCRIPT): $(SQL_SOURCES)
-	mkdir -p $(BUILD)
-	sed 's/^CREATE /CREATE OR REPLACE /; s/@version@/$(VERSION)/g' $(REGISTRY_FILES) >$@
-
-# This needs neither Rust nor the server's headers. The same script upgrades every earlier version.
-install-registry: $(REGISTRY_SCRIPT)
-	umask 022; mkdir -p '$(EXTENSION_DIR)'
-	install -m 644 $(REGISTRY_CONTROL) $(REGISTRY_SCRIPT) '$(EXTENSION_DIR)'
-	for earlier in $(EARLIER_REGISTRIES); do \
-		install -m 644 $(REGISTRY_SCRIPT) '$(EXTENSION_DIR)'/pg_snowflake_registry--$$earlier--$(VERSION).sql || exit; \
-	done
+# This needs neither Rust nor the server's headers.
+install-registry:
+	$(call install_scripts,pg_snowflake_registry,registry,$(filter-out 0.1.0,$(EARLIER_VERSIONS)))
+	install -m 644 sql/registry/pg_snowflake_registry.control '$(EXTENSION_DIR)'
 
 # The library is renamed into place, so that a running server never finds it missing or half written.
 install: all install-registry
 	umask 022; mkdir -p '$(LIBRARY_DIR)'
 	install -m 755 $(LIBRARY) '$(LIBRARY_DIR)/$(MODULE).new'
 	mv -f '$(LIBRARY_DIR)/$(MODULE).new' '$(LIBRARY_DIR)/$(MODULE)'
-	install -m 644 pg_snowflake.control $(SCRIPT) sql/pg_snowflake--*--*.sql '$(EXTENSION_DIR)'
+	$(call install_scripts,pg_snowflake,native,$(EARLIER_VERSIONS))
+	install -m 644 pg_snowflake.control '$(EXTENSION_DIR)'
 
 # These two need neither Rust nor the server's headers, and the first needs no PostgreSQL.
 SCHEMA = ids
 portable: export SCHEMA := $(SCHEMA)
 portable:
 	mkdir -p target/portable
-	scripts/portable.sh "$$SCHEMA" >target/portable/draft
+	scripts/build/sql.sh core "$$SCHEMA" >target/portable/draft
 	mv target/portable/draft target/portable/pg_snowflake.sql
+	scripts/build/sql.sh convert "$$SCHEMA" >target/portable/pg_snowflake_convert.sql
 
 install-portable:
 	@! grep -qs module_pathname '$(EXTENSION_DIR)/pg_snowflake.control' || \
 		{ echo "The native edition is installed there. If no database uses it, run make uninstall first." >&2; exit 1; }
-	umask 022; mkdir -p '$(EXTENSION_DIR)'
-	umask 022; scripts/portable.sh >'$(EXTENSION_DIR)/pg_snowflake--$(VERSION).sql'
+	$(call install_scripts,pg_snowflake,portable,$(filter-out 0.1.0 0.2.0,$(EARLIER_VERSIONS)))
 	umask 022; sed '/^module_pathname/d; s/^superuser = .*/superuser = false/' pg_snowflake.control >'$(EXTENSION_DIR)/pg_snowflake.control'
 
 uninstall:

@@ -139,7 +139,7 @@ use_postgres_from() {
     [[ " ${ALL_MAJORS[*]} " == *" $MAJOR "* ]] ||
         die "PostgreSQL $MAJOR is not supported; PG must be one of ${ALL_MAJORS[*]}"
     [[ $MAJOR != 19 ]] || CRATE=pg19
-    scripts/need-rust.sh "$CRATE" "$MAJOR"
+    scripts/build/need-rust.sh "$CRATE" "$MAJOR"
     local home=$WORK/$SOURCE-$MAJOR${3:-}
     BINDIR=$home/bin
     [[ $SOURCE == conda ]] || BINDIR=$home/usr/lib/postgresql/$MAJOR/bin

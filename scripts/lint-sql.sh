@@ -7,17 +7,16 @@ use_postgres_from apt "$(default_major)"
 [[ -e $("$PG_CONFIG" --pkglibdir)/plpgsql_check.so ]] ||
     unpack_packages "$WORK/apt-$MAJOR" "postgresql-$MAJOR-plpgsql-check"
 start_throwaway_server
-make --no-print-directory --silent install-registry PG_CONFIG="$BINDIR/pg_config" EXTENSION_DIR="$SERVER/registry"
 
 {
-    echo "SET check_function_bodies = off;"
     # The C functions become built-in ones that the planner never calls, so that no library is needed.
-    scripts/join-sql.sh native | sed -E "s/@extschema@/public/g; /^SELECT .*pg_extension_config_dump/d
-        s/LANGUAGE c (IMMUTABLE|STABLE|VOLATILE)/LANGUAGE internal/; s/ SUPPORT [a-z_]+//
+    scripts/build/sql.sh native | sed -E "s/@extschema@/public/g; s/ SUPPORT [a-z_.]+//
+        s/LANGUAGE c( IMMUTABLE| STABLE| VOLATILE)? /LANGUAGE internal /
         s/'MODULE_PATHNAME', '[a-z0-9_]+'/'int8in'/"
-    cat "$SERVER"/registry/pg_snowflake_registry--0.2.0--*.sql scripts/lint-sql.sql
+    scripts/build/sql.sh registry
+    cat scripts/lint-sql.sql
 } | "$BINDIR/psql" --no-psqlrc --quiet --single-transaction --set ON_ERROR_STOP=1 --set SHOW_CONTEXT=never --file -
 
 "$BINDIR/createdb" portable
-{ scripts/portable.sh ids && cat scripts/lint-sql.sql; } |
+{ scripts/build/sql.sh core ids && scripts/build/sql.sh convert ids && cat scripts/lint-sql.sql; } |
     "$BINDIR/psql" --no-psqlrc --quiet --single-transaction --set ON_ERROR_STOP=1 --set SHOW_CONTEXT=never --file - portable

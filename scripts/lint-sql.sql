@@ -23,9 +23,7 @@ BEGIN
             -- It takes every literal in quotes for text that is cast.
             sqlstate = '42804' AND detail LIKE 'cast "text" value%'
             -- It can't tell that a loop always returns, nor follow a row among several results.
-            OR sqlstate = '2F005' OR message LIKE 'composite OUT variable%'
-            -- Only retired helpers have parameters without names.
-            OR message LIKE 'unused parameter "$%'))
+            OR sqlstate = '2F005' OR message LIKE 'composite OUT variable%'))
           -- Its COMMIT is meant to fail.
           AND NOT (routine::text LIKE '%refuse_transaction_block()' AND message LIKE 'cannot commit%')
     LOOP

@@ -7,11 +7,10 @@ use_postgres
 need_packages shellcheck
 need_example_tools
 
-sha256sum --check --quiet sql/upgrade/released.sha256
 scripts/lint-sql.sh
 cargo fmt --all --check
 PGRX_PG_CONFIG_PATH=$PG_CONFIG cargo clippy --locked --manifest-path "$CRATE/Cargo.toml" --workspace --all-targets \
     --no-default-features --features "pg$MAJOR" -- --deny warnings
-shellcheck --external-sources --source-path=SCRIPTDIR scripts/*.sh .ci/run
+shellcheck --external-sources --source-path=SCRIPTDIR scripts/*.sh scripts/*/*.sh .ci/run
 (cd examples && "$VENV/bin/ruff" check && "$VENV/bin/ruff" format --check && "$VENV/bin/mypy")
 (cd examples/node && npm run --silent lint)

@@ -7,6 +7,7 @@ source "$(dirname "$0")/common.sh"
 RELEASES=(
     0.1.0=e63cf0f5c447bddcaee212d278b2045912ccb1a2
     0.2.0=f1b3efc511f36bffc8046a3d906965aeecb69167
+    0.3.0=9ff6e0833f805aa9bdbf1daff09f5340554dd13e
 )
 
 # build_release VERSION COMMIT DIRECTORY

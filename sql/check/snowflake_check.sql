@@ -1,7 +1,7 @@
 -- The health check.
 
 -- Other roles' sessions, which the caller's own settings say nothing about.
-CREATE FUNCTION snowflake_internal.setting_problems()
+CREATE OR REPLACE FUNCTION snowflake_internal.setting_problems()
     RETURNS TABLE (severity text, problem text, hint text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
@@ -24,7 +24,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.setting_problems() IS
     'Server-wide settings that a role or this database has a value for';
 
-CREATE FUNCTION snowflake_check() RETURNS TABLE (severity text, problem text, hint text)
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_check() RETURNS TABLE (severity text, problem text, hint text)
     LANGUAGE plpgsql VOLATILE PARALLEL RESTRICTED SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
@@ -40,4 +40,4 @@ BEGIN
                  WHERE srrelid = '@extschema@.snowflake_mark'::regclass;
 END
 $$;
-COMMENT ON FUNCTION snowflake_check() IS 'What stops snowflake_next(), or soon will; no rows if all is well';
+COMMENT ON FUNCTION @extschema@.snowflake_check() IS 'What stops snowflake_next(), or soon will; no rows if all is well';

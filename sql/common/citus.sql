@@ -1,4 +1,4 @@
-CREATE FUNCTION snowflake_internal.citus_tables() RETURNS TABLE (rel regclass, distributed_by smallint)
+CREATE OR REPLACE FUNCTION snowflake_internal.citus_tables() RETURNS TABLE (rel regclass, distributed_by smallint)
     LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN

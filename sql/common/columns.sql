@@ -1,5 +1,5 @@
 -- A name in another case, or with spaces around it, is taken if it can mean only one column.
-CREATE FUNCTION snowflake_internal.column_meant(tbl regclass, col name) RETURNS name
+CREATE OR REPLACE FUNCTION snowflake_internal.column_meant(tbl regclass, col name) RETURNS name
     LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE

@@ -2,7 +2,7 @@
 
 -- LOCK TABLE refuses other kinds of relation, and on a view it locks every table underneath too.
 -- Giving a relation to its own owner changes nothing, and takes ACCESS EXCLUSIVE on it alone.
-CREATE FUNCTION snowflake_internal.lock_statement(rel regclass, mode text) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.lock_statement(rel regclass, mode text) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT CASE WHEN relkind IN ('r', 'p') THEN format('LOCK TABLE ONLY %s IN %s MODE', rel, mode)
@@ -12,7 +12,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.lock_statement(regclass, text) IS
     'The statement that locks one relation and no other';
 
-CREATE FUNCTION snowflake_internal.lock_by(deadline timestamptz, rel regclass, mode text, callers_path text)
+CREATE OR REPLACE FUNCTION snowflake_internal.lock_by(deadline timestamptz, rel regclass, mode text, callers_path text)
     RETURNS void
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -28,7 +28,7 @@ COMMENT ON FUNCTION snowflake_internal.lock_by(timestamptz, regclass, text, text
 -- Whoever waits for a lock makes all later comers wait too. So one attempt waits only briefly, for
 -- all its locks together and for less than deadlock_timeout, and then gives them all back. It gives
 -- up with lock_not_available after the session's lock_timeout, or after a minute if there is none.
-CREATE FUNCTION snowflake_internal.lock_all(relations regclass[], mode text, callers_path text)
+CREATE OR REPLACE FUNCTION snowflake_internal.lock_all(relations regclass[], mode text, callers_path text)
     RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$

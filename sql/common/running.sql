@@ -2,7 +2,7 @@
 -- trigger, a CHECK, an index expression) that relies on the caller's. So a public function that runs
 -- such statements has no SET clause: it hands its search_path to a helper, which runs them here.
 -- The statement must not depend on the path. The SET clause puts ours back afterwards.
-CREATE FUNCTION snowflake_internal.run(statement text, callers_path text) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_internal.run(statement text, callers_path text) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
@@ -13,14 +13,14 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.run(text, text) IS
     'Runs a statement under the search_path of whoever called the extension';
 
-CREATE FUNCTION snowflake_internal.run_all(statements text[], path text) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_internal.run_all(statements text[], path text) RETURNS void
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT count(snowflake_internal.run(statement, path)) FROM unnest(statements) statement
 $$;
 COMMENT ON FUNCTION snowflake_internal.run_all(text[], text) IS 'Runs statements in order';
 
-CREATE FUNCTION snowflake_internal.query_value(query text, path text, OUT answer text)
+CREATE OR REPLACE FUNCTION snowflake_internal.query_value(query text, path text, OUT answer text)
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN

@@ -1,6 +1,6 @@
 -- Gathering the findings of a conversion.
 
-CREATE FUNCTION snowflake_internal.switch_findings(scope snowflake_internal.scoped_column[], path text)
+CREATE OR REPLACE FUNCTION snowflake_internal.switch_findings(scope snowflake_internal.scoped_column[], path text)
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -17,7 +17,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.switch_findings(snowflake_internal.scoped_column[], text) IS
     'What blocks the switch to snowflake_next(), or stops working after it';
 
-CREATE FUNCTION snowflake_internal.switch_warnings(scope snowflake_internal.scoped_column[], path text)
+CREATE OR REPLACE FUNCTION snowflake_internal.switch_warnings(scope snowflake_internal.scoped_column[], path text)
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -33,7 +33,7 @@ COMMENT ON FUNCTION snowflake_internal.switch_warnings(snowflake_internal.scoped
 
 -- Errors come first. It changes nothing, and raises for none of them. Unless `wants_warnings`, it skips
 -- the searches that can only warn.
-CREATE FUNCTION snowflake_internal.findings(
+CREATE OR REPLACE FUNCTION snowflake_internal.findings(
     scope snowflake_internal.scoped_column[], is_online boolean, will_switch boolean, callers_path text,
     wants_warnings boolean DEFAULT true)
     RETURNS SETOF snowflake_internal.finding
@@ -57,7 +57,7 @@ COMMENT ON FUNCTION snowflake_internal.findings(snowflake_internal.scoped_column
     'What blocks a conversion, or stops working after it';
 
 -- The one finding that can't wait until the tables are locked.
-CREATE FUNCTION snowflake_internal.refuse_lock_shortage(scope snowflake_internal.scoped_column[], refusal text) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_internal.refuse_lock_shortage(scope snowflake_internal.scoped_column[], refusal text) RETURNS void
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT snowflake_internal.report_findings(ARRAY(

@@ -1,6 +1,6 @@
 -- The course of a conversion in place, of one key or of many.
 
-CREATE FUNCTION snowflake_internal.is_converted(scope snowflake_internal.scoped_column[]) RETURNS boolean
+CREATE OR REPLACE FUNCTION snowflake_internal.is_converted(scope snowflake_internal.scoped_column[]) RETURNS boolean
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT NOT EXISTS (SELECT FROM unnest(scope) WHERE is_narrow)
@@ -9,7 +9,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.is_converted(snowflake_internal.scoped_column[]) IS 'Whether nothing is left to do';
 
 -- Converts the keys tbls[i].cols[i]. `subject` names them in a refusal.
-CREATE FUNCTION snowflake_internal.convert_in_place(tbls regclass[], cols name[], subject text, dry_run boolean, callers_path text)
+CREATE OR REPLACE FUNCTION snowflake_internal.convert_in_place(tbls regclass[], cols name[], subject text, dry_run boolean, callers_path text)
     RETURNS SETOF text
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
     -- A recreated view or index names its tablespace, unless that is the database's.

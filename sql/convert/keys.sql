@@ -1,6 +1,6 @@
 -- Keys that are unfit to take their values from snowflake_next().
 
-CREATE FUNCTION snowflake_internal.find_borrowed_key(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_borrowed_key(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -15,7 +15,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.find_borrowed_key(snowflake_internal.scoped_column[]) IS
     'Keys that take their values through a foreign key';
 
-CREATE FUNCTION snowflake_internal.find_custom_default(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_custom_default(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -26,7 +26,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.find_custom_default(snowflake_internal.scoped_column[]) IS
     'Keys whose default does more than draw from a sequence';
 
-CREATE FUNCTION snowflake_internal.find_doubtful_key(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_doubtful_key(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -40,7 +40,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.find_doubtful_key(snowflake_internal.scoped_column[]) IS
     'Columns that look more like a reference than a key';
 
-CREATE FUNCTION snowflake_internal.find_key_trigger(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_key_trigger(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
@@ -55,7 +55,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.find_key_trigger(snowflake_internal.scoped_column[]) IS
     'Triggers that give a key its values';
 
-CREATE FUNCTION snowflake_internal.find_negative_key(scope snowflake_internal.scoped_column[], path text)
+CREATE OR REPLACE FUNCTION snowflake_internal.find_negative_key(scope snowflake_internal.scoped_column[], path text)
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$

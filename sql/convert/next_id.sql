@@ -1,7 +1,7 @@
 -- What would reject the next ID, or collide with it.
 
 -- The tables in which a row with this ID could land, as the planner's pruning finds them.
-CREATE FUNCTION snowflake_internal.partitions_for_id(tbl regclass, col name, id bigint, path text) RETURNS regclass[]
+CREATE OR REPLACE FUNCTION snowflake_internal.partitions_for_id(tbl regclass, col name, id bigint, path text) RETURNS regclass[]
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
     SET enable_partition_pruning = on SET constraint_exclusion = off SET row_security = off
 AS $$
@@ -38,7 +38,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.partitions_for_id(regclass, name, bigint, text) IS
     'The partitions that could take an ID';
 
-CREATE FUNCTION snowflake_internal.find_no_partition(scope snowflake_internal.scoped_column[], next_id bigint, path text)
+CREATE OR REPLACE FUNCTION snowflake_internal.find_no_partition(scope snowflake_internal.scoped_column[], next_id bigint, path text)
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -54,7 +54,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.find_no_partition(snowflake_internal.scoped_column[], bigint, text) IS
     'Tables with no partition for the next ID';
 
-CREATE FUNCTION snowflake_internal.find_rejected_id(scope snowflake_internal.scoped_column[], next_id bigint, path text)
+CREATE OR REPLACE FUNCTION snowflake_internal.find_rejected_id(scope snowflake_internal.scoped_column[], next_id bigint, path text)
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -81,7 +81,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.find_rejected_id(snowflake_internal.scoped_column[], bigint, text) IS
     'Constraints, generated columns, indexes and policies that reject the next ID';
 
-CREATE FUNCTION snowflake_internal.find_higher_id(scope snowflake_internal.scoped_column[], next_id bigint, path text)
+CREATE OR REPLACE FUNCTION snowflake_internal.find_higher_id(scope snowflake_internal.scoped_column[], next_id bigint, path text)
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET row_security = off
 AS $$
@@ -111,7 +111,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.find_higher_id(snowflake_internal.scoped_column[], bigint, text) IS
     'Keys that hold a value above the next ID';
 
-CREATE FUNCTION snowflake_internal.preview_next_id(OUT next_id bigint, OUT failure snowflake_internal.finding)
+CREATE OR REPLACE FUNCTION snowflake_internal.preview_next_id(OUT next_id bigint, OUT failure snowflake_internal.finding)
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN

@@ -1,6 +1,6 @@
 -- The plans of online conversions. One that won't switch only widens.
 
-CREATE FUNCTION snowflake_internal.columns_meant(tbl regclass, cols name[]) RETURNS name[]
+CREATE OR REPLACE FUNCTION snowflake_internal.columns_meant(tbl regclass, cols name[]) RETURNS name[]
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
@@ -12,21 +12,21 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.columns_meant(regclass, name[]) IS 'The columns that a user means';
 
-CREATE FUNCTION snowflake_internal.scope_in_table(tbl regclass, cols name[]) RETURNS snowflake_internal.scoped_column[]
+CREATE OR REPLACE FUNCTION snowflake_internal.scope_in_table(tbl regclass, cols name[]) RETURNS snowflake_internal.scoped_column[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT snowflake_internal.scope_of(array_fill(tbl, ARRAY[cardinality(meant)]), meant) FROM snowflake_internal.columns_meant(tbl, cols) meant
 $$;
 COMMENT ON FUNCTION snowflake_internal.scope_in_table(regclass, name[]) IS 'The scope of some columns of one table';
 
-CREATE FUNCTION snowflake_internal.asked_columns(scope snowflake_internal.scoped_column[]) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.asked_columns(scope snowflake_internal.scoped_column[]) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT string_agg(label, ', ') FROM unnest(scope) WHERE rel = key_table
 $$;
 COMMENT ON FUNCTION snowflake_internal.asked_columns(snowflake_internal.scoped_column[]) IS 'The columns that were asked for, for messages';
 
-CREATE FUNCTION snowflake_internal.refusal(scope snowflake_internal.scoped_column[], will_switch boolean) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.refusal(scope snowflake_internal.scoped_column[], will_switch boolean) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT format(CASE WHEN will_switch THEN 'cannot convert %s to snowflake IDs' ELSE 'cannot widen %s' END,
@@ -34,7 +34,7 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.refusal(snowflake_internal.scoped_column[], boolean) IS 'The message with which a plan or a step refuses';
 
-CREATE FUNCTION snowflake_internal.online_plan(tbl regclass, cols name[], will_switch boolean, undo boolean, callers_path text)
+CREATE OR REPLACE FUNCTION snowflake_internal.online_plan(tbl regclass, cols name[], will_switch boolean, undo boolean, callers_path text)
     RETURNS TABLE (step integer, phase text, lock text, sql text)
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
     SET quote_all_identifiers = off

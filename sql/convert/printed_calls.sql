@@ -1,6 +1,6 @@
 -- The procedures that plans print. People save plans as migrations, so these calls are released.
 
-CREATE PROCEDURE snowflake_internal.convert_step(tbl regclass, col name, phase text, target text DEFAULT '')
+CREATE OR REPLACE PROCEDURE snowflake_internal.convert_step(tbl regclass, col name, phase text, target text DEFAULT '')
     LANGUAGE plpgsql
 AS $$
 BEGIN
@@ -9,7 +9,7 @@ END
 $$;
 COMMENT ON PROCEDURE snowflake_internal.convert_step(regclass, name, text, text) IS 'Runs one step of snowflake_convert_plan';
 
-CREATE PROCEDURE snowflake_internal.widen_step(tbl regclass, cols name[], phase text, target text DEFAULT '')
+CREATE OR REPLACE PROCEDURE snowflake_internal.widen_step(tbl regclass, cols name[], phase text, target text DEFAULT '')
     LANGUAGE plpgsql
 AS $$
 BEGIN
@@ -19,7 +19,7 @@ $$;
 COMMENT ON PROCEDURE snowflake_internal.widen_step(regclass, name[], text, text) IS 'Runs one step of snowflake_widen_plan';
 
 -- Only the guesses that 0.2.0 made can stop one of its plans.
-CREATE PROCEDURE snowflake_internal.run_step(tbl regclass, col name, phase text, target text DEFAULT '')
+CREATE OR REPLACE PROCEDURE snowflake_internal.run_step(tbl regclass, col name, phase text, target text DEFAULT '')
     LANGUAGE plpgsql
 AS $$
 BEGIN

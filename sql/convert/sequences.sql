@@ -2,7 +2,7 @@
 
 -- Code that may look a sequence up as it runs. The stored trees are sifted first, since printing one
 -- locks its table.
-CREATE FUNCTION snowflake_internal.late_bound_code() RETURNS TABLE (classid regclass, objid oid, code text)
+CREATE OR REPLACE FUNCTION snowflake_internal.late_bound_code() RETURNS TABLE (classid regclass, objid oid, code text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
 AS $$
@@ -31,7 +31,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.late_bound_code() IS 'Code that may name a sequence as text';
 
 -- A default that calls currval expects the key's value, and so does the table under a view's default.
-CREATE FUNCTION snowflake_internal.only_draws(classid oid, objid oid) RETURNS boolean
+CREATE OR REPLACE FUNCTION snowflake_internal.only_draws(classid oid, objid oid) RETURNS boolean
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT EXISTS (SELECT FROM pg_attrdef d JOIN pg_class c ON c.oid = adrelid
@@ -46,7 +46,7 @@ COMMENT ON FUNCTION snowflake_internal.only_draws(oid, oid) IS
 --   names: its code has the sequence's name;
 --   computes: its code works a sequence's name out, which may be this one.
 -- `is_harmless` is for a user that goes on as before if the sequence is kept, as far as can be seen.
-CREATE FUNCTION snowflake_internal.sequence_users(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.sequence_users(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (seq regclass, object text, how text, is_harmless boolean)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
@@ -89,7 +89,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.sequence_users(snowflake_internal.scoped_column[]) IS
     'What may still need the keys'' old sequences';
 
-CREATE FUNCTION snowflake_internal.find_block_sequence(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_block_sequence(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -101,7 +101,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.find_block_sequence(snowflake_internal.scoped_column[]) IS
     'Sequences from which a client may take blocks of IDs';
 
-CREATE FUNCTION snowflake_internal.find_sequence_user(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_sequence_user(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -121,7 +121,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.find_sequence_user(snowflake_internal.scoped_column[]) IS
     'What else uses the old sequences';
 
-CREATE FUNCTION snowflake_internal.find_lastval(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_lastval(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on

@@ -1,5 +1,5 @@
 -- No SET clause, so that it can hand on the caller's search_path.
-CREATE FUNCTION snowflake_convert(tbl regclass, col name, dry_run boolean DEFAULT false)
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_convert(tbl regclass, col name, dry_run boolean DEFAULT false)
     RETURNS SETOF text
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE
 AS $$
@@ -7,5 +7,5 @@ AS $$
                                       pg_catalog.current_setting('search_path'))
     FROM snowflake_internal.column_meant(tbl, col) key
 $$;
-COMMENT ON FUNCTION snowflake_convert(regclass, name, boolean) IS
+COMMENT ON FUNCTION @extschema@.snowflake_convert(regclass, name, boolean) IS
     'Moves a column to snowflake_next(), and returns the statements';

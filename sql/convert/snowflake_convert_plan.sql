@@ -1,4 +1,4 @@
-CREATE FUNCTION snowflake_convert_plan(tbl regclass, col name, undo boolean DEFAULT false)
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_convert_plan(tbl regclass, col name, undo boolean DEFAULT false)
     RETURNS TABLE (step integer, phase text, lock text, sql text)
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
 AS $$
@@ -7,5 +7,5 @@ BEGIN
         tbl, ARRAY[col], true, undo, pg_catalog.current_setting('search_path'));
 END
 $$;
-COMMENT ON FUNCTION snowflake_convert_plan(regclass, name, boolean) IS
+COMMENT ON FUNCTION @extschema@.snowflake_convert_plan(regclass, name, boolean) IS
     'The steps that move a column to snowflake_next() while its table is in use';

@@ -1,6 +1,6 @@
 -- The primary-key columns that draw from a sequence. An inherited one stands for the column that
 -- it comes from, since only that can be changed.
-CREATE FUNCTION snowflake_internal.keys_of(schema regnamespace, OUT tbls regclass[], OUT cols name[], OUT subject text)
+CREATE OR REPLACE FUNCTION snowflake_internal.keys_of(schema regnamespace, OUT tbls regclass[], OUT cols name[], OUT subject text)
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
 BEGIN
@@ -24,12 +24,12 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.keys_of(regnamespace) IS 'The keys that converting a schema converts';
 
 -- No SET clause, so that it can hand on the caller's search_path.
-CREATE FUNCTION snowflake_convert_schema(schema regnamespace, dry_run boolean DEFAULT false)
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_convert_schema(schema regnamespace, dry_run boolean DEFAULT false)
     RETURNS SETOF text
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE
 AS $$
     SELECT snowflake_internal.convert_in_place(tbls, cols, subject, dry_run, pg_catalog.current_setting('search_path'))
     FROM snowflake_internal.keys_of(schema)
 $$;
-COMMENT ON FUNCTION snowflake_convert_schema(regnamespace, boolean) IS
+COMMENT ON FUNCTION @extschema@.snowflake_convert_schema(regnamespace, boolean) IS
     'Moves the serial and identity primary keys of a schema to snowflake_next(), and returns the statements';

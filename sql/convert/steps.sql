@@ -1,6 +1,6 @@
 -- The order of an online conversion's steps.
 
-CREATE FUNCTION snowflake_internal.conversion_steps(scope snowflake_internal.scoped_column[], will_switch boolean, undo boolean)
+CREATE OR REPLACE FUNCTION snowflake_internal.conversion_steps(scope snowflake_internal.scoped_column[], will_switch boolean, undo boolean)
     RETURNS TABLE (step bigint, phase text, lock text, target text, build text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -13,7 +13,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.conversion_steps(snowflake_internal.scoped_column[], boolean, boolean) IS
     'The steps that an online conversion still needs';
 
-CREATE FUNCTION snowflake_internal.is_due(scope snowflake_internal.scoped_column[], will_switch boolean, phase text, target text)
+CREATE OR REPLACE FUNCTION snowflake_internal.is_due(scope snowflake_internal.scoped_column[], will_switch boolean, phase text, target text)
     RETURNS boolean
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$

@@ -1,6 +1,6 @@
 -- The switch, which gives the keys the default snowflake_next().
 
-CREATE FUNCTION snowflake_internal.unswitched_keys(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.unswitched_keys(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (rel regclass, attnum smallint, attname name, label text, key_table regclass,
                    kind text, expression text, seq regclass, default_id oid)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -12,7 +12,7 @@ COMMENT ON FUNCTION snowflake_internal.unswitched_keys(snowflake_internal.scoped
     'The keys that do not default to snowflake_next() yet';
 
 -- What becomes of the old sequences once no key draws from them.
-CREATE FUNCTION snowflake_internal.sequence_statements(scope snowflake_internal.scoped_column[]) RETURNS SETOF text
+CREATE OR REPLACE FUNCTION snowflake_internal.sequence_statements(scope snowflake_internal.scoped_column[]) RETURNS SETOF text
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH source AS MATERIALIZED (SELECT * FROM snowflake_internal.key_sources(scope) WHERE kind = 'serial'),
@@ -31,7 +31,7 @@ COMMENT ON FUNCTION snowflake_internal.sequence_statements(snowflake_internal.sc
 
 -- All that a conversion in place still needs, in the order of `step`. Once the columns are wide, that
 -- is the switch alone: the phases identity, default and sequence.
-CREATE FUNCTION snowflake_internal.conversion_statements(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.conversion_statements(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (step integer, phase text, sql text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

@@ -2,7 +2,7 @@
 -- plan that was made days ago can do no harm.
 
 -- `guesses_that_block` lists kinds of finding, or is NULL for all. Other guesses only warn.
-CREATE FUNCTION snowflake_internal.refuse_obstacles(
+CREATE OR REPLACE FUNCTION snowflake_internal.refuse_obstacles(
     scope snowflake_internal.scoped_column[], will_switch boolean, guesses_that_block text[], callers_path text) RETURNS void
     LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -18,7 +18,7 @@ COMMENT ON FUNCTION snowflake_internal.refuse_obstacles(snowflake_internal.scope
 
 -- This lock keeps out other steps and changes to the schema, but not writers. So all that can be
 -- worked out beforehand is worked out under it.
-CREATE FUNCTION snowflake_internal.locked_scope(tbl regclass, cols name[], callers_path text, OUT scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.locked_scope(tbl regclass, cols name[], callers_path text, OUT scope snowflake_internal.scoped_column[])
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -40,7 +40,7 @@ COMMENT ON FUNCTION snowflake_internal.locked_scope(regclass, name[], text) IS '
 
 -- One transaction of any step but a backfill. `afterwards` is what takes long, and so is to be run when
 -- that has ended.
-CREATE FUNCTION snowflake_internal.run_step_transaction(
+CREATE OR REPLACE FUNCTION snowflake_internal.run_step_transaction(
     tbl regclass, cols name[], will_switch boolean, guesses_that_block text[], phase text, target text, callers_path text,
     OUT afterwards text[], OUT is_done boolean)
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
@@ -97,7 +97,7 @@ COMMENT ON FUNCTION snowflake_internal.run_step_transaction(regclass, name[], bo
 
 -- PostgreSQL's own error for a COMMIT in a transaction block gives no cause. Inside a handler, a COMMIT
 -- fails anywhere, but only in such a block does it fail in the same words as under EXECUTE.
-CREATE PROCEDURE snowflake_internal.refuse_transaction_block()
+CREATE OR REPLACE PROCEDURE snowflake_internal.refuse_transaction_block()
     LANGUAGE plpgsql
 AS $$
 DECLARE
@@ -121,7 +121,7 @@ $$;
 COMMENT ON PROCEDURE snowflake_internal.refuse_transaction_block() IS 'Fails where a procedure cannot commit';
 
 -- A procedure that commits can have no SET clause.
-CREATE PROCEDURE snowflake_internal.take_step(
+CREATE OR REPLACE PROCEDURE snowflake_internal.take_step(
     tbl regclass, cols name[], will_switch boolean, guesses_that_block text[], phase text, target text)
     LANGUAGE plpgsql
 AS $$

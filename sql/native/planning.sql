@@ -1,46 +1,37 @@
 -- What lets the planner treat a query on snowflake_time(id) as one on id. See src/pg/planner.
 
-CREATE FUNCTION _snowflake_plan_time(request internal) RETURNS internal
+CREATE OR REPLACE FUNCTION @extschema@._snowflake_plan_time(request internal) RETURNS internal
     LANGUAGE c STABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'snowflake_plan_time_wrapper';
-COMMENT ON FUNCTION _snowflake_plan_time(internal) IS
+COMMENT ON FUNCTION @extschema@._snowflake_plan_time(internal) IS
     'Internal: tells the planner that a query calls snowflake_time';
 
-CREATE FUNCTION _snowflake_time_stand_in(id bigint) RETURNS timestamptz
+CREATE OR REPLACE FUNCTION @extschema@._snowflake_time_stand_in(id bigint) RETURNS timestamptz
     LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_time';
-COMMENT ON FUNCTION _snowflake_time_stand_in(bigint) IS
+COMMENT ON FUNCTION @extschema@._snowflake_time_stand_in(bigint) IS
     'Internal: stands for snowflake_time while min and max are planned. It is not really immutable';
-REVOKE ALL ON FUNCTION _snowflake_time_stand_in(bigint) FROM PUBLIC;
 
 -- One for each type, so that nobody's overload is a better match where a plan is sent on as text, as
 -- postgres_fdw does on a server that has 0.2.0.
-CREATE FUNCTION _snowflake_bound(at timestamptz, test text) RETURNS bigint
+CREATE OR REPLACE FUNCTION @extschema@._snowflake_bound(at timestamptz, test text) RETURNS bigint
     LANGUAGE c STABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_bound';
-CREATE FUNCTION _snowflake_bound(at timestamptz, test text, layout text) RETURNS bigint
+CREATE OR REPLACE FUNCTION @extschema@._snowflake_bound(at timestamptz, test text, layout text) RETURNS bigint
     LANGUAGE c IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_bound';
-CREATE FUNCTION _snowflake_bound(at timestamp, test text) RETURNS bigint
+CREATE OR REPLACE FUNCTION @extschema@._snowflake_bound(at timestamp, test text) RETURNS bigint
     LANGUAGE c STABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_bound';
-CREATE FUNCTION _snowflake_bound(at timestamp, test text, layout text) RETURNS bigint
+CREATE OR REPLACE FUNCTION @extschema@._snowflake_bound(at timestamp, test text, layout text) RETURNS bigint
     LANGUAGE c STABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_bound';
-CREATE FUNCTION _snowflake_bound(at date, test text) RETURNS bigint
+CREATE OR REPLACE FUNCTION @extschema@._snowflake_bound(at date, test text) RETURNS bigint
     LANGUAGE c STABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_bound';
-CREATE FUNCTION _snowflake_bound(at date, test text, layout text) RETURNS bigint
+CREATE OR REPLACE FUNCTION @extschema@._snowflake_bound(at date, test text, layout text) RETURNS bigint
     LANGUAGE c STABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_bound';
-COMMENT ON FUNCTION _snowflake_bound(timestamptz, text) IS 'Internal: a time as a bound on IDs';
-COMMENT ON FUNCTION _snowflake_bound(timestamptz, text, text) IS 'Internal: a time as a bound on IDs';
-COMMENT ON FUNCTION _snowflake_bound(timestamp, text) IS 'Internal: a time as a bound on IDs';
-COMMENT ON FUNCTION _snowflake_bound(timestamp, text, text) IS 'Internal: a time as a bound on IDs';
-COMMENT ON FUNCTION _snowflake_bound(date, text) IS 'Internal: a time as a bound on IDs';
-COMMENT ON FUNCTION _snowflake_bound(date, text, text) IS 'Internal: a time as a bound on IDs';
+COMMENT ON FUNCTION @extschema@._snowflake_bound(timestamptz, text) IS 'Internal: a time as a bound on IDs';
+COMMENT ON FUNCTION @extschema@._snowflake_bound(timestamptz, text, text) IS 'Internal: a time as a bound on IDs';
+COMMENT ON FUNCTION @extschema@._snowflake_bound(timestamp, text) IS 'Internal: a time as a bound on IDs';
+COMMENT ON FUNCTION @extschema@._snowflake_bound(timestamp, text, text) IS 'Internal: a time as a bound on IDs';
+COMMENT ON FUNCTION @extschema@._snowflake_bound(date, text) IS 'Internal: a time as a bound on IDs';
+COMMENT ON FUNCTION @extschema@._snowflake_bound(date, text, text) IS 'Internal: a time as a bound on IDs';
 
-CREATE FUNCTION _snowflake_day_is_unbroken(day date) RETURNS boolean
+CREATE OR REPLACE FUNCTION @extschema@._snowflake_day_is_unbroken(day date) RETURNS boolean
     LANGUAGE c STABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_day_is_unbroken';
-COMMENT ON FUNCTION _snowflake_day_is_unbroken(date) IS
+COMMENT ON FUNCTION @extschema@._snowflake_day_is_unbroken(date) IS
     'Internal: whether a day is one stretch of time in the session''s zone';
-
--- The planner puts these into anyone's query, so default privileges must not withhold them.
-GRANT EXECUTE ON FUNCTION
-    _snowflake_bound(timestamptz, text), _snowflake_bound(timestamptz, text, text),
-    _snowflake_bound(timestamp, text), _snowflake_bound(timestamp, text, text),
-    _snowflake_bound(date, text), _snowflake_bound(date, text, text),
-    _snowflake_day_is_unbroken(date)
-    TO PUBLIC;

@@ -1,7 +1,7 @@
 -- Adding one slice to a table.
 
 -- A regclass prints bare if our search_path finds it, as it does a temporary table.
-CREATE FUNCTION snowflake_internal.full_name(rel regclass) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.full_name(rel regclass) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT identity FROM pg_identify_object('pg_class'::regclass, rel, 0)
@@ -9,7 +9,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.full_name(regclass) IS
     'A name that means this relation under any search_path';
 
-CREATE FUNCTION snowflake_internal.begin_slicing(tbl regclass, dry_run boolean,
+CREATE OR REPLACE FUNCTION snowflake_internal.begin_slicing(tbl regclass, dry_run boolean,
     OUT schema regnamespace, OUT base_name text)
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -29,7 +29,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.begin_slicing(regclass, boolean) IS
     'Checks that a table can be sliced, and keeps others from changing its partitions';
 
-CREATE FUNCTION snowflake_internal.is_name_free(schema regnamespace, slice_name text) RETURNS boolean
+CREATE OR REPLACE FUNCTION snowflake_internal.is_name_free(schema regnamespace, slice_name text) RETURNS boolean
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -47,7 +47,7 @@ COMMENT ON FUNCTION snowflake_internal.is_name_free(regnamespace, text) IS
     'Whether a slice can have this name; refuses one that is too long';
 
 -- Nobody watches a scheduled call, so a name that is taken or too long must not stop it.
-CREATE FUNCTION snowflake_internal.free_name(schema regnamespace, base_name text, suffix text) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.free_name(schema regnamespace, base_name text, suffix text) RETURNS text
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -70,7 +70,7 @@ COMMENT ON FUNCTION snowflake_internal.free_name(regnamespace, text, text) IS
     'A qualified name for a new slice, shortened and numbered as needed';
 
 -- ATTACH would find such rows too, but only after it has locked everyone out of the partition.
-CREATE FUNCTION snowflake_internal.default_holding(tbl regclass, low bigint, high bigint, callers_path text)
+CREATE OR REPLACE FUNCTION snowflake_internal.default_holding(tbl regclass, low bigint, high bigint, callers_path text)
     RETURNS regclass
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET row_security = off
 AS $$
@@ -96,7 +96,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.default_holding(regclass, bigint, bigint, text) IS
     'The table''s default partition, if the caller sees that it has rows in this range of IDs';
 
-CREATE FUNCTION snowflake_internal.attach_slice(
+CREATE OR REPLACE FUNCTION snowflake_internal.attach_slice(
     tbl regclass, qualified text, low bigint, high bigint, callers_path text) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
     SET search_path = pg_catalog, pg_temp SET default_tablespace = ''

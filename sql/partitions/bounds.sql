@@ -1,6 +1,6 @@
 -- What the catalogs say about partitions. Nothing here locks a user's table.
 
-CREATE FUNCTION snowflake_internal.partition_ranges(tbl regclass) RETURNS TABLE (part regclass, ids numrange)
+CREATE OR REPLACE FUNCTION snowflake_internal.partition_ranges(tbl regclass) RETURNS TABLE (part regclass, ids numrange)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     -- MINVALUE and MAXVALUE match no digits, and so leave that end open.
@@ -13,7 +13,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.partition_ranges(regclass) IS
     'The IDs that each partition takes';
 
-CREATE FUNCTION snowflake_internal.partition_key(tbl regclass) RETURNS name
+CREATE OR REPLACE FUNCTION snowflake_internal.partition_key(tbl regclass) RETURNS name
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT a.attname
@@ -24,7 +24,7 @@ COMMENT ON FUNCTION snowflake_internal.partition_key(regclass) IS
     'The one bigint column on which a table is range-partitioned, or NULL';
 
 -- A tick need not begin on a round time, so the first ID of midnight can decode to the evening before.
-CREATE FUNCTION snowflake_internal.bound_time(bound numeric) RETURNS timestamptz
+CREATE OR REPLACE FUNCTION snowflake_internal.bound_time(bound numeric) RETURNS timestamptz
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET timezone = 'UTC'
 AS $$
 DECLARE

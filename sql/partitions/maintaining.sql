@@ -1,6 +1,6 @@
 -- One attempt at maintenance, and the half of it that creates.
 
-CREATE FUNCTION snowflake_internal.extend_partitions(
+CREATE OR REPLACE FUNCTION snowflake_internal.extend_partitions(
     tbl regclass, schema regnamespace, base_name text, step interval, ahead interval, keep interval,
     dry_run boolean, callers_path text)
     RETURNS TABLE (action text, partition text, ids numrange, detail text)
@@ -34,7 +34,7 @@ COMMENT ON FUNCTION snowflake_internal.extend_partitions(
 
 -- One function, so that its caller gets no row until both halves have finished. The
 -- lock_timeout is the longest that the application can queue behind one of their requests.
-CREATE FUNCTION snowflake_internal.maintain_once(
+CREATE OR REPLACE FUNCTION snowflake_internal.maintain_once(
     tbl regclass, schema regnamespace, base_name text, step interval, ahead interval, keep interval,
     detach boolean, dry_run boolean, will_retry boolean, callers_path text)
     RETURNS TABLE (action text, partition text, ids numrange, detail text)

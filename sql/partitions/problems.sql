@@ -1,6 +1,6 @@
 -- The part of snowflake_check() that looks at partitioned tables.
 
-CREATE FUNCTION snowflake_internal.tables_sliced_for(id bigint) RETURNS SETOF regclass
+CREATE OR REPLACE FUNCTION snowflake_internal.tables_sliced_for(id bigint) RETURNS SETOF regclass
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT c.oid
@@ -24,7 +24,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.tables_sliced_for(bigint) IS
     'The tables that are range-partitioned on a snowflake default and can be sent this ID';
 
-CREATE FUNCTION snowflake_internal.partition_problems() RETURNS TABLE (severity text, problem text, hint text)
+CREATE OR REPLACE FUNCTION snowflake_internal.partition_problems() RETURNS TABLE (severity text, problem text, hint text)
     LANGUAGE plpgsql STABLE PARALLEL UNSAFE
     SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' SET datestyle = 'ISO' SET lock_timeout = '1ms'
 AS $$

@@ -1,6 +1,6 @@
 -- What snowflake_maintain_partitions() refuses before it changes anything.
 
-CREATE FUNCTION snowflake_internal.refuse_negative(argument text, span interval) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_internal.refuse_negative(argument text, span interval) RETURNS void
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
@@ -19,7 +19,7 @@ COMMENT ON FUNCTION snowflake_internal.refuse_negative(text, interval) IS
 
 -- Under REPEATABLE READ, queries on the catalogs see the past, in which a table that has since been
 -- detached for keeping is still a partition to drop. pg_partition_tree sees the present.
-CREATE FUNCTION snowflake_internal.refuse_stale_partitions(tbl regclass) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_internal.refuse_stale_partitions(tbl regclass) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN

@@ -1,6 +1,6 @@
 -- Dropping or detaching the partitions that have expired.
 
-CREATE FUNCTION snowflake_internal.retire_partition(tbl regclass, part regclass, detach boolean, callers_path text)
+CREATE OR REPLACE FUNCTION snowflake_internal.retire_partition(tbl regclass, part regclass, detach boolean, callers_path text)
     RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -26,7 +26,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.retire_partition(regclass, regclass, boolean, text) IS
     'Drops or detaches one partition';
 
-CREATE FUNCTION snowflake_internal.timeout_used() RETURNS numeric
+CREATE OR REPLACE FUNCTION snowflake_internal.timeout_used() RETURNS numeric
     LANGUAGE sql VOLATILE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT coalesce(extract(epoch FROM clock_timestamp() - statement_timestamp())
@@ -36,7 +36,7 @@ COMMENT ON FUNCTION snowflake_internal.timeout_used() IS
     'The share of statement_timeout that has passed, or 0 if there is none';
 
 -- A failure becomes a row, except that a busy lock is raised if the caller will try again.
-CREATE FUNCTION snowflake_internal.retire_partitions(
+CREATE OR REPLACE FUNCTION snowflake_internal.retire_partitions(
     tbl regclass, keep interval, detach boolean, dry_run boolean, will_retry boolean, callers_path text)
     RETURNS TABLE (action text, partition text, ids numrange, detail text)
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp

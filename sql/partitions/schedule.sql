@@ -1,7 +1,7 @@
 -- Which slices snowflake_maintain_partitions() creates, and which partitions it retires.
 
 -- IDs from an old sequence are small numbers, which decode to the first moments of the epoch.
-CREATE FUNCTION snowflake_internal.is_legacy_bound(bound numeric) RETURNS boolean
+CREATE OR REPLACE FUNCTION snowflake_internal.is_legacy_bound(bound numeric) RETURNS boolean
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT bound IS NULL OR bound <= @extschema@.snowflake_min(epoch + interval '24 hours')
@@ -10,7 +10,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.is_legacy_bound(numeric) IS
     'Whether a lower bound is MINVALUE or within a day of the epoch';
 
-CREATE FUNCTION snowflake_internal.missing_slices(tbl regclass, step interval, ahead interval, keep interval)
+CREATE OR REPLACE FUNCTION snowflake_internal.missing_slices(tbl regclass, step interval, ahead interval, keep interval)
     RETURNS TABLE (suffix text, ids numrange)
     LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET timezone = 'UTC'
 AS $$
@@ -54,7 +54,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.missing_slices(regclass, interval, interval, interval) IS
     'The slices that a table lacks, oldest first';
 
-CREATE FUNCTION snowflake_internal.expired_partitions(tbl regclass, keep interval)
+CREATE OR REPLACE FUNCTION snowflake_internal.expired_partitions(tbl regclass, keep interval)
     RETURNS TABLE (part regclass, ids numrange)
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET timezone = 'UTC'
 AS $$
@@ -70,7 +70,7 @@ COMMENT ON FUNCTION snowflake_internal.expired_partitions(regclass, interval) IS
 
 -- A script that draws from every sequence marks both words as set. A real shape also has the
 -- version of its format, from bit 59 up.
-CREATE FUNCTION snowflake_internal.is_layout_remembered() RETURNS boolean
+CREATE OR REPLACE FUNCTION snowflake_internal.is_layout_remembered() RETURNS boolean
     LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT epoch.is_called AND shape.is_called AND shape.last_value >> 59 > 0

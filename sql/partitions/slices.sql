@@ -2,7 +2,7 @@
 
 -- Bound n is origin + n * step. Adding `shift` first and taking it off afterwards keeps bounds on
 -- the last day of their months. The slices that end by `start` are skipped.
-CREATE FUNCTION snowflake_internal.slices(
+CREATE OR REPLACE FUNCTION snowflake_internal.slices(
     origin timestamptz, shift interval, step interval, start timestamptz, stop timestamptz)
     RETURNS TABLE (suffix text, slice_stop timestamptz, low bigint, high bigint)
     LANGUAGE plpgsql STABLE PARALLEL SAFE
@@ -58,7 +58,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.slices(timestamptz, interval, interval, timestamptz, timestamptz) IS
     'The name suffixes and ID ranges of time slices';
 
-CREATE FUNCTION snowflake_internal.is_whole_months(step interval) RETURNS boolean
+CREATE OR REPLACE FUNCTION snowflake_internal.is_whole_months(step interval) RETURNS boolean
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT step = date_trunc('month', step)
@@ -66,7 +66,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.is_whole_months(interval) IS 'Whether a step has no days or time';
 
 -- Midnight of 1 March in Berlin is 28 February in UTC, and a month after that is 28 March.
-CREATE FUNCTION snowflake_internal.refuse_drifting_months(start timestamptz, stop timestamptz, step interval)
+CREATE OR REPLACE FUNCTION snowflake_internal.refuse_drifting_months(start timestamptz, stop timestamptz, step interval)
     RETURNS void
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

@@ -1,4 +1,4 @@
-CREATE FUNCTION snowflake_internal.create_partitions(
+CREATE OR REPLACE FUNCTION snowflake_internal.create_partitions(
     tbl regclass, start timestamptz, stop timestamptz, step interval, callers_path text) RETURNS SETOF regclass
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
@@ -44,7 +44,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.create_partitions(regclass, timestamptz, timestamptz, interval, text) IS
     'The work of snowflake_create_partitions';
 
-CREATE FUNCTION snowflake_create_partitions(
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_create_partitions(
     tbl regclass, start timestamptz, stop timestamptz, step interval) RETURNS SETOF regclass
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
 AS $$
@@ -53,5 +53,5 @@ BEGIN
         tbl, start, stop, step, pg_catalog.current_setting('search_path'));
 END
 $$;
-COMMENT ON FUNCTION snowflake_create_partitions(regclass, timestamptz, timestamptz, interval) IS
+COMMENT ON FUNCTION @extschema@.snowflake_create_partitions(regclass, timestamptz, timestamptz, interval) IS
     'Creates the missing time slices of a table that is range-partitioned on its ID';

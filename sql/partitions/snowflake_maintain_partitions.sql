@@ -1,4 +1,4 @@
-CREATE FUNCTION snowflake_internal.maintain_partitions(
+CREATE OR REPLACE FUNCTION snowflake_internal.maintain_partitions(
     tbl regclass, step interval, ahead interval, keep interval, detach boolean, dry_run boolean, callers_path text)
     RETURNS TABLE (action text, partition text, start timestamptz, stop timestamptz, detail text)
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
@@ -56,7 +56,7 @@ COMMENT ON FUNCTION snowflake_internal.maintain_partitions(
     regclass, interval, interval, interval, boolean, boolean, text) IS
     'The work of snowflake_maintain_partitions';
 
-CREATE FUNCTION snowflake_maintain_partitions(
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_maintain_partitions(
     tbl regclass, step interval, ahead interval, keep interval DEFAULT NULL,
     detach boolean DEFAULT false, dry_run boolean DEFAULT false)
     RETURNS TABLE (action text, partition text, start timestamptz, stop timestamptz, detail text)
@@ -67,5 +67,5 @@ BEGIN
         tbl, step, ahead, keep, detach, dry_run, pg_catalog.current_setting('search_path'));
 END
 $$;
-COMMENT ON FUNCTION snowflake_maintain_partitions(regclass, interval, interval, interval, boolean, boolean) IS
+COMMENT ON FUNCTION @extschema@.snowflake_maintain_partitions(regclass, interval, interval, interval, boolean, boolean) IS
     'Creates the coming time slices of a table, and drops or detaches those that have expired';

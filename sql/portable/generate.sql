@@ -6,18 +6,18 @@
 -- SF000. That frees the lock at once, and setval is not rolled back.
 
 -- Exact, though it goes through floating point, which is faster than numeric.
-CREATE FUNCTION snowflake_internal.clock_ms() RETURNS bigint
+CREATE OR REPLACE FUNCTION snowflake_internal.clock_ms() RETURNS bigint
     LANGUAGE sql VOLATILE PARALLEL SAFE
     RETURN (date_part('epoch', clock_timestamp()) * 1000000)::bigint / 1000;
 COMMENT ON FUNCTION snowflake_internal.clock_ms IS 'The clock, in Unix milliseconds';
 
-CREATE FUNCTION snowflake_internal.suits_clock(mark bigint, settings snowflake_internal.settings) RETURNS boolean
+CREATE OR REPLACE FUNCTION snowflake_internal.suits_clock(mark bigint, settings snowflake_internal.settings) RETURNS boolean
     LANGUAGE sql VOLATILE PARALLEL SAFE
     RETURN mark - snowflake_internal.clock_ms() <@ int8range(1 - (settings).layout.tick_ms, 1 + CASE (settings).on_clock_rollback
         WHEN 'continue' THEN greatest((settings).max_drift_ms, (settings).max_clock_rollback_ms) ELSE (settings).max_drift_ms END);
 COMMENT ON FUNCTION snowflake_internal.suits_clock IS 'Whether a tick is neither over nor too far ahead';
 
-CREATE FUNCTION snowflake_internal.id_in_tick(mark bigint, place bigint, settings snowflake_internal.settings) RETURNS bigint
+CREATE OR REPLACE FUNCTION snowflake_internal.id_in_tick(mark bigint, place bigint, settings snowflake_internal.settings) RETURNS bigint
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN ((mark - (settings).layout.epoch_ms) / (settings).layout.tick_ms << (settings).layout.time_shift)
          | (place << (settings).layout.sequence_shift)
@@ -26,7 +26,7 @@ CREATE FUNCTION snowflake_internal.id_in_tick(mark bigint, place bigint, setting
 COMMENT ON FUNCTION snowflake_internal.id_in_tick IS 'This node''s ID at a place in the tick that starts at a time';
 
 -- The settings are one argument, so that the stamp that is compared and the node that is used agree.
-CREATE FUNCTION snowflake_internal.id_drawn(mark bigint, stamp bigint, drawn bigint, settings snowflake_internal.settings)
+CREATE OR REPLACE FUNCTION snowflake_internal.id_drawn(mark bigint, stamp bigint, drawn bigint, settings snowflake_internal.settings)
     RETURNS bigint
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN CASE WHEN stamp = (settings).stamp
@@ -36,17 +36,17 @@ CREATE FUNCTION snowflake_internal.id_drawn(mark bigint, stamp bigint, drawn big
 COMMENT ON FUNCTION snowflake_internal.id_drawn IS 'The ID for a draw from the count, or NULL if the draw is not in the open tick';
 
 -- Not random(), which would disturb a caller who has set a seed.
-CREATE FUNCTION snowflake_internal.first_place(now_ms bigint, settings snowflake_internal.settings) RETURNS bigint
+CREATE OR REPLACE FUNCTION snowflake_internal.first_place(now_ms bigint, settings snowflake_internal.settings) RETURNS bigint
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN hashint8(now_ms) & CASE (settings).sequence_start WHEN 'zero' THEN 0 ELSE least(255, (settings).layout.max_sequence / 2) END;
 COMMENT ON FUNCTION snowflake_internal.first_place IS 'Where the sequence starts in a new tick';
 
-CREATE FUNCTION snowflake_internal.tick_start(ms bigint, layout snowflake_internal.layout) RETURNS bigint
+CREATE OR REPLACE FUNCTION snowflake_internal.tick_start(ms bigint, layout snowflake_internal.layout) RETURNS bigint
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN CASE (layout).tick_ms WHEN 1 THEN ms ELSE ms - (ms - (layout).epoch_ms) % (layout).tick_ms END;
 COMMENT ON FUNCTION snowflake_internal.tick_start IS 'The start of the tick that holds a time from the epoch on';
 
-CREATE FUNCTION snowflake_internal.is_stored_exactly(layout snowflake_internal.layout) RETURNS boolean
+CREATE OR REPLACE FUNCTION snowflake_internal.is_stored_exactly(layout snowflake_internal.layout) RETURNS boolean
     LANGUAGE sql VOLATILE PARALLEL SAFE
     RETURN pg_sequence_last_value('@extschema@.snowflake_layout_shape') = (layout).shape
        AND pg_sequence_last_value('@extschema@.snowflake_layout_epoch') = (layout).epoch_ms;
@@ -54,7 +54,7 @@ COMMENT ON FUNCTION snowflake_internal.is_stored_exactly IS 'Whether the layout'
 
 -- What open_tick would do when the clock has simply moved on, in one expression. A quiet database comes
 -- here for every ID.
-CREATE FUNCTION snowflake_internal.open_present_tick(now_ms bigint, settings snowflake_internal.settings) RETURNS bigint
+CREATE OR REPLACE FUNCTION snowflake_internal.open_present_tick(now_ms bigint, settings snowflake_internal.settings) RETURNS bigint
     LANGUAGE sql VOLATILE PARALLEL UNSAFE
     RETURN CASE WHEN pg_sequence_last_value('@extschema@.snowflake_mark') < snowflake_internal.tick_start(now_ms, (settings).layout)
                  AND pg_sequence_last_value('snowflake_internal.count') < snowflake_internal.tick_start(now_ms, (settings).layout) * 65536
@@ -70,7 +70,7 @@ COMMENT ON FUNCTION snowflake_internal.open_present_tick IS
 
 -- A SET clause would be a large part of each call's cost. So this has no operator, and no name that
 -- the search_path could change.
-CREATE FUNCTION snowflake_next() RETURNS bigint
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_next() RETURNS bigint
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SECURITY DEFINER
 AS $$
 DECLARE
@@ -105,7 +105,7 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION snowflake_internal.require_count(count integer) RETURNS integer
+CREATE OR REPLACE FUNCTION snowflake_internal.require_count(count integer) RETURNS integer
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
@@ -118,13 +118,14 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.require_count IS 'Refuses a negative size of batch';
 
 -- In SQL, and with the series in a select list, because only that streams.
-CREATE FUNCTION snowflake_next_batch(count integer) RETURNS SETOF bigint
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_next_batch(count integer) RETURNS SETOF bigint
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE
-BEGIN ATOMIC
-    SELECT @extschema@.snowflake_next() FROM (SELECT generate_series(1, snowflake_internal.require_count(count))) turns;
-END;
+AS $$
+    SELECT @extschema@.snowflake_next()
+    FROM (SELECT pg_catalog.generate_series(1, snowflake_internal.require_count(count))) turns
+$$;
 
-CREATE FUNCTION snowflake_current() RETURNS bigint
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_current() RETURNS bigint
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN

@@ -1,19 +1,19 @@
 -- Layouts and their times. Nothing that reads IDs has an exception handler, which a parallel query forbids.
 
 -- Whole days apart, since an interval is multiplied in floating point.
-CREATE FUNCTION snowflake_internal.from_unix_ms(ms bigint) RETURNS timestamptz
+CREATE OR REPLACE FUNCTION snowflake_internal.from_unix_ms(ms bigint) RETURNS timestamptz
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
     RETURN timezone(interval '0', timestamp 'epoch' + ms / 86400000 * interval '1 day' + ms % 86400000 * interval '1 ms');
 COMMENT ON FUNCTION snowflake_internal.from_unix_ms IS 'A Unix time in milliseconds, as a timestamptz';
 
-CREATE FUNCTION snowflake_internal.iso_time(ms bigint) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.iso_time(ms bigint) RETURNS text
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
     RETURN rtrim(rtrim(to_char(timezone(interval '0', snowflake_internal.from_unix_ms(ms)),
                                'YYYY-MM-DD"T"HH24:MI:SS.MS'), '0'), '.') || 'Z';
 COMMENT ON FUNCTION snowflake_internal.iso_time IS 'A Unix time in milliseconds, in ISO 8601';
 
 -- The library knows more spellings of an epoch and of a tick. Those give NULL here.
-CREATE FUNCTION snowflake_internal.epoch_in_ms(epoch text) RETURNS bigint
+CREATE OR REPLACE FUNCTION snowflake_internal.epoch_in_ms(epoch text) RETURNS bigint
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -36,7 +36,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.epoch_in_ms IS 'A layout''s epoch, or NULL if it is unclear';
 
-CREATE FUNCTION snowflake_internal.tick_in_ms(tick text) RETURNS bigint
+CREATE OR REPLACE FUNCTION snowflake_internal.tick_in_ms(tick text) RETURNS bigint
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT substring(tick FROM '^([0-9]{1,9}) ?[a-z]+$')::bigint * CASE regexp_replace(tick, '^[0-9]+ ?', '')
@@ -45,7 +45,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.tick_in_ms IS 'A layout''s tick, or NULL if it is unclear';
 
 -- The shape is as snowflake_layout_shape holds it. A field that is absent holds only 0.
-CREATE FUNCTION snowflake_internal.layout_of(epoch_ms bigint, tick_ms bigint, fields text[], widths integer[])
+CREATE OR REPLACE FUNCTION snowflake_internal.layout_of(epoch_ms bigint, tick_ms bigint, fields text[], widths integer[])
     RETURNS snowflake_internal.layout
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -79,20 +79,20 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.layout_of IS 'The layout with these parts, or NULL if there can be none';
 
-CREATE FUNCTION snowflake_internal.presets() RETURNS snowflake_internal.layout[]
+CREATE OR REPLACE FUNCTION snowflake_internal.presets() RETURNS snowflake_internal.layout[]
     LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT array_agg(snowflake_internal.layout_of(epoch::bigint, snowflake_internal.tick_in_ms(tick), fields, widths) ORDER BY name)
-    FROM snowflake_internal.layout_presets()
+    FROM snowflake_internal._layout_presets()
 $$;
 COMMENT ON FUNCTION snowflake_internal.presets IS 'The presets, in the order of preset_names';
 
-CREATE FUNCTION snowflake_internal.preset_names() RETURNS text[]
+CREATE OR REPLACE FUNCTION snowflake_internal.preset_names() RETURNS text[]
     LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$ SELECT array_agg(name ORDER BY name) FROM snowflake_internal.layout_presets() $$;
+AS $$ SELECT array_agg(name ORDER BY name) FROM snowflake_internal._layout_presets() $$;
 COMMENT ON FUNCTION snowflake_internal.preset_names IS 'The names of the presets';
 
-CREATE FUNCTION snowflake_internal.require_short(what text, typed text) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.require_short(what text, typed text) RETURNS text
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
@@ -106,7 +106,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.require_short IS 'Refuses text that is too long to parse';
 
 -- The planner calls this once for a literal, except within snowflake_decode, which it can't inline.
-CREATE FUNCTION snowflake_internal.layout_named(typed text) RETURNS snowflake_internal.layout
+CREATE OR REPLACE FUNCTION snowflake_internal.layout_named(typed text) RETURNS snowflake_internal.layout
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -117,7 +117,7 @@ DECLARE
     tick_ms bigint;
 BEGIN
     IF layout.shape IS NULL THEN
-        parts := snowflake_internal.layout_parts(snowflake_internal.require_short('layout text', typed) COLLATE "C");
+        parts := snowflake_internal._layout_parts(snowflake_internal.require_short('layout text', typed) COLLATE "C");
         epoch_ms := snowflake_internal.epoch_in_ms(parts.epoch);
         tick_ms := snowflake_internal.tick_in_ms(parts.tick);
         layout := snowflake_internal.layout_of(epoch_ms, tick_ms, parts.fields, parts.widths);
@@ -138,7 +138,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.layout_named IS 'The layout that text stands for';
 
-CREATE FUNCTION snowflake_internal.shape_fields(shape bigint, OUT fields text[], OUT widths integer[])
+CREATE OR REPLACE FUNCTION snowflake_internal.shape_fields(shape bigint, OUT fields text[], OUT widths integer[])
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT array_agg(('{time,datacenter,worker,sequence}'::text[])[byte / 64 + 1] ORDER BY shift DESC),
@@ -147,7 +147,7 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.shape_fields IS 'The fields of a stored shape, from high to low';
 
-CREATE FUNCTION snowflake_internal.layout_text(layout snowflake_internal.layout) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.layout_text(layout snowflake_internal.layout) RETURNS text
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT format('epoch=%s tick=%sms %s', snowflake_internal.iso_time(layout.epoch_ms), layout.tick_ms,

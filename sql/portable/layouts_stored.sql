@@ -1,6 +1,6 @@
 -- The layout that a database remembers, as src/id/layout/stored.rs keeps it, but without seals.
 
-CREATE FUNCTION snowflake_internal.remembered_layout(configured snowflake_internal.layout) RETURNS snowflake_internal.layout
+CREATE OR REPLACE FUNCTION snowflake_internal.remembered_layout(configured snowflake_internal.layout) RETURNS snowflake_internal.layout
     LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -38,7 +38,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.remembered_layout IS
     'The layout of this database''s IDs, or NULL. It sees through a margin on a preset or on the given layout';
 
-CREATE FUNCTION snowflake_internal.layout_in_use() RETURNS snowflake_internal.layout
+CREATE OR REPLACE FUNCTION snowflake_internal.layout_in_use() RETURNS snowflake_internal.layout
     LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
@@ -50,7 +50,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.layout_in_use IS 'The layout of the functions that take none';
 
-CREATE FUNCTION snowflake_internal.require_layout(layout snowflake_internal.layout) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_internal.require_layout(layout snowflake_internal.layout) RETURNS void
     LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -68,7 +68,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.require_layout IS 'Refuses if another layout is remembered';
 
 -- An interruption after any of the writes leaves either this layout or none.
-CREATE FUNCTION snowflake_internal.remember_layout(layout snowflake_internal.layout) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_internal.remember_layout(layout snowflake_internal.layout) RETURNS void
     LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT snowflake_internal.require_layout(layout);

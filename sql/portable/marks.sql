@@ -1,11 +1,11 @@
 -- What the owner can do to the generator.
 
-CREATE FUNCTION snowflake_internal.close_tick(settings snowflake_internal.settings) RETURNS bigint
+CREATE OR REPLACE FUNCTION snowflake_internal.close_tick(settings snowflake_internal.settings) RETURNS bigint
     LANGUAGE sql VOLATILE PARALLEL UNSAFE
     RETURN setval('snowflake_internal.stamp', (settings).stamp >> 42 << 42);
 COMMENT ON FUNCTION snowflake_internal.close_tick IS 'Stores a stamp that keeps the node, but is no settings'' own';
 
-CREATE FUNCTION snowflake_advance(id bigint) RETURNS void
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_advance(id bigint) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -35,7 +35,7 @@ EXCEPTION WHEN SQLSTATE 'SF000' THEN
 END
 $$;
 
-CREATE FUNCTION snowflake_reset(forget_layout boolean DEFAULT false) RETURNS void
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_reset(forget_layout boolean DEFAULT false) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN

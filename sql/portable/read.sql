@@ -1,6 +1,6 @@
 -- The arithmetic of reading IDs, as in src/id/layout/mod.rs.
 
-CREATE FUNCTION snowflake_internal.time_of(id bigint, layout snowflake_internal.layout) RETURNS timestamptz
+CREATE OR REPLACE FUNCTION snowflake_internal.time_of(id bigint, layout snowflake_internal.layout) RETURNS timestamptz
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
@@ -15,7 +15,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.time_of IS 'The time of an ID';
 
-CREATE FUNCTION snowflake_internal.fields_of(id bigint, layout snowflake_internal.layout,
+CREATE OR REPLACE FUNCTION snowflake_internal.fields_of(id bigint, layout snowflake_internal.layout,
     OUT created_at timestamptz, OUT datacenter_id integer, OUT worker_id integer, OUT sequence integer)
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -29,7 +29,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.fields_of IS 'The fields of an ID';
 
 -- An interval from the year 2000 holds every finite time, and gives its seconds exactly.
-CREATE FUNCTION snowflake_internal.tick_at(at timestamptz, later_us integer, layout snowflake_internal.layout) RETURNS bigint
+CREATE OR REPLACE FUNCTION snowflake_internal.tick_at(at timestamptz, later_us integer, layout snowflake_internal.layout) RETURNS bigint
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -41,7 +41,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.tick_at IS 'The tick that holds a time, or -1 before the epoch';
 
-CREATE FUNCTION snowflake_internal.fit(name text, value integer, greatest_value bigint) RETURNS bigint
+CREATE OR REPLACE FUNCTION snowflake_internal.fit(name text, value integer, greatest_value bigint) RETURNS bigint
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
@@ -54,7 +54,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.fit IS 'Refuses a value that its field can''t hold';
 
-CREATE FUNCTION snowflake_internal.id_of(
+CREATE OR REPLACE FUNCTION snowflake_internal.id_of(
     created_at timestamptz, datacenter_id integer, worker_id integer, sequence integer, layout snowflake_internal.layout)
     RETURNS bigint
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -77,7 +77,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.id_of IS 'The ID with these fields';
 
-CREATE FUNCTION snowflake_internal.tick_bound(at timestamptz, is_last boolean, layout snowflake_internal.layout) RETURNS bigint
+CREATE OR REPLACE FUNCTION snowflake_internal.tick_bound(at timestamptz, is_last boolean, layout snowflake_internal.layout) RETURNS bigint
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -89,7 +89,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.tick_bound IS 'The first or last ID of the tick that holds a time';
 
-CREATE FUNCTION snowflake_internal.period_bound(period tstzrange, is_last boolean, layout snowflake_internal.layout) RETURNS bigint
+CREATE OR REPLACE FUNCTION snowflake_internal.period_bound(period tstzrange, is_last boolean, layout snowflake_internal.layout) RETURNS bigint
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -102,7 +102,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.period_bound IS 'The first or last ID of a period, or 0 and -1 if it has none';
 
-CREATE FUNCTION snowflake_internal.layout_facts(it snowflake_internal.layout,
+CREATE OR REPLACE FUNCTION snowflake_internal.layout_facts(it snowflake_internal.layout,
     OUT layout text, OUT epoch timestamptz, OUT expires_at timestamptz, OUT nodes bigint, OUT ids_per_second double precision)
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

@@ -1,11 +1,11 @@
 -- The settings are the body of the function snowflake_internal.settings(). There no session can override
 -- them, no script that changes sequences reaches them, and the planner makes constants of them.
 
-CREATE FUNCTION snowflake_internal.setting_choice(name text, typed text, VARIADIC choices text[]) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.setting_choice(name text, typed text, VARIADIC choices text[]) RETURNS text
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    choice CONSTANT text := lower(snowflake_internal.as_ascii(snowflake_internal.require_short(name, typed)) COLLATE "C");
+    choice CONSTANT text := lower(snowflake_internal._as_ascii(snowflake_internal.require_short(name, typed)) COLLATE "C");
 BEGIN
     IF choice <> ALL (choices) THEN
         RAISE invalid_parameter_value USING MESSAGE = format('%s "%s" is not one of the choices', name, typed),
@@ -16,7 +16,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.setting_choice IS 'The value of a setting that is one of a few words';
 
-CREATE FUNCTION snowflake_internal.setting_ms(name text, duration interval) RETURNS bigint
+CREATE OR REPLACE FUNCTION snowflake_internal.setting_ms(name text, duration interval) RETURNS bigint
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
@@ -28,7 +28,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.setting_ms IS 'The value of a setting that is a duration';
 
-CREATE FUNCTION snowflake_configure(
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_configure(
     worker_id integer DEFAULT NULL, datacenter_id integer DEFAULT NULL, layout text DEFAULT NULL,
     max_drift interval DEFAULT NULL, on_clock_rollback text DEFAULT NULL, max_clock_rollback interval DEFAULT NULL,
     sequence_start text DEFAULT NULL)
@@ -70,4 +70,4 @@ BEGIN
     PERFORM snowflake_internal.close_tick(new) WHERE new.stamp IS DISTINCT FROM old.stamp;
 END
 $$;
-COMMENT ON FUNCTION snowflake_configure IS 'Sets this database''s node, layout and clock settings; NULL leaves one as it is';
+COMMENT ON FUNCTION @extschema@.snowflake_configure IS 'Sets this database''s node, layout and clock settings; NULL leaves one as it is';

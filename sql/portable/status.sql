@@ -1,6 +1,6 @@
 -- The generator as a conversion, the health check and a monitoring system see it.
 
-CREATE FUNCTION _snowflake_preview() RETURNS bigint
+CREATE OR REPLACE FUNCTION @extschema@._snowflake_preview() RETURNS bigint
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -12,7 +12,7 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION _snowflake_problems() RETURNS TABLE (severity text, problem text, hint text)
+CREATE OR REPLACE FUNCTION @extschema@._snowflake_problems() RETURNS TABLE (severity text, problem text, hint text)
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -37,7 +37,7 @@ END
 $$;
 
 -- Nothing is counted, since that would slow every call. A standby can't read an unlogged sequence.
-CREATE FUNCTION _snowflake_status(
+CREATE OR REPLACE FUNCTION @extschema@._snowflake_status(
     OUT datacenter_id integer, OUT worker_id integer, OUT worker_id_source text, OUT layout text,
     OUT last_id bigint, OUT ahead_of_clock_ms bigint, OUT ids_issued bigint, OUT waits bigint,
     OUT clock_rollbacks bigint, OUT expires_at timestamptz)
@@ -59,4 +59,4 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION _snowflake_lease_until() RETURNS timestamptz VOLATILE PARALLEL SAFE RETURN NULL::timestamptz;
+CREATE OR REPLACE FUNCTION @extschema@._snowflake_lease_until() RETURNS timestamptz VOLATILE PARALLEL SAFE RETURN NULL::timestamptz;

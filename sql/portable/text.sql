@@ -1,11 +1,11 @@
 -- IDs as text, as in src/id/text.rs.
 
-CREATE FUNCTION snowflake_internal.digits_of(format text) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.digits_of(format text) RETURNS text
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
     CASE (CASE WHEN format COLLATE "C" IN ('base62', 'base32') THEN format
-               ELSE lower(snowflake_internal.as_ascii(snowflake_internal.require_short('format name', format)) COLLATE "C") END)
+               ELSE lower(snowflake_internal._as_ascii(snowflake_internal.require_short('format name', format)) COLLATE "C") END)
         WHEN 'base62' THEN RETURN '0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz';
         WHEN 'base32' THEN RETURN '0123456789ABCDEFGHJKMNPQRSTVWXYZ';
         ELSE RAISE invalid_parameter_value USING
@@ -15,7 +15,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.digits_of IS 'The alphabet of a text format';
 
-CREATE FUNCTION snowflake_to_text(id bigint, format text DEFAULT 'base62') RETURNS text
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_to_text(id bigint, format text DEFAULT 'base62') RETURNS text
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -35,12 +35,12 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION snowflake_from_text(text text, format text DEFAULT 'base62') RETURNS bigint
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_from_text(text text, format text DEFAULT 'base62') RETURNS bigint
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     hint CONSTANT text := 'Pass the format that snowflake_to_text() was given.';
-    meant text COLLATE "C" := snowflake_internal.as_ascii(snowflake_internal.require_short('snowflake ID text', text));
+    meant text COLLATE "C" := snowflake_internal._as_ascii(snowflake_internal.require_short('snowflake ID text', text));
     digits CONSTANT text COLLATE "C" := snowflake_internal.digits_of(format);
     base CONSTANT integer := length(digits);
     digit integer;

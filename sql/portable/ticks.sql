@@ -1,7 +1,7 @@
 -- Opening a tick when something is unusual: a burst, a clock that is behind, new settings, a restore or a script.
 
 -- pg_sequence_last_value gives NULL after a RESTART, even one WITH a value.
-CREATE FUNCTION snowflake_internal.value_of(sequence regclass) RETURNS bigint
+CREATE OR REPLACE FUNCTION snowflake_internal.value_of(sequence regclass) RETURNS bigint
     LANGUAGE plpgsql VOLATILE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -16,7 +16,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.value_of IS 'What a sequence holds, even if it was never drawn from';
 
 -- Each of the two knows it, so that either can be restarted.
-CREATE FUNCTION snowflake_internal.latest_ms() RETURNS bigint
+CREATE OR REPLACE FUNCTION snowflake_internal.latest_ms() RETURNS bigint
     LANGUAGE sql VOLATILE PARALLEL SAFE
     RETURN greatest(snowflake_internal.value_of('@extschema@.snowflake_mark'), snowflake_internal.value_of('snowflake_internal.count') >> 16);
 COMMENT ON FUNCTION snowflake_internal.latest_ms IS 'A time that no ID so far exceeds';
@@ -24,7 +24,7 @@ COMMENT ON FUNCTION snowflake_internal.latest_ms IS 'A time that no ID so far ex
 -- A dump of the schema alone has the settings, but a copy that is made from it must not have the node.
 -- So the stamp's high bits, which no script's margin reaches, must be the settings' own. If the stamp was
 -- restarted, a count that has been in a tick will do.
-CREATE FUNCTION snowflake_internal.has_node(settings snowflake_internal.settings) RETURNS boolean
+CREATE OR REPLACE FUNCTION snowflake_internal.has_node(settings snowflake_internal.settings) RETURNS boolean
     LANGUAGE sql VOLATILE PARALLEL SAFE
     RETURN (settings).worker_id IS NOT NULL AND CASE snowflake_internal.value_of('snowflake_internal.stamp') >> 42
         WHEN 0 THEN snowflake_internal.value_of('snowflake_internal.count') >> 42 > 0
@@ -32,12 +32,12 @@ CREATE FUNCTION snowflake_internal.has_node(settings snowflake_internal.settings
 COMMENT ON FUNCTION snowflake_internal.has_node IS 'Whether snowflake_configure has given this database a node';
 
 -- A burst can be max_drift ahead when the clock steps back by as much, and that is absorbed.
-CREATE FUNCTION snowflake_internal.is_behind(lead_ms bigint, settings snowflake_internal.settings) RETURNS boolean
+CREATE OR REPLACE FUNCTION snowflake_internal.is_behind(lead_ms bigint, settings snowflake_internal.settings) RETURNS boolean
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN lead_ms > 2 * (settings).max_drift_ms;
 COMMENT ON FUNCTION snowflake_internal.is_behind IS 'Whether on_clock_rollback applies, with the IDs this far ahead';
 
-CREATE FUNCTION snowflake_internal.next_tick(latest_ms bigint, now_ms bigint, settings snowflake_internal.settings) RETURNS bigint
+CREATE OR REPLACE FUNCTION snowflake_internal.next_tick(latest_ms bigint, now_ms bigint, settings snowflake_internal.settings) RETURNS bigint
     LANGUAGE plpgsql VOLATILE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -75,7 +75,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.next_tick IS 'The start of the tick to open next, or an error if none may be opened';
 
 -- pg_sleep goes by the wall clock, so a step back prolongs it. The short waits of a burst spin instead.
-CREATE FUNCTION snowflake_internal.wait_for_clock(ms bigint) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_internal.wait_for_clock(ms bigint) RETURNS void
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -92,7 +92,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.wait_for_clock IS 'Waits this long, but no more than a second';
 
-CREATE FUNCTION snowflake_internal.open_tick(seen_mark bigint) RETURNS bigint
+CREATE OR REPLACE FUNCTION snowflake_internal.open_tick(seen_mark bigint) RETURNS bigint
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -154,7 +154,7 @@ COMMENT ON FUNCTION snowflake_internal.open_tick IS
 
 -- A script that adds a margin to one sequence after another must not stop the generator halfway. Then
 -- the mark is still our own, or has moved by as much as the epoch. A restore ends with a foreign mark.
-CREATE FUNCTION snowflake_internal.mend_layout(settings snowflake_internal.settings) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_internal.mend_layout(settings snowflake_internal.settings) RETURNS void
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN

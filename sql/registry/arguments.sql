@@ -1,6 +1,5 @@
-
 -- Holders parse the layout in full. This reads only enough to keep nodes that don't fit out of the pool.
-CREATE FUNCTION snowflake_registry._node_bits(layout text, OUT datacenter integer, OUT worker integer)
+CREATE OR REPLACE FUNCTION snowflake_registry._node_bits(layout text, OUT datacenter integer, OUT worker integer)
     LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -16,7 +15,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_registry._node_bits IS 'Internal: the widths of a layout''s node fields';
 
-CREATE FUNCTION snowflake_registry._require_range(argument text, numbers int4range) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_registry._require_range(argument text, numbers int4range) RETURNS void
     LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
@@ -28,7 +27,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_registry._require_range IS 'Internal: refuses a range that holds no number';
 
-CREATE FUNCTION snowflake_registry._fit_range(argument text, numbers int4range, bits integer) RETURNS int8range
+CREATE OR REPLACE FUNCTION snowflake_registry._fit_range(argument text, numbers int4range, bits integer) RETURNS int8range
     LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE

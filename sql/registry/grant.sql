@@ -1,9 +1,8 @@
-
 -- Every grant that a holder can name once ended the node's record. So an end beyond the record, inside the
 -- latest grant, or inside another holder's unbroken run of grants, proves that commits were lost. The claim is
 -- bounded as a request is, or a holder could use up a node for ever. A node that was removed before any grant
 -- may be another registry's.
-CREATE FUNCTION snowflake_registry._note_lost_commits(INOUT node snowflake_registry._nodes, claimant text, held_until_ms bigint)
+CREATE OR REPLACE FUNCTION snowflake_registry._note_lost_commits(INOUT node snowflake_registry._nodes, claimant text, held_until_ms bigint)
     LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
@@ -30,7 +29,7 @@ COMMENT ON FUNCTION snowflake_registry._note_lost_commits IS 'Internal: protects
 
 -- A procedure that commits can't be SECURITY DEFINER, so this does the writing for it, and a holder
 -- needs no right to the tables. With no node to give, it leaves granted_from_ms NULL.
-CREATE FUNCTION snowflake_registry._grant_with_token(
+CREATE OR REPLACE FUNCTION snowflake_registry._grant_with_token(
     token uuid, holder text, cluster_name text, from_ms bigint, until_ms bigint, within_datacenter integer,
     INOUT datacenter_id integer, INOUT worker_id integer, INOUT granted_until_ms bigint,
     OUT granted_from_ms bigint, OUT layout text, OUT may_keep_lease boolean)
@@ -104,7 +103,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_registry._grant_with_token IS 'Internal: the work of lease_with_token, not yet committed';
 
-CREATE FUNCTION snowflake_registry._grant(
+CREATE OR REPLACE FUNCTION snowflake_registry._grant(
     holder text, from_ms bigint, until_ms bigint, within_datacenter integer,
     INOUT datacenter_id integer, INOUT worker_id integer, INOUT granted_until_ms bigint,
     OUT granted_from_ms bigint, OUT layout text)

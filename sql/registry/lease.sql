@@ -1,10 +1,9 @@
-
 -- This is a procedure so that it can commit: a function's grant could be rolled back after the caller
 -- had it. That rules out a SET clause, so every name is qualified.
 --
 -- Never overload it: the documented GRANT names it without arguments, and so does _check_request. A
 -- new procedure needs a new name, and must accept the roles that may call this one.
-CREATE PROCEDURE snowflake_registry.lease(
+CREATE OR REPLACE PROCEDURE snowflake_registry.lease(
     holder text, from_ms bigint, until_ms bigint,
     within_datacenter integer DEFAULT NULL,
     INOUT datacenter_id integer DEFAULT NULL,
@@ -34,7 +33,7 @@ COMMENT ON PROCEDURE snowflake_registry.lease IS
     'Grants or extends a node for an interval of ID time. Discard a grant that comes with a warning';
 
 -- It begins as lease does, for the same reasons.
-CREATE PROCEDURE snowflake_registry.lease_with_token(
+CREATE OR REPLACE PROCEDURE snowflake_registry.lease_with_token(
     token uuid, holder text, cluster_name text, from_ms bigint, until_ms bigint,
     within_datacenter integer DEFAULT NULL,
     INOUT datacenter_id integer DEFAULT NULL,

@@ -1,10 +1,9 @@
-
-CREATE FUNCTION snowflake_registry._now_ms() RETURNS bigint
+CREATE OR REPLACE FUNCTION snowflake_registry._now_ms() RETURNS bigint
     LANGUAGE sql VOLATILE
     RETURN pg_catalog.floor(extract(epoch FROM pg_catalog.clock_timestamp()) * 1000);
 COMMENT ON FUNCTION snowflake_registry._now_ms IS 'Internal: the registry''s clock, in Unix milliseconds';
 
-CREATE VIEW snowflake_registry.nodes AS
+CREATE OR REPLACE VIEW snowflake_registry.nodes AS
     SELECT datacenter_id, worker_id,
            CASE WHEN NOT in_pool THEN 'removed'
                 WHEN granted_until_ms < snowflake_registry._now_ms() THEN 'free'
@@ -16,7 +15,7 @@ CREATE VIEW snowflake_registry.nodes AS
     FROM snowflake_registry._nodes;
 COMMENT ON VIEW snowflake_registry.nodes IS 'Who holds, or last held, each node';
 
-CREATE VIEW snowflake_registry.status AS
+CREATE OR REPLACE VIEW snowflake_registry.status AS
     SELECT count(*) FILTER (WHERE state = 'free') AS free_nodes,
            count(*) FILTER (WHERE state = 'leased') AS leased_nodes,
            max(lost_commits_at) AS lost_commits_at

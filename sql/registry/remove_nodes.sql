@@ -1,5 +1,4 @@
-
-CREATE FUNCTION snowflake_registry.remove_nodes(datacenters int4range, workers int4range) RETURNS integer
+CREATE OR REPLACE FUNCTION snowflake_registry.remove_nodes(datacenters int4range, workers int4range) RETURNS integer
     LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE

@@ -1,5 +1,4 @@
-
-CREATE FUNCTION snowflake_registry._check_request(holder text, from_ms bigint, until_ms bigint) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_registry._check_request(holder text, from_ms bigint, until_ms bigint) RETURNS void
     LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -27,7 +26,7 @@ $$;
 COMMENT ON FUNCTION snowflake_registry._check_request IS
     'Internal: refuses a stranger, and a request that would waste a node';
 
-CREATE FUNCTION snowflake_registry._refuse(within_datacenter integer, may_keep_lease boolean) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_registry._refuse(within_datacenter integer, may_keep_lease boolean) RETURNS void
     LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
@@ -40,7 +39,7 @@ COMMENT ON FUNCTION snowflake_registry._refuse IS 'Internal: the error for want 
 
 -- Servers call this, so its arguments and columns never change. The pool has each node as
 -- datacenter * 2^31 + worker, and includes a removed one until its last grant has ended.
-CREATE FUNCTION snowflake_registry._survey(from_ms bigint, within_datacenter integer,
+CREATE OR REPLACE FUNCTION snowflake_registry._survey(from_ms bigint, within_datacenter integer,
     OUT layout text, OUT free_nodes bigint, OUT pool int8multirange)
     LANGUAGE plpgsql VOLATILE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET lock_timeout = '5s'
 AS $$

@@ -1,5 +1,4 @@
-
-CREATE FUNCTION snowflake_registry.withhold_nodes(duration interval) RETURNS integer
+CREATE OR REPLACE FUNCTION snowflake_registry.withhold_nodes(duration interval) RETURNS integer
     LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE

@@ -1,6 +1,6 @@
 -- Where snowflake_tail() could lose a row, and can tell.
 
-CREATE FUNCTION snowflake_internal.refuse_blind_session() RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_internal.refuse_blind_session() RETURNS void
     LANGUAGE plpgsql STABLE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
@@ -17,7 +17,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.refuse_blind_session() IS 'Refuses a session that cannot see writers, or what they commit';
 
-CREATE FUNCTION snowflake_internal.refuse_rows_from_elsewhere(tables oid[]) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_internal.refuse_rows_from_elsewhere(tables oid[]) RETURNS void
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
 DECLARE
@@ -38,7 +38,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.refuse_rows_from_elsewhere(oid[]) IS 'Refuses tables whose writers are on another server';
 
 -- A relative with no default is harmless, since an insert into it must supply the ID.
-CREATE FUNCTION snowflake_internal.refuse_other_keys(tbl regclass, tables oid[], col name) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_internal.refuse_other_keys(tbl regclass, tables oid[], col name) RETURNS void
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
 DECLARE
@@ -71,7 +71,7 @@ COMMENT ON FUNCTION snowflake_internal.refuse_other_keys(regclass, oid[], name) 
 
 -- The generator itself is ahead of the clock in a burst, and after the clock steps back. It is asked only
 -- when the clock is not enough, so that a table can be read to its end while generating fails.
-CREATE FUNCTION snowflake_internal.refuse_future_id(id bigint, place text, hint text) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_internal.refuse_future_id(id bigint, place text, hint text) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN

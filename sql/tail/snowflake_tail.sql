@@ -8,7 +8,7 @@
 
 -- The block is left by an exception, which frees the locks of the read. Otherwise a writer that went on
 -- to alter the table would wait for us, while we waited for it.
-CREATE FUNCTION snowflake_internal.peek(query text, callers_path text, OUT answer bigint)
+CREATE OR REPLACE FUNCTION snowflake_internal.peek(query text, callers_path text, OUT answer bigint)
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
@@ -19,7 +19,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.peek(text, text) IS 'Reads one number, and keeps no lock';
 
-CREATE FUNCTION snowflake_internal.settle_tail(
+CREATE OR REPLACE FUNCTION snowflake_internal.settle_tail(
     row_type regtype, after bigint, max_rows bigint, wait interval, col name, callers_path text) RETURNS text
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
@@ -66,7 +66,7 @@ COMMENT ON FUNCTION snowflake_internal.settle_tail(regtype, bigint, bigint, inte
     'Waits until a table''s next rows are final, and gives the query for them, or NULL if there are none';
 
 -- It gives rows and not a bound, since a statement that used the bound would have too old a snapshot.
-CREATE FUNCTION snowflake_tail(
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_tail(
     tbl anyelement, after bigint, max_rows bigint DEFAULT NULL, wait interval DEFAULT '10 seconds', col name DEFAULT 'id')
     RETURNS SETOF anyelement
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE
@@ -80,5 +80,5 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_tail(anyelement, bigint, bigint, interval, name) IS
+COMMENT ON FUNCTION @extschema@.snowflake_tail(anyelement, bigint, bigint, interval, name) IS
     'A table''s rows after an ID, in order, such that no row with a lower ID can appear later';

@@ -1,7 +1,7 @@
 -- Who may hold an ID that the table doesn't show yet.
 
 -- A statement on any of these can put a row into the table.
-CREATE FUNCTION snowflake_internal.lineage(tbl regclass) RETURNS SETOF oid
+CREATE OR REPLACE FUNCTION snowflake_internal.lineage(tbl regclass) RETURNS SETOF oid
     LANGUAGE sql STABLE STRICT PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
     WITH RECURSIVE
@@ -16,7 +16,7 @@ COMMENT ON FUNCTION snowflake_internal.lineage(regclass) IS 'A table, its ancest
 --
 -- pg_locks misses no lock that is held throughout: it reads the fast-path arrays before the main table,
 -- and locks move only that way. pg_stat_activity would hide other roles' transactions.
-CREATE FUNCTION snowflake_internal.other_writers(tables oid[]) RETURNS TABLE (transaction text, process integer)
+CREATE OR REPLACE FUNCTION snowflake_internal.other_writers(tables oid[]) RETURNS TABLE (transaction text, process integer)
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT virtualtransaction, pid FROM pg_locks
@@ -27,7 +27,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.other_writers(oid[]) IS 'The other transactions that are writing to some tables';
 
 -- This polls, since waiting for a lock would make later writers wait too.
-CREATE FUNCTION snowflake_internal.outwait_writers(tbl regclass, wait interval) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_internal.outwait_writers(tbl regclass, wait interval) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
 DECLARE

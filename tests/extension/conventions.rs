@@ -75,7 +75,7 @@ const PLANT: &str = r#"
             BEGIN
                 EXECUTE format('CREATE FUNCTION trap.%I(%s) RETURNS boolean LANGUAGE plpgsql AS %L',
                                it.proname, it.arguments, 'BEGIN RAISE ''trapped''; END');
-            EXCEPTION WHEN feature_not_supported OR invalid_function_definition THEN NULL;
+            EXCEPTION WHEN feature_not_supported OR invalid_function_definition OR duplicate_function THEN NULL;
             END;
         END LOOP;
         FOR it IN SELECT oprname, oprleft::regtype, oprright::regtype, proname

@@ -39,6 +39,7 @@ const PLANS: [&str; 3] = [
 /// A STRICT routine that is given NULL doesn't count as called, nor does one that fails.
 const NEVER_RUN: &str = "
     SELECT string_agg(proname, ', ') FROM pg_proc WHERE pronamespace = 'snowflake_internal'::regnamespace
+    AND proname NOT IN ('version', 'core_helpers', 'drop_helpers_except')
     AND oid NOT IN (SELECT funcid FROM pg_stat_user_functions WHERE calls > 0)";
 
 /// Every conversion searches the text of all functions that belong to no extension, and thousands

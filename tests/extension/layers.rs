@@ -6,8 +6,8 @@ use std::path::Path;
 
 /// A folder may call only itself and those before it.
 const LAYERS: [&str; 13] = [
-    "schema",
     "common",
+    "layout_text",
     "native",
     "portable",
     "partitions",
@@ -21,8 +21,8 @@ const LAYERS: [&str; 13] = [
     "check",
 ];
 
-/// These are not joined into the extension's script.
-const APART: [&str; 2] = ["registry", "upgrade"];
+/// These are no layers of the extension.
+const APART: [&str; 2] = ["registry", "install"];
 
 /// Each file's path from `sql/`, and its code without comments.
 fn sources() -> Vec<(String, String)> {
@@ -33,7 +33,7 @@ fn sources() -> Vec<(String, String)> {
             let name = path.strip_prefix(&root).unwrap().display().to_string();
             if path.is_dir() {
                 folders.extend((!APART.contains(&&*name)).then_some(path));
-            } else if folder != root && name.ends_with(".sql") && name != "schema/rights.sql" {
+            } else if folder != root && name.ends_with(".sql") {
                 let text = fs::read_to_string(path).unwrap();
                 let code: Vec<_> =
                     text.lines().filter(|line| !line.trim().starts_with("--")).collect();
@@ -60,6 +60,7 @@ fn every_call_runs_downward() {
     let mut homes = HashMap::new();
     for (path, code) in &sources {
         let code = code.replace("snowflake_internal.", "").replace("@extschema@.", "");
+        let code = code.replace("CREATE OR REPLACE ", "CREATE ");
         for kind in ["FUNCTION", "PROCEDURE", "TYPE", "VIEW", "SEQUENCE", "TABLE"] {
             for name in names_after(&format!("\n{code}"), &format!("\nCREATE {kind} ")) {
                 let home = homes.entry(name.to_string()).or_insert(usize::MAX);

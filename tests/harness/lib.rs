@@ -19,7 +19,7 @@ pub use clock::{DAY_MS, HOUR_MS};
 pub use disk::Synced;
 pub use load::Load;
 pub use patroni::{Etcd, Member};
-pub use portable::portable_script;
+pub use portable::{conversion_script, portable_script};
 pub use processes::{Stalled, children_of};
 pub use registry::pointed_at;
 pub use server::{Installation, Server};

@@ -8,10 +8,19 @@ fn is_wanted() -> bool {
     std::env::var_os("SNOWFLAKE_EDITION").is_some_and(|edition| edition == "portable")
 }
 
-/// The file that `make portable` writes.
+/// `pg_snowflake.sql`, as `make portable` writes it.
 pub fn portable_script(schema: &str) -> String {
-    let program = concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/portable.sh");
-    let output = Command::new(program).arg(schema).output().unwrap();
+    built_sql(&["core", schema])
+}
+
+/// `pg_snowflake_convert.sql`.
+pub fn conversion_script(schema: &str) -> String {
+    built_sql(&["convert", schema])
+}
+
+fn built_sql(arguments: &[&str]) -> String {
+    let program = concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/build/sql.sh");
+    let output = Command::new(program).args(arguments).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
 }
@@ -40,16 +49,17 @@ impl Session {
         }
         let database = self.text("SELECT quote_ident(current_database())");
         self.run(&format!(
-            "ALTER DATABASE {database} OWNER TO installer; SET ROLE installer; {}
+            "ALTER DATABASE {database} OWNER TO installer; SET ROLE installer; {} {}
              {APPLY_SETTINGS}; RESET ROLE; ALTER DATABASE {database} OWNER TO postgres",
-            portable_script("public")
+            portable_script("public"),
+            conversion_script("public")
         ));
     }
 
-    /// Installs into `ids`, and gives it no node.
+    /// Installs both files into `ids`, and gives it no node.
     #[track_caller]
     pub fn install_portable(&mut self) {
-        let outcome = self.attempt(&portable_script("ids"));
+        let outcome = self.attempt(&(portable_script("ids") + &conversion_script("ids")));
         // The error's context would be the whole script.
         assert_eq!(outcome, Ok(String::new()));
     }

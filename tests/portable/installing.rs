@@ -129,8 +129,8 @@ fn it_installs_in_any_schema_under_any_settings() {
         "snowflake_time(snowflake_next()) BETWEEN now() - interval '2s' AND clock_timestamp()",
     );
     for schema in ["", "a'b", "pg_ids", "$(oops)", &"x".repeat(64)] {
-        let output = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/portable.sh"))
-            .arg(schema)
+        let output = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/build/sql.sh"))
+            .args(["core", schema])
             .output()
             .unwrap();
         assert!(!output.status.success() && output.stdout.is_empty(), "{schema}");

@@ -3,7 +3,6 @@
 mod cargo_pgrx;
 mod definition;
 mod files;
-mod generator;
 mod mixed;
 mod moves;
 mod online;

@@ -2,7 +2,7 @@
 
 -- Lower case as PostgreSQL folds a name, and "_" for each character beyond ASCII. So no search depends on
 -- what the locale takes for a letter, and the result also serves as an ILIKE pattern for the name.
-CREATE FUNCTION snowflake_internal.folded(original text) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.folded(original text) RETURNS text
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT lower(regexp_replace(original COLLATE "C", '[^[:ascii:]]', '_', 'g'))
@@ -10,7 +10,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.folded(text) IS 'A name or some code, in the form in which the two are compared';
 
 -- Folded, without comments or double quotes. Strings stay, since they may be dynamic SQL.
-CREATE FUNCTION snowflake_internal.searchable(code text) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.searchable(code text) RETURNS text
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
 AS $$
@@ -20,7 +20,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.searchable(text) IS 'Code in the form in which it is searched';
 
 -- Joining on words keeps a search linear, where trying each name on each text would not.
-CREATE FUNCTION snowflake_internal.words_of(code text) RETURNS text[]
+CREATE OR REPLACE FUNCTION snowflake_internal.words_of(code text) RETURNS text[]
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
 AS $$
@@ -29,21 +29,21 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.words_of(text) IS 'The words of a text, in lower case';
 
 -- The word by which a name is sought: itself, unless it needs quotes.
-CREATE FUNCTION snowflake_internal.word_of(identifier text) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.word_of(identifier text) RETURNS text
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT word FROM unnest(snowflake_internal.words_of(identifier)) word ORDER BY length(word) DESC, word LIMIT 1
 $$;
 COMMENT ON FUNCTION snowflake_internal.word_of(text) IS 'The longest word of a name';
 
-CREATE FUNCTION snowflake_internal.body_of(fn oid) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.body_of(fn oid) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT snowflake_internal.searchable(coalesce(pg_get_function_sqlbody(oid), prosrc)) FROM pg_proc WHERE oid = fn
 $$;
 COMMENT ON FUNCTION snowflake_internal.body_of(oid) IS 'A function''s code, in the form in which it is searched';
 
-CREATE FUNCTION snowflake_internal.user_functions() RETURNS TABLE (fn oid, language name, code text)
+CREATE OR REPLACE FUNCTION snowflake_internal.user_functions() RETURNS TABLE (fn oid, language name, code text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT p.oid, lanname, snowflake_internal.body_of(p.oid)
@@ -58,7 +58,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.user_functions() IS 'The searchable functions that belong to no extension';
 
 -- As pg_describe_object, but a view goes by its own name and a default by its column's.
-CREATE FUNCTION snowflake_internal.describe_object(classid oid, objid oid) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.describe_object(classid oid, objid oid) RETURNS text
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
@@ -73,7 +73,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.describe_object(oid, oid) IS 'An object''s name, for messages';
 
-CREATE FUNCTION snowflake_internal.name_pattern(names text[]) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.name_pattern(names text[]) RETURNS text
     LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
 AS $$

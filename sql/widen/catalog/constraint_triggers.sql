@@ -1,7 +1,7 @@
 -- A constraint that is made again gets new triggers, with new names, and all enabled.
 
 -- `duty` stays the same when the constraint is made again.
-CREATE FUNCTION snowflake_internal.constraint_triggers(rel regclass)
+CREATE OR REPLACE FUNCTION snowflake_internal.constraint_triggers(rel regclass)
     RETURNS TABLE (trigger_name name, enabled "char", root_constraint oid, duty text)
     LANGUAGE sql STABLE STRICT PARALLEL SAFE ROWS 5 SET search_path = pg_catalog, pg_temp
 AS $$
@@ -16,7 +16,7 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.constraint_triggers(regclass) IS 'The triggers on a table that enforce constraints';
 
-CREATE FUNCTION snowflake_internal.switched_constraint_triggers(rels regclass[])
+CREATE OR REPLACE FUNCTION snowflake_internal.switched_constraint_triggers(rels regclass[])
     RETURNS TABLE (rel regclass, enabled "char", root_constraint oid, duty text)
     LANGUAGE sql STABLE STRICT PARALLEL SAFE ROWS 1 SET search_path = pg_catalog, pg_temp
 AS $$
@@ -28,7 +28,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.switched_constraint_triggers(regclass[]) IS
     'The triggers of constraints that are disabled, or enabled in an unusual way';
 
-CREATE FUNCTION snowflake_internal.switch_constraint_trigger(rel regclass, wanted_duty text, wanted "char", path text) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_internal.switch_constraint_trigger(rel regclass, wanted_duty text, wanted "char", path text) RETURNS void
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
     SELECT snowflake_internal.run(
@@ -38,7 +38,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.switch_constraint_trigger(regclass, text, "char", text) IS
     'Gives a constraint''s new trigger the state that the old one had';
 
-CREATE FUNCTION snowflake_internal.constraint_trigger_statements(rels regclass[]) RETURNS text[]
+CREATE OR REPLACE FUNCTION snowflake_internal.constraint_trigger_statements(rels regclass[]) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT ARRAY(

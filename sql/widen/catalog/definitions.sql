@@ -2,7 +2,7 @@
 -- nothing to do.
 
 -- A materialized view is left empty, so that its owner, and not the caller, runs its query.
-CREATE FUNCTION snowflake_internal.view_definition(rel regclass) RETURNS text[]
+CREATE OR REPLACE FUNCTION snowflake_internal.view_definition(rel regclass) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT ARRAY[
@@ -42,7 +42,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.view_definition(regclass) IS 'Recreates a view or a materialized view';
 
 -- NULL for the state that a new trigger or rule has anyway.
-CREATE FUNCTION snowflake_internal.firing_clause(enabled "char") RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.firing_clause(enabled "char") RETURNS text
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT CASE WHEN enabled = 'D' THEN 'DISABLE' WHEN enabled = 'R' THEN 'ENABLE REPLICA'
@@ -50,7 +50,7 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.firing_clause("char") IS 'When a trigger or rule fires, as SQL says it';
 
-CREATE FUNCTION snowflake_internal.rule_definition(rule oid) RETURNS text[]
+CREATE OR REPLACE FUNCTION snowflake_internal.rule_definition(rule oid) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT ARRAY[rtrim(pg_get_ruledef(oid), ';'),
@@ -61,7 +61,7 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.rule_definition(oid) IS 'Recreates a rule';
 
-CREATE FUNCTION snowflake_internal.policy_definition(policy oid) RETURNS text[]
+CREATE OR REPLACE FUNCTION snowflake_internal.policy_definition(policy oid) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT format('CREATE POLICY %I ON %s AS %s FOR %s TO %s%s%s', polname, polrelid::regclass,
@@ -77,7 +77,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.policy_definition(oid) IS 'Recreates a policy';
 
 -- Each partition's copy has a state and a comment of its own.
-CREATE FUNCTION snowflake_internal.trigger_definition(trigger_id oid) RETURNS text[]
+CREATE OR REPLACE FUNCTION snowflake_internal.trigger_definition(trigger_id oid) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT pg_get_triggerdef(original.oid) || ARRAY(

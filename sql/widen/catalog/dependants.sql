@@ -2,7 +2,7 @@
 
 -- Everything that depends on a narrow column, or on a view that does, however indirectly. A view
 -- appears as its _RETURN rule. `used` is the column or view, and `depth` counts the views between.
-CREATE FUNCTION snowflake_internal.users_of_narrow(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.users_of_narrow(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (classid regclass, objid oid, objsubid integer, used text, used_view regclass, depth integer)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -48,7 +48,7 @@ COMMENT ON FUNCTION snowflake_internal.users_of_narrow(snowflake_internal.scoped
 -- `kind` is view, materialized view, rule, policy or trigger. `rel` is the view itself, or the relation
 -- that the object is on: lock it first. `objid` is the row in pg_rewrite, pg_policy or pg_trigger.
 -- This reads only the catalogs, and locks nothing.
-CREATE FUNCTION snowflake_internal.dependants(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.dependants(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (place integer, kind text, object text, rel regclass, name name, objid oid)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -73,7 +73,7 @@ COMMENT ON FUNCTION snowflake_internal.dependants(snowflake_internal.scoped_colu
 
 -- A session keeps the types that a PL/pgSQL function's records and %TYPE variables had when it first
 -- ran. These are the functions in which one may come from a widened column.
-CREATE FUNCTION snowflake_internal.stale_functions(scope snowflake_internal.scoped_column[]) RETURNS SETOF regprocedure
+CREATE OR REPLACE FUNCTION snowflake_internal.stale_functions(scope snowflake_internal.scoped_column[]) RETURNS SETOF regprocedure
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
 AS $$
@@ -105,7 +105,7 @@ COMMENT ON FUNCTION snowflake_internal.stale_functions(snowflake_internal.scoped
 --   recreate: after the columns and their keys are in place;
 --   refresh: fills the materialized views;
 --   recompile: changes nothing in a function, but makes every session compile it again.
-CREATE FUNCTION snowflake_internal.dependant_statements(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.dependant_statements(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (step integer, phase text, object text, sql text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     -- So that the constants in a definition read back the same.

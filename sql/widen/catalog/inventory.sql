@@ -4,7 +4,7 @@
 
 -- `facts` are what must stay the same. Types and casts change, so of an expression only its quoted
 -- constants count. A partition's copy of a foreign key or NOT NULL may get a new name.
-CREATE FUNCTION snowflake_internal.objects_on(rels oid[])
+CREATE OR REPLACE FUNCTION snowflake_internal.objects_on(rels oid[])
     RETURNS TABLE (classid oid, objid oid, objsubid integer, facts text[], definition text, acl aclitem[])
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan
 AS $$
@@ -54,7 +54,7 @@ COMMENT ON FUNCTION snowflake_internal.objects_on(oid[]) IS 'Some relations, and
 
 -- The relations are given by name, since a view comes back under another OID. `excused` are the OIDs
 -- of objects that are meant to go.
-CREATE FUNCTION snowflake_internal.inventory(relations text[], excused oid[]) RETURNS text[]
+CREATE OR REPLACE FUNCTION snowflake_internal.inventory(relations text[], excused oid[]) RETURNS text[]
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan
     SET extra_float_digits = 3
 AS $$
@@ -90,7 +90,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.inventory(text[], oid[]) IS 'What hangs on some relations, one fact a line';
 
-CREATE FUNCTION snowflake_internal.refuse_losses(relations text[], former_inventory text[]) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_internal.refuse_losses(relations text[], former_inventory text[]) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE

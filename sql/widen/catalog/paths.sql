@@ -4,7 +4,7 @@
 -- indexes and views again, and a planted overload for bigint would win. So this is the caller's path,
 -- except that pg_catalog comes first, and that a schema is left out if a stranger has overloaded one
 -- of pg_catalog's names in it. The tables' owners are no strangers: their code runs in any case.
-CREATE FUNCTION snowflake_internal.safe_path(scope snowflake_internal.scoped_column[], callers_path text) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.safe_path(scope snowflake_internal.scoped_column[], callers_path text) RETURNS text
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -33,7 +33,7 @@ COMMENT ON FUNCTION snowflake_internal.safe_path(snowflake_internal.scoped_colum
 
 -- A definition is printed and read again, by us or inside ALTER COLUMN TYPE. Under these settings its
 -- constants come back as they were.
-CREATE FUNCTION snowflake_internal.run_definition(statement text, path text) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_internal.run_definition(statement text, path text) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
     SET extra_float_digits = 3 SET DateStyle = ISO SET IntervalStyle = postgres SET array_nulls = on SET xmloption = content
 AS $$
@@ -45,7 +45,7 @@ COMMENT ON FUNCTION snowflake_internal.run_definition(text, text) IS 'Runs a sta
 
 -- `path` comes from safe_path(). A definition qualifies all that is not in pg_catalog, so only an event
 -- trigger could need more of a path. A materialized view is filled under the caller's own settings.
-CREATE FUNCTION snowflake_internal.run_in_phase(phase text, statement text, path text) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_internal.run_in_phase(phase text, statement text, path text) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN

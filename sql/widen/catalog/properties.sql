@@ -1,7 +1,7 @@
 -- Statements that give a recreated object what the old one had. Each array may hold NULLs, which
 -- stand for nothing to do.
 
-CREATE FUNCTION snowflake_internal.comment_statements(classid regclass, objid oid) RETURNS text[]
+CREATE OR REPLACE FUNCTION snowflake_internal.comment_statements(classid regclass, objid oid) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT ARRAY(
@@ -19,7 +19,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.comment_statements(regclass, oid) IS
     'Restores the comments and security labels of an object and its columns';
 
-CREATE FUNCTION snowflake_internal.extension_statements(object_class regclass, object_id oid) RETURNS text[]
+CREATE OR REPLACE FUNCTION snowflake_internal.extension_statements(object_class regclass, object_id oid) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT ARRAY(SELECT format('ALTER %s %s DEPENDS ON EXTENSION %I', upper(type COLLATE "C"), identity, extname)
@@ -28,7 +28,7 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.extension_statements(regclass, oid) IS 'Restores an object''s DEPENDS ON EXTENSION';
 
-CREATE FUNCTION snowflake_internal.role_name(role oid) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.role_name(role oid) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT CASE role WHEN 0 THEN 'PUBLIC' ELSE role::regrole::text END
@@ -37,7 +37,7 @@ COMMENT ON FUNCTION snowflake_internal.role_name(oid) IS 'A role as GRANT names 
 
 -- Grants what `acl` holds on a relation, or on its column `col` if that isn't NULL. A right that was
 -- passed on is granted by the same role again, so that revoking still cascades.
-CREATE FUNCTION snowflake_internal.grant_statements(rel regclass, col name, acl aclitem[]) RETURNS text[]
+CREATE OR REPLACE FUNCTION snowflake_internal.grant_statements(rel regclass, col name, acl aclitem[]) RETURNS text[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT ARRAY(
@@ -55,7 +55,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.grant_statements(regclass, name, aclitem[]) IS
     'Restores the grants on a relation or a column';
 
-CREATE FUNCTION snowflake_internal.option_list(options text[], prefix text DEFAULT '') RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.option_list(options text[], prefix text DEFAULT '') RETURNS text
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT string_agg(format('%s%I = %L', prefix, option_name, option_value), ', ') FROM pg_options_to_table(options)
@@ -63,7 +63,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.option_list(text[], text) IS 'Stored options as SQL lists them';
 
 -- The settings of a relation's columns, apart from their defaults and comments.
-CREATE FUNCTION snowflake_internal.column_statements(rel regclass) RETURNS text[]
+CREATE OR REPLACE FUNCTION snowflake_internal.column_statements(rel regclass) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT ARRAY(
@@ -83,7 +83,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.column_statements(regclass) IS
     'Restores the settings and grants of a relation''s columns';
 
-CREATE FUNCTION snowflake_internal.index_targets(index regclass) RETURNS text[]
+CREATE OR REPLACE FUNCTION snowflake_internal.index_targets(index regclass) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT ARRAY(SELECT format('ALTER INDEX %s ALTER COLUMN %s SET STATISTICS %s', index, attnum, attstattarget)
@@ -92,7 +92,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.index_targets(regclass) IS 'Restores the statistics targets of an index';
 
 -- All that pg_get_indexdef leaves out, apart from the tablespace.
-CREATE FUNCTION snowflake_internal.index_properties(index regclass) RETURNS text[]
+CREATE OR REPLACE FUNCTION snowflake_internal.index_properties(index regclass) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT ARRAY[CASE WHEN indisclustered THEN format('ALTER TABLE %s CLUSTER ON %I', indrelid::regclass, relname) END,
@@ -104,7 +104,7 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.index_properties(regclass) IS 'Restores the settings and comment of an index';
 
-CREATE FUNCTION snowflake_internal.statistics_properties(statistics oid) RETURNS text[]
+CREATE OR REPLACE FUNCTION snowflake_internal.statistics_properties(statistics oid) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT ARRAY[command || 'SET STATISTICS ' || nullif(stxstattarget, -1), command || 'OWNER TO ' || stxowner::regrole]

@@ -1,7 +1,7 @@
 -- What an online conversion makes for its own use. These names are released: plans that people have
 -- saved, and conversions that an earlier version began, depend on them.
 
-CREATE FUNCTION snowflake_internal.scaffold_name(label text, identity text) RETURNS name
+CREATE OR REPLACE FUNCTION snowflake_internal.scaffold_name(label text, identity text) RETURNS name
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     -- UTF-8, so that a dump keeps its names in a database of another encoding. Two can't be converted to it.
@@ -14,7 +14,7 @@ COMMENT ON FUNCTION snowflake_internal.scaffold_name(text, text) IS
 -- The tables' shadows, and the trigger, check, twins and sequences that hang on each. A user's object
 -- may have a name much like ours, so each name is worked out again. A twin's can't be, once its
 -- original has changed, but no user's index is both on a shadow and named so.
-CREATE FUNCTION snowflake_internal.scaffolding(rels regclass[])
+CREATE OR REPLACE FUNCTION snowflake_internal.scaffolding(rels regclass[])
     RETURNS TABLE (classid regclass, objid oid, objsubid integer)
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE ROWS 5 SET search_path = pg_catalog, pg_temp
     SET plan_cache_mode = force_generic_plan
@@ -43,7 +43,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.scaffolding(regclass[]) IS 'What online conversions have put on some tables';
 
-CREATE FUNCTION snowflake_internal.is_scaffolding(rel regclass, classid oid, objid oid, objsubid integer DEFAULT 0)
+CREATE OR REPLACE FUNCTION snowflake_internal.is_scaffolding(rel regclass, classid oid, objid oid, objsubid integer DEFAULT 0)
     RETURNS boolean
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

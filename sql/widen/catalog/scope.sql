@@ -1,6 +1,6 @@
 -- What a conversion touches: the columns that hold the keys' values.
 
-CREATE FUNCTION snowflake_internal.column_label(tbl regclass, col name) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.column_label(tbl regclass, col name) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
     SELECT format('%s.%I', tbl, col)
@@ -9,7 +9,7 @@ COMMENT ON FUNCTION snowflake_internal.column_label(regclass, name) IS 'A column
 
 -- The keys tbls[i].cols[i], and every column that refers to one through foreign keys, each once.
 -- The rest of a conversion takes this array, so work it out once, and again after taking locks.
-CREATE FUNCTION snowflake_internal.scope_of(tbls regclass[], cols name[]) RETURNS snowflake_internal.scoped_column[]
+CREATE OR REPLACE FUNCTION snowflake_internal.scope_of(tbls regclass[], cols name[]) RETURNS snowflake_internal.scoped_column[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH RECURSIVE reached (rel, attname, key_table) AS (
@@ -46,7 +46,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.scope_of(regclass[], name[]) IS
     'The columns that hold the values of some keys';
 
-CREATE FUNCTION snowflake_internal.is_narrow(type oid) RETURNS boolean
+CREATE OR REPLACE FUNCTION snowflake_internal.is_narrow(type oid) RETURNS boolean
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT ARRAY[oid, typbasetype] && '{smallint,integer,smallint[],integer[]}'::regtype[]::oid[] FROM pg_type WHERE oid = type

@@ -1,7 +1,7 @@
 -- The views through which the scope's values can be seen.
 
 -- The tables and views that show the keys' values, with the names of those columns.
-CREATE FUNCTION snowflake_internal.showing_columns(scope snowflake_internal.scoped_column[]) RETURNS TABLE (rel regclass, col name)
+CREATE OR REPLACE FUNCTION snowflake_internal.showing_columns(scope snowflake_internal.scoped_column[]) RETURNS TABLE (rel regclass, col name)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
 AS $$
@@ -30,7 +30,7 @@ COMMENT ON FUNCTION snowflake_internal.showing_columns(snowflake_internal.scoped
     'The columns of tables and views that show the keys'' values';
 
 -- Their indexes must take the new IDs, like a table's.
-CREATE FUNCTION snowflake_internal.materialized_columns(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.materialized_columns(scope snowflake_internal.scoped_column[])
     RETURNS snowflake_internal.scoped_column[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

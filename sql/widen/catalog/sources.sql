@@ -1,7 +1,7 @@
 -- Where the keys get their values today.
 
 -- kind is none, serial, identity or custom.
-CREATE FUNCTION snowflake_internal.source_of(rel regclass, attnum smallint,
+CREATE OR REPLACE FUNCTION snowflake_internal.source_of(rel regclass, attnum smallint,
                                              OUT kind text, OUT expression text, OUT seq regclass, OUT default_id oid)
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
@@ -33,7 +33,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.source_of(regclass, smallint) IS 'How a column gets its values';
 
 -- One row for each key column. `seq` is NULL if it has no sequence, or only inherits an identity.
-CREATE FUNCTION snowflake_internal.key_sources(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.key_sources(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (rel regclass, attnum smallint, attname name, label text, key_table regclass,
                    kind text, expression text, seq regclass, default_id oid)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp

@@ -1,6 +1,6 @@
 -- Partition trees, read from the catalogs alone: pg_partition_tree would lock each table.
 
-CREATE FUNCTION snowflake_internal.with_partitions(rel regclass) RETURNS TABLE (member regclass, depth integer, has_rows boolean)
+CREATE OR REPLACE FUNCTION snowflake_internal.with_partitions(rel regclass) RETURNS TABLE (member regclass, depth integer, has_rows boolean)
     LANGUAGE sql STABLE STRICT PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
     WITH RECURSIVE tree (member, depth, relkind) AS (
@@ -14,7 +14,7 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.with_partitions(regclass) IS 'A table, and its partitions at every level';
 
-CREATE FUNCTION snowflake_internal.with_ancestors(rel regclass) RETURNS regclass[]
+CREATE OR REPLACE FUNCTION snowflake_internal.with_ancestors(rel regclass) RETURNS regclass[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT coalesce(array_agg(relid), ARRAY[rel]) FROM pg_partition_ancestors(rel)

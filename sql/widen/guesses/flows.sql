@@ -1,6 +1,6 @@
 -- Following a key's values through code, as far as patterns can. `code` is as searchable() gives it.
 
-CREATE FUNCTION snowflake_internal.split_list(list text) RETURNS text[]
+CREATE OR REPLACE FUNCTION snowflake_internal.split_list(list text) RETURNS text[]
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT ARRAY(SELECT btrim(item[1], E' \t\r\n')
@@ -9,7 +9,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.split_list(text) IS 'A list, split at the commas outside parentheses';
 
 -- The lists in parentheses that follow each match of `opening`.
-CREATE FUNCTION snowflake_internal.lists_after(opening text, code text) RETURNS SETOF text[]
+CREATE OR REPLACE FUNCTION snowflake_internal.lists_after(opening text, code text) RETURNS SETOF text[]
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
 AS $$
@@ -19,7 +19,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.lists_after(text, text) IS 'The arguments of each call of a name';
 
 -- `place` counts the inputs, or the outputs. A result of a composite type counts as its fields.
-CREATE FUNCTION snowflake_internal.parameters_of(fn oid) RETURNS TABLE (is_input boolean, place bigint, name text, type oid)
+CREATE OR REPLACE FUNCTION snowflake_internal.parameters_of(fn oid) RETURNS TABLE (is_input boolean, place bigint, name text, type oid)
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH parameter AS (
@@ -41,7 +41,7 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.parameters_of(oid) IS 'What a function takes and returns';
 
-CREATE FUNCTION snowflake_internal.columns_named(tbl text) RETURNS text[]
+CREATE OR REPLACE FUNCTION snowflake_internal.columns_named(tbl text) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT array_agg(snowflake_internal.folded(attname) COLLATE "default" ORDER BY attnum) FROM pg_attribute
@@ -50,7 +50,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.columns_named(text) IS 'The columns of a table that some code names';
 
 -- `statement` has at most one INSERT or MERGE, and its UPDATE may be a clause of that.
-CREATE FUNCTION snowflake_internal.written_values(statement text) RETURNS TABLE (value text, col text, tbl text)
+CREATE OR REPLACE FUNCTION snowflake_internal.written_values(statement text) RETURNS TABLE (value text, col text, tbl text)
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
 AS $$
@@ -81,7 +81,7 @@ COMMENT ON FUNCTION snowflake_internal.written_values(text) IS 'The values that 
 
 -- Where each value in the code goes: to a variable (`target` is its name), to the function's result
 -- (`target` is '#' and its place) or to a column (of a table named `tbl`).
-CREATE FUNCTION snowflake_internal.value_flows(code text, is_sql boolean) RETURNS TABLE (value text, target text, tbl text)
+CREATE OR REPLACE FUNCTION snowflake_internal.value_flows(code text, is_sql boolean) RETURNS TABLE (value text, target text, tbl text)
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
 AS $$

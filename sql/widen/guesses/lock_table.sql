@@ -3,7 +3,7 @@
 -- A rewrite locks the table, its copy, the copy's two types, both TOAST tables with their indexes, and the
 -- table's indexes. What is made again is locked twice, with its parts: a foreign key has four triggers. A key
 -- has a sequence and two defaults. On real schemas this is within a quarter of what pg_locks shows.
-CREATE FUNCTION snowflake_internal.locks_needed(scope snowflake_internal.scoped_column[]) RETURNS bigint
+CREATE OR REPLACE FUNCTION snowflake_internal.locks_needed(scope snowflake_internal.scoped_column[]) RETURNS bigint
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT sum(locks)::bigint FROM (
@@ -20,7 +20,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.locks_needed(snowflake_internal.scoped_column[]) IS
     'About how many objects a conversion in place locks';
 
-CREATE FUNCTION snowflake_internal.find_lock_shortage(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_lock_shortage(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

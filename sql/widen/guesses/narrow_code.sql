@@ -1,7 +1,7 @@
 -- Code that makes an ID narrow. This is a search of its text, so it only warns.
 
 -- The code that can see an ID, with a pattern for the names under which it does.
-CREATE FUNCTION snowflake_internal.code_with_ids(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.code_with_ids(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (classid regclass, objid oid, code text, ids text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
@@ -49,7 +49,7 @@ COMMENT ON FUNCTION snowflake_internal.code_with_ids(snowflake_internal.scoped_c
 
 -- The functions to which the code passes an ID, or a trigger's row. `passed_ids` is a pattern for it in
 -- there, or NULL if the parameter is narrow and no other function of that name would take the call.
-CREATE FUNCTION snowflake_internal.callees(code text, ids text) RETURNS TABLE (fn oid, passed_ids text)
+CREATE OR REPLACE FUNCTION snowflake_internal.callees(code text, ids text) RETURNS TABLE (fn oid, passed_ids text)
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
 AS $$
@@ -73,7 +73,7 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.callees(text, text) IS 'The functions that some code calls with an ID';
 
-CREATE FUNCTION snowflake_internal.find_narrow_code(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_narrow_code(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on

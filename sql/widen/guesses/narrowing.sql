@@ -1,7 +1,7 @@
 -- Judging the flows in one piece of code. `ids` is a pattern for the names that hold a key's value.
 
 -- `ids`, and the variables that are given one.
-CREATE FUNCTION snowflake_internal.with_copies(code text, ids text) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.with_copies(code text, ids text) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
 AS $$
@@ -13,7 +13,7 @@ COMMENT ON FUNCTION snowflake_internal.with_copies(text, text) IS 'A pattern for
 
 -- How the code makes an ID narrow, as words to follow its name, or NULL. `fn` is 0 unless it is a
 -- function's body. `widened` lists the columns that will be bigint, as 'table.column'.
-CREATE FUNCTION snowflake_internal.how_it_narrows(fn oid, code text, ids text, widened text[]) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.how_it_narrows(fn oid, code text, ids text, widened text[]) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
 AS $$

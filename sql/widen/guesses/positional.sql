@@ -3,7 +3,7 @@
 
 -- Whether one statement stores by position: true, NULL if it may, or else false. `code` has the
 -- declarations of its variables.
-CREATE FUNCTION snowflake_internal.stores_by_position(statement text, code text, tbl text) RETURNS boolean
+CREATE OR REPLACE FUNCTION snowflake_internal.stores_by_position(statement text, code text, tbl text) RETURNS boolean
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
 AS $$
@@ -37,7 +37,7 @@ COMMENT ON FUNCTION snowflake_internal.stores_by_position(text, text, text) IS
 
 -- The code that can get hold of a row of a table that is widened. A rule or a view has had its stars
 -- expanded, and is left with its casts. `declared` has a function's parameters, as if they were variables.
-CREATE FUNCTION snowflake_internal.code_with_rows(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.code_with_rows(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (classid regclass, objid oid, rel regclass, tbl text, code text, declared text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
@@ -72,7 +72,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.code_with_rows(snowflake_internal.scoped_column[]) IS
     'The functions, rules and views that can see a whole row';
 
-CREATE FUNCTION snowflake_internal.whole_row_triggers(scope snowflake_internal.scoped_column[]) RETURNS TABLE (object text, fn oid)
+CREATE OR REPLACE FUNCTION snowflake_internal.whole_row_triggers(scope snowflake_internal.scoped_column[]) RETURNS TABLE (object text, fn oid)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
 AS $$
@@ -88,7 +88,7 @@ COMMENT ON FUNCTION snowflake_internal.whole_row_triggers(snowflake_internal.sco
     'Triggers that copy a whole row into another table';
 
 -- Those triggers have a kind of their own, since the steps that 0.2.0 printed refuse them and no other code.
-CREATE FUNCTION snowflake_internal.find_positional_code(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_positional_code(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
@@ -132,7 +132,7 @@ COMMENT ON FUNCTION snowflake_internal.find_positional_code(snowflake_internal.s
     'Code that relies on the number or order of a table''s columns, or may';
 
 -- Columns of one name have shadows of one name.
-CREATE FUNCTION snowflake_internal.find_natural_join(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_natural_join(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on

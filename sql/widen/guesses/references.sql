@@ -1,7 +1,7 @@
 -- Columns that seem to refer to a key, though no foreign key says so.
 
 -- Words joined by "_", and cut so that a singular and its plural come out the same.
-CREATE FUNCTION snowflake_internal.stem_of(identifier text) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.stem_of(identifier text) RETURNS text
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
 AS $$
@@ -10,7 +10,7 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.stem_of(text) IS 'A name, in the form in which tables and references are compared';
 
-CREATE FUNCTION snowflake_internal.find_likely_reference(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_likely_reference(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

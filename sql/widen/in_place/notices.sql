@@ -1,4 +1,4 @@
-CREATE FUNCTION snowflake_internal.announce_rewrites(scope snowflake_internal.scoped_column[]) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_internal.announce_rewrites(scope snowflake_internal.scoped_column[]) RETURNS void
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE

@@ -1,7 +1,7 @@
 -- What is in the way only of rewriting the tables.
 
 -- The shadows would be left behind.
-CREATE FUNCTION snowflake_internal.find_unfinished_plan(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_unfinished_plan(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -14,7 +14,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.find_unfinished_plan(snowflake_internal.scoped_column[]) IS
     'Columns that have a shadow';
 
-CREATE FUNCTION snowflake_internal.find_publication(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_publication(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -26,7 +26,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.find_publication(snowflake_internal.scoped_column[]) IS
     'Publications whose row filter or column list has a narrow column';
 
-CREATE FUNCTION snowflake_internal.find_refreshed_view(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_refreshed_view(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -38,7 +38,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.find_refreshed_view(snowflake_internal.scoped_column[]) IS
     'Materialized views whose contents are computed again';
 
-CREATE FUNCTION snowflake_internal.in_place_findings(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.in_place_findings(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

@@ -2,7 +2,7 @@
 -- A partition's index is made anew from its parent's, so it loses even its name and its role as the
 -- replica identity, without which a published table can't be updated.
 
-CREATE FUNCTION snowflake_internal.rename_partition_index(root regclass, partition regclass, wanted name, path text)
+CREATE OR REPLACE FUNCTION snowflake_internal.rename_partition_index(root regclass, partition regclass, wanted name, path text)
     RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -24,7 +24,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.rename_partition_index(regclass, regclass, name, text) IS
     'Gives the rebuilt index of a partition its old name';
 
-CREATE FUNCTION snowflake_internal.partition_index_statements(index regclass) RETURNS text[]
+CREATE OR REPLACE FUNCTION snowflake_internal.partition_index_statements(index regclass) RETURNS text[]
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
@@ -51,7 +51,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.partition_index_statements(regclass) IS
     'Restores the name and settings of a partition''s index';
 
-CREATE FUNCTION snowflake_internal.restoring_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
+CREATE OR REPLACE FUNCTION snowflake_internal.restoring_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH rebuilt AS MATERIALIZED (

@@ -2,7 +2,7 @@
 
 -- Widening rebuilds the column's indexes. PostgreSQL won't remake the foreign keys on one that only
 -- includes the column, or that is a partition of another.
-CREATE FUNCTION snowflake_internal.foreign_keys_in_the_way(scope snowflake_internal.scoped_column[]) RETURNS SETOF oid
+CREATE OR REPLACE FUNCTION snowflake_internal.foreign_keys_in_the_way(scope snowflake_internal.scoped_column[]) RETURNS SETOF oid
     LANGUAGE sql STABLE PARALLEL SAFE ROWS 1 SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT DISTINCT k.oid
@@ -15,7 +15,7 @@ COMMENT ON FUNCTION snowflake_internal.foreign_keys_in_the_way(snowflake_interna
 
 -- The phases are those of dependant_statements(), and: widen, restore and analyze. `place` orders the
 -- statements of one phase.
-CREATE FUNCTION snowflake_internal.widening_statements(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.widening_statements(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (phase text, place integer, sql text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -49,7 +49,7 @@ COMMENT ON FUNCTION snowflake_internal.widening_statements(snowflake_internal.sc
 
 -- What to pass to lock_all(), in the order in which an application's statement locks them. It leaves
 -- out what the caller may not lock, so that the findings can name it.
-CREATE FUNCTION snowflake_internal.relations_to_lock(scope snowflake_internal.scoped_column[]) RETURNS regclass[]
+CREATE OR REPLACE FUNCTION snowflake_internal.relations_to_lock(scope snowflake_internal.scoped_column[]) RETURNS regclass[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT ARRAY(

@@ -1,5 +1,5 @@
 -- `path` comes from safe_path().
-CREATE FUNCTION snowflake_internal.widening_obstacles(scope snowflake_internal.scoped_column[], path text)
+CREATE OR REPLACE FUNCTION snowflake_internal.widening_obstacles(scope snowflake_internal.scoped_column[], path text)
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$

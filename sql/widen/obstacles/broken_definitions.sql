@@ -2,7 +2,7 @@
 -- changing anything, each is explained with a WITH query in place of every relation that changes.
 
 -- The parts of a dependant's definition, each as a statement that can be explained.
-CREATE FUNCTION snowflake_internal.as_queries(kind text, rel regclass, objid oid) RETURNS SETOF text
+CREATE OR REPLACE FUNCTION snowflake_internal.as_queries(kind text, rel regclass, objid oid) RETURNS SETOF text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT format('SELECT * FROM (%s) v', rtrim(pg_get_viewdef(rel), ';')) WHERE kind LIKE '%view'
@@ -24,7 +24,7 @@ COMMENT ON FUNCTION snowflake_internal.as_queries(text, regclass, oid) IS 'A dep
 
 -- `query`, reading from an empty stand-in for each of `rels`. `types` maps a relation's OID to the
 -- types that some of its columns have there.
-CREATE FUNCTION snowflake_internal.with_stand_ins(query text, rels regclass[], types jsonb) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.with_stand_ins(query text, rels regclass[], types jsonb) RETURNS text
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
 AS $$
@@ -47,7 +47,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.with_stand_ins(text, regclass[], jsonb) IS
     'A query as it would be if some columns had other types';
 
-CREATE FUNCTION snowflake_internal.find_broken_definition(scope snowflake_internal.scoped_column[], path text)
+CREATE OR REPLACE FUNCTION snowflake_internal.find_broken_definition(scope snowflake_internal.scoped_column[], path text)
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$

@@ -1,6 +1,6 @@
 -- What Citus won't let us change in its tables.
 
-CREATE FUNCTION snowflake_internal.find_citus_column(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_citus_column(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -26,7 +26,7 @@ COMMENT ON FUNCTION snowflake_internal.find_citus_column(snowflake_internal.scop
     'Distribution, identity and serial columns that Citus cannot change';
 
 -- Citus refuses ANALYZE in a transaction that has changed a shard on the coordinator.
-CREATE FUNCTION snowflake_internal.find_citus_statistics(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_citus_statistics(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

@@ -1,6 +1,6 @@
 -- Columns that PostgreSQL can't widen.
 
-CREATE FUNCTION snowflake_internal.find_wrong_type(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_wrong_type(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -14,7 +14,7 @@ COMMENT ON FUNCTION snowflake_internal.find_wrong_type(snowflake_internal.scoped
     'Columns that are not plain integers';
 
 -- A column of a partition key, even inside an expression, depends on its own table.
-CREATE FUNCTION snowflake_internal.is_in_partition_key(rel regclass, attnum smallint) RETURNS boolean
+CREATE OR REPLACE FUNCTION snowflake_internal.is_in_partition_key(rel regclass, attnum smallint) RETURNS boolean
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT EXISTS (SELECT FROM pg_depend
@@ -22,7 +22,7 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.is_in_partition_key(regclass, smallint) IS 'Whether a table is partitioned by a column';
 
-CREATE FUNCTION snowflake_internal.find_partition_key(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_partition_key(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -33,7 +33,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.find_partition_key(snowflake_internal.scoped_column[]) IS
     'Narrow columns in a partition key';
 
-CREATE FUNCTION snowflake_internal.find_table_kind(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_table_kind(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -45,7 +45,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.find_table_kind(snowflake_internal.scoped_column[]) IS
     'Narrow columns of foreign and typed tables';
 
-CREATE FUNCTION snowflake_internal.find_two_parents(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_two_parents(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -57,7 +57,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.find_two_parents(snowflake_internal.scoped_column[]) IS
     'Narrow columns that are inherited twice';
 
-CREATE FUNCTION snowflake_internal.find_stored_row_type(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_stored_row_type(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -80,7 +80,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.find_stored_row_type(snowflake_internal.scoped_column[]) IS
     'Stored values of a narrow table''s row type';
 
-CREATE FUNCTION snowflake_internal.find_operator_class(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_operator_class(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -96,7 +96,7 @@ COMMENT ON FUNCTION snowflake_internal.find_operator_class(snowflake_internal.sc
     'Indexes whose operator class takes no bigint';
 
 -- From 18, NOT NULL has a name. Widening hands the parent's down, and then fails to add the child's.
-CREATE FUNCTION snowflake_internal.find_own_not_null(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_own_not_null(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -113,7 +113,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.find_own_not_null(snowflake_internal.scoped_column[]) IS
     'Inherited columns whose own NOT NULL has another name than the parent''s';
 
-CREATE FUNCTION snowflake_internal.find_inherited_key(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_inherited_key(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

@@ -1,6 +1,6 @@
 -- Dependants that can't be carried across as they are.
 
-CREATE FUNCTION snowflake_internal.find_fixed_dependant(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_fixed_dependant(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -22,7 +22,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.find_fixed_dependant(snowflake_internal.scoped_column[]) IS
     'Dependants of a kind that is not carried across';
 
-CREATE FUNCTION snowflake_internal.find_foreign_view(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_foreign_view(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -39,7 +39,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.find_foreign_view(snowflake_internal.scoped_column[]) IS
     'Views that belong to an extension or to another session';
 
-CREATE FUNCTION snowflake_internal.find_unpopulated_source(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_unpopulated_source(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -61,7 +61,7 @@ COMMENT ON FUNCTION snowflake_internal.find_unpopulated_source(snowflake_interna
 
 -- The catalogs are read with the transaction's snapshot, which may be older than the locks. A view
 -- recreated from it would get back a grant that has since been revoked.
-CREATE FUNCTION snowflake_internal.find_old_snapshot(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_old_snapshot(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

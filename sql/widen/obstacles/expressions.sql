@@ -2,7 +2,7 @@
 
 -- What a new row of the table must get through, as conditions, with the columns that each reads.
 -- What a partition or child merely inherits is left to its parent.
-CREATE FUNCTION snowflake_internal.row_conditions(rel regclass)
+CREATE OR REPLACE FUNCTION snowflake_internal.row_conditions(rel regclass)
     RETURNS TABLE (object text, condition text, columns smallint[])
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -42,7 +42,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.row_conditions(regclass) IS 'The expressions that a table computes for a new row';
 
 -- `id_attnums` are the scope's columns that a condition reads, and `others` the rest.
-CREATE FUNCTION snowflake_internal.id_conditions(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.id_conditions(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (rel regclass, object text, condition text, id_attnums smallint[], others smallint[])
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -56,7 +56,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.id_conditions(snowflake_internal.scoped_column[]) IS
     'The expressions that tables compute from an ID';
 
-CREATE FUNCTION snowflake_internal.find_broken_expression(scope snowflake_internal.scoped_column[], path text)
+CREATE OR REPLACE FUNCTION snowflake_internal.find_broken_expression(scope snowflake_internal.scoped_column[], path text)
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$

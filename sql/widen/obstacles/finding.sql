@@ -1,7 +1,7 @@
 -- Judging and reporting findings.
 
 -- A guess is an error until the user lists its object in the setting, and then a warning.
-CREATE FUNCTION snowflake_internal.judge_guess(guess snowflake_internal.finding) RETURNS snowflake_internal.finding
+CREATE OR REPLACE FUNCTION snowflake_internal.judge_guess(guess snowflake_internal.finding) RETURNS snowflake_internal.finding
     LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -23,7 +23,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.judge_guess(snowflake_internal.finding) IS 'Makes a guess an error or a warning';
 
 -- Raises each warning, and then refuses with all the errors at once, if there are any.
-CREATE FUNCTION snowflake_internal.report_findings(findings snowflake_internal.finding[], refusal text) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_internal.report_findings(findings snowflake_internal.finding[], refusal text) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE

@@ -1,6 +1,6 @@
 -- States that someone has left a table in, and that widening can't work from.
 
-CREATE FUNCTION snowflake_internal.find_pending_detach(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_pending_detach(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -10,7 +10,7 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.find_pending_detach(snowflake_internal.scoped_column[]) IS 'Partitions that are half detached';
 
-CREATE FUNCTION snowflake_internal.find_disabled_constraint(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_disabled_constraint(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

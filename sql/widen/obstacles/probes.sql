@@ -2,7 +2,7 @@
 
 -- 'passes', 'fails', or an error as 'SQLSTATE: message'. It runs users' code, so it is read-only and
 -- always rolled back.
-CREATE FUNCTION snowflake_internal.try_query(query text, path text, OUT result text)
+CREATE OR REPLACE FUNCTION snowflake_internal.try_query(query text, path text, OUT result text)
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
@@ -17,7 +17,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.try_query(text, text) IS 'What comes of a query of one boolean';
 
 -- An expression's value as a column of this type would take it. A cast would cut a long string short.
-CREATE FUNCTION snowflake_internal.as_stored(expression text, type oid, typmod integer) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.as_stored(expression text, type oid, typmod integer) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT format(CASE WHEN typcategory IN ('S', 'V') OR typcategory = 'A' AND typmod >= 0
@@ -27,7 +27,7 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.as_stored(text, oid, integer) IS 'An expression, assigned to a type';
 
-CREATE FUNCTION snowflake_internal.has_steady_default(rel regclass, attnum smallint) RETURNS boolean
+CREATE OR REPLACE FUNCTION snowflake_internal.has_steady_default(rel regclass, attnum smallint) RETURNS boolean
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT EXISTS (SELECT FROM pg_attrdef WHERE (adrelid, adnum) = (rel, attnum) AND NOT EXISTS (
@@ -43,7 +43,7 @@ COMMENT ON FUNCTION snowflake_internal.has_steady_default(regclass, smallint) IS
 --   other: another such value;
 --   large: as in plain, but bigint and numeric columns without a default exceed the IDs;
 --   stored: from a row of the table, if it has one.
-CREATE FUNCTION snowflake_internal.made_up_row(rel regclass, id_attnums smallint[], first_id bigint, is_wide boolean,
+CREATE OR REPLACE FUNCTION snowflake_internal.made_up_row(rel regclass, id_attnums smallint[], first_id bigint, is_wide boolean,
                                                filling text) RETURNS text
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -79,7 +79,7 @@ COMMENT ON FUNCTION snowflake_internal.made_up_row(regclass, smallint[], bigint,
 --   always: it rejects the row of defaults, or every row;
 --   sometimes; or NULL for never.
 -- `others` are the other columns that it reads.
-CREATE FUNCTION snowflake_internal.try_new_ids(rel regclass, condition text, id_attnums smallint[], others smallint[],
+CREATE OR REPLACE FUNCTION snowflake_internal.try_new_ids(rel regclass, condition text, id_attnums smallint[], others smallint[],
                                                next_id bigint, path text, OUT verdict text, OUT reason text)
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$

@@ -1,6 +1,6 @@
 -- What the caller may not change.
 
-CREATE FUNCTION snowflake_internal.find_not_owner(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_not_owner(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -15,7 +15,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.find_not_owner(snowflake_internal.scoped_column[]) IS
     'Relations that belong to another role';
 
-CREATE FUNCTION snowflake_internal.find_missing_right(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_missing_right(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -43,7 +43,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.find_missing_right(snowflake_internal.scoped_column[]) IS
     'Rights that recreating the dependants takes';
 
-CREATE FUNCTION snowflake_internal.find_stale_function(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_stale_function(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

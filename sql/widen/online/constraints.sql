@@ -4,7 +4,7 @@
 
 -- Before 18, a partitioned table's foreign key can't be NOT VALID. So the swap puts a copy on each
 -- partition, `levels_up` below the table. Once all are valid, the table's own adopts them.
-CREATE FUNCTION snowflake_internal.validation_note(levels_up integer DEFAULT 0) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.validation_note(levels_up integer DEFAULT 0) RETURNS text
     LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT CASE levels_up WHEN 0 THEN 'snowflake_convert_plan has yet to validate this constraint. '
@@ -13,7 +13,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.validation_note(integer) IS
     'How the comment of a constraint starts between the swap and its validation';
 
-CREATE FUNCTION snowflake_internal.remade_constraints(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.remade_constraints(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (constraint_id oid, is_split boolean)
     LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
@@ -31,7 +31,7 @@ COMMENT ON FUNCTION snowflake_internal.remade_constraints(snowflake_internal.sco
     'The foreign keys and checks that the swap drops and adds again, and whether it adds them to each partition';
 
 -- Adds a constraint like `model` to a table, without reading its rows.
-CREATE FUNCTION snowflake_internal.readding_statements(model oid, rel regclass, remark text) RETURNS text[]
+CREATE OR REPLACE FUNCTION snowflake_internal.readding_statements(model oid, rel regclass, remark text) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET extra_float_digits = 3 SET DateStyle = ISO SET IntervalStyle = postgres
 AS $$
@@ -44,7 +44,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.readding_statements(oid, regclass, text) IS 'Adds a constraint again, as NOT VALID';
 
 -- `home` is the table that the constraint belongs on, and `remark` its own comment.
-CREATE FUNCTION snowflake_internal.noted_constraints(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.noted_constraints(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (constraint_id oid, home regclass, label text, remark text)
     LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
@@ -58,7 +58,7 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.noted_constraints(snowflake_internal.scoped_column[]) IS 'The constraints that wait for validation';
 
-CREATE FUNCTION snowflake_internal.pending_validations(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.pending_validations(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (label text, is_split boolean, made oid)
     LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
@@ -74,7 +74,7 @@ COMMENT ON FUNCTION snowflake_internal.pending_validations(snowflake_internal.sc
     'The constraints that are, or will be, waiting for validation after the swap';
 
 -- The next transaction in the validation of one constraint. If it has `tables` to lock, it reads no rows.
-CREATE FUNCTION snowflake_internal.next_validation(scope snowflake_internal.scoped_column[], target text,
+CREATE OR REPLACE FUNCTION snowflake_internal.next_validation(scope snowflake_internal.scoped_column[], target text,
                                                    OUT statements text[], OUT tables regclass[])
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

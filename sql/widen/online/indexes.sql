@@ -2,7 +2,7 @@
 
 -- PostgreSQL prints keywords in upper case and names in lower case or quotes. So a name is a column's
 -- unless its neighbours make it a function's, a type's, an operator class's or an option's.
-CREATE FUNCTION snowflake_internal.on_shadows(definition text, shadow_of jsonb, tablespace name)
+CREATE OR REPLACE FUNCTION snowflake_internal.on_shadows(definition text, shadow_of jsonb, tablespace name)
     RETURNS text
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
@@ -35,7 +35,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.on_shadows(text, jsonb, name) IS
     'An index''s definition from USING on, with shadows in place of columns';
 
-CREATE FUNCTION snowflake_internal.narrow_indexes(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.narrow_indexes(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (rel regclass, original regclass, shadow_of jsonb)
     LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan
 AS $$
@@ -64,7 +64,7 @@ COMMENT ON FUNCTION snowflake_internal.narrow_indexes(snowflake_internal.scoped_
 -- CREATE INDEX CONCURRENTLY can't check that the steps before it were done. So an unused sequence
 -- holds the twin's name, and makes it fail, until a step that can check frees the name.
 -- namesake: that sequence, or the twin, which a failed build leaves invalid.
-CREATE FUNCTION snowflake_internal.twin_indexes(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.twin_indexes(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (rel regclass, original regclass, twin name, namesake regclass, is_built boolean, build text)
     LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
     SET DateStyle = ISO SET IntervalStyle = postgres SET TimeZone = 'UTC' SET extra_float_digits = 3
@@ -94,7 +94,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.twin_indexes(snowflake_internal.scoped_column[]) IS
     'The indexes that need a twin on the shadows, and their twins';
 
-CREATE FUNCTION snowflake_internal.free_twin_name(namesake regclass) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.free_twin_name(namesake regclass) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT format('DROP %s %s', CASE relkind WHEN 'S' THEN 'SEQUENCE' ELSE 'INDEX' END, namesake)

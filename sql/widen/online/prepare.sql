@@ -1,7 +1,7 @@
 -- Adding the shadows, and taking them away again. Each list is run in one transaction, under lock.
 
 -- It adds only what is missing, so it also mends a copier that was disabled or dropped.
-CREATE FUNCTION snowflake_internal.prepare_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
+CREATE OR REPLACE FUNCTION snowflake_internal.prepare_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH shadow AS (
@@ -61,7 +61,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.prepare_statements(snowflake_internal.scoped_column[]) IS
     'The statements that add the shadows and keep them equal';
 
-CREATE FUNCTION snowflake_internal.drop_copier_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
+CREATE OR REPLACE FUNCTION snowflake_internal.drop_copier_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT ARRAY(
@@ -72,7 +72,7 @@ COMMENT ON FUNCTION snowflake_internal.drop_copier_statements(snowflake_internal
     'The statements that drop the copiers';
 
 -- A shadow takes its proof, the twin indexes and the sequences that reserve their names with it.
-CREATE FUNCTION snowflake_internal.undo_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
+CREATE OR REPLACE FUNCTION snowflake_internal.undo_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH shadow AS (SELECT * FROM snowflake_internal.shadows(scope) WHERE shadow_attnum IS NOT NULL)

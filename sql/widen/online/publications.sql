@@ -1,7 +1,7 @@
 -- A subscriber would stop at a column that it lacks, so a publication with no column list is given
 -- one. The copiers' arguments remember which publications those are. A table's entry can only be
 -- changed by `remove`, followed by `hide` or `restore`.
-CREATE FUNCTION snowflake_internal.publication_entries(rel regclass)
+CREATE OR REPLACE FUNCTION snowflake_internal.publication_entries(rel regclass)
     RETURNS TABLE (pubname name, has_list boolean, had_no_list boolean, remove text, hide text, restore text)
     LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
     SET extra_float_digits = 3 SET DateStyle = ISO SET IntervalStyle = postgres

@@ -7,7 +7,7 @@
 --
 -- A partition inherits the shadow, but has its own copier and proof, as a plain table does. So it can be
 -- detached and still be written, and a new one simply has the steps still to go through.
-CREATE FUNCTION snowflake_internal.shadows(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.shadows(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (rel regclass, attnum smallint, attname name, is_narrow boolean, is_root boolean,
                    has_rows boolean, is_required boolean,
                    shadow name, shadow_attnum smallint, copier name, copier_function regprocedure,

@@ -1,7 +1,7 @@
 -- The steps that remain.
 
 -- build: the statement, for the steps that can't run inside a procedure.
-CREATE FUNCTION snowflake_internal.remaining_steps(scope snowflake_internal.scoped_column[], undo boolean)
+CREATE OR REPLACE FUNCTION snowflake_internal.remaining_steps(scope snowflake_internal.scoped_column[], undo boolean)
     RETURNS TABLE (step bigint, phase text, lock text, target text, build text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET jit = off
 AS $$

@@ -6,7 +6,7 @@ use crate::pg::call::export;
 
 export! {
     // An update asks for its version's symbol, to learn that the session has the new library.
-    pg_snowflake_0_3_0 => snowflake_current_wrapper;
+    pg_snowflake_0_4_0 => snowflake_current_wrapper;
 
     pg_snowflake_next => snowflake_next_wrapper, first trying next_with_permit;
     pg_snowflake_next_batch => next_of_batch;

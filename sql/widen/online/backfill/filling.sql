@@ -3,7 +3,7 @@
 -- The triggers and rules that an UPDATE of a shadow could set off. Those enabled as 'O' are silent
 -- in the replica role, those as 'R' outside it, and those as 'A' never. Once a table has a BEFORE
 -- UPDATE trigger, such as the copier, every UPDATE counts as one of its generated columns.
-CREATE FUNCTION snowflake_internal.update_reactions(rel regclass) RETURNS TABLE (object text, enabled "char")
+CREATE OR REPLACE FUNCTION snowflake_internal.update_reactions(rel regclass) RETURNS TABLE (object text, enabled "char")
     LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT pg_describe_object(tableoid, oid, 0), tgenabled FROM pg_trigger
@@ -19,7 +19,7 @@ COMMENT ON FUNCTION snowflake_internal.update_reactions(regclass) IS
 
 -- It skips locked rows, because it would hold up others, or deadlock, if it waited for one while
 -- holding the rest.
-CREATE FUNCTION snowflake_internal.fill_pages(rel regclass, columns name[], pages int8range, max_rows integer, callers_path text,
+CREATE OR REPLACE FUNCTION snowflake_internal.fill_pages(rel regclass, columns name[], pages int8range, max_rows integer, callers_path text,
                                               OUT filled_rows integer, OUT is_complete boolean)
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
     SET row_security = off SET lock_timeout = '50ms' SET enable_seqscan = off SET enable_tidscan = on SET jit = off
@@ -67,7 +67,7 @@ COMMENT ON FUNCTION snowflake_internal.fill_pages(regclass, name[], int8range, i
 
 -- It goes through the pages that are left, and round again for those with locked rows.
 -- A writer may have to wait for one batch, so the number of pages is adjusted to take under 100 ms.
-CREATE FUNCTION snowflake_internal.fill_batch(
+CREATE OR REPLACE FUNCTION snowflake_internal.fill_batch(
     rel regclass, columns name[], total bigint, callers_path text,
     INOUT pages_left int8multirange, INOUT next_page bigint, INOUT batch_pages integer, OUT filled_rows integer)
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
@@ -110,7 +110,7 @@ COMMENT ON FUNCTION snowflake_internal.fill_batch(regclass, name[], bigint, text
 
 -- Of the given transactions, or of all if NULL. One whose snapshot is older than the backfill would,
 -- after the swap, read the rows from before it and find their keys NULL.
-CREATE FUNCTION snowflake_internal.transactions_with_snapshots(among text[]) RETURNS text[]
+CREATE OR REPLACE FUNCTION snowflake_internal.transactions_with_snapshots(among text[]) RETURNS text[]
     LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT array_agg(virtualxid) FROM pg_stat_activity JOIN pg_locks USING (pid)
@@ -122,7 +122,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.transactions_with_snapshots(text[]) IS 'The transactions that hold a snapshot';
 
 -- A procedure that commits can have no SET clause. Rows on later pages were written by the copier.
-CREATE PROCEDURE snowflake_internal.backfill(scope snowflake_internal.scoped_column[], target regclass, callers_path text)
+CREATE OR REPLACE PROCEDURE snowflake_internal.backfill(scope snowflake_internal.scoped_column[], target regclass, callers_path text)
     LANGUAGE plpgsql
 AS $$
 DECLARE

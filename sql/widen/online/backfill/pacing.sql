@@ -1,6 +1,6 @@
 -- How fast a backfill goes, and how others see it.
 
-CREATE FUNCTION snowflake_internal.pacing(OUT batch_size integer, OUT pause interval, OUT max_lag bigint)
+CREATE OR REPLACE FUNCTION snowflake_internal.pacing(OUT batch_size integer, OUT pause interval, OUT max_lag bigint)
     LANGUAGE plpgsql STABLE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -39,7 +39,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.pacing() IS 'The session''s settings for a backfill';
 
 -- Subscribers count too. A receiver that replays nothing, such as a backup, does not.
-CREATE FUNCTION snowflake_internal.is_lag_too_great() RETURNS boolean
+CREATE OR REPLACE FUNCTION snowflake_internal.is_lag_too_great() RETURNS boolean
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
 DECLARE
@@ -57,7 +57,7 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.is_lag_too_great() IS 'Whether a backfill must wait for a standby';
 
-CREATE FUNCTION snowflake_internal.pages_done(total bigint, pages_left int8multirange) RETURNS bigint
+CREATE OR REPLACE FUNCTION snowflake_internal.pages_done(total bigint, pages_left int8multirange) RETURNS bigint
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT total - coalesce(sum(upper(pages) - lower(pages)), 0) FROM unnest(pages_left) pages
@@ -65,7 +65,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.pages_done(bigint, int8multirange) IS 'How many pages a backfill has filled';
 
 -- Every role sees this in pg_stat_activity at once, and it needs no table. It lasts until the commit.
-CREATE FUNCTION snowflake_internal.show_progress(rel regclass, total bigint, pages_left int8multirange, activity text)
+CREATE OR REPLACE FUNCTION snowflake_internal.show_progress(rel regclass, total bigint, pages_left int8multirange, activity text)
     RETURNS void
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$

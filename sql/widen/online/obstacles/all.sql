@@ -1,4 +1,4 @@
-CREATE FUNCTION snowflake_internal.online_findings(scope snowflake_internal.scoped_column[], callers_path text)
+CREATE OR REPLACE FUNCTION snowflake_internal.online_findings(scope snowflake_internal.scoped_column[], callers_path text)
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$

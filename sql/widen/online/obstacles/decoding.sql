@@ -1,6 +1,6 @@
 -- Readers of the WAL from which a publication's column list can't hide the shadows.
 
-CREATE FUNCTION snowflake_internal.find_pglogical(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_pglogical(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -31,7 +31,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.find_pglogical(snowflake_internal.scoped_column[]) IS
     'Tables whose replication by pglogical an online widening would stop';
 
-CREATE FUNCTION snowflake_internal.find_logical_slot(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_logical_slot(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

@@ -1,6 +1,6 @@
 -- What relies on the columns' order, or can't be recreated in an instant.
 
-CREATE FUNCTION snowflake_internal.online_dependant_obstacles(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.online_dependant_obstacles(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (object text, problem text, hint text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on

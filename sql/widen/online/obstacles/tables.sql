@@ -1,6 +1,6 @@
 -- Tables, columns and indexes that can't be converted online. Each `problem` continues its `object`.
 
-CREATE FUNCTION snowflake_internal.online_table_obstacles(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.online_table_obstacles(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (object text, problem text, hint text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -19,7 +19,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.online_table_obstacles(snowflake_internal.scoped_column[]) IS
     'Tables of a kind that cannot be converted online';
 
-CREATE FUNCTION snowflake_internal.online_column_obstacles(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.online_column_obstacles(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (object text, problem text, hint text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -45,7 +45,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.online_column_obstacles(snowflake_internal.scoped_column[]) IS
     'Columns and checks that stand in the way of a shadow';
 
-CREATE FUNCTION snowflake_internal.online_index_obstacles(scope snowflake_internal.scoped_column[], path text)
+CREATE OR REPLACE FUNCTION snowflake_internal.online_index_obstacles(scope snowflake_internal.scoped_column[], path text)
     RETURNS TABLE (object text, problem text, hint text)
     LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$

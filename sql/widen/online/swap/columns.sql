@@ -2,7 +2,7 @@
 
 -- The key's own sequence, and those of identities. As with ALTER COLUMN TYPE, the serial of a
 -- referring column keeps its type. Some tools make a bigint sequence with integer's MAXVALUE.
-CREATE FUNCTION snowflake_internal.widened_sequences(scope snowflake_internal.scoped_column[]) RETURNS SETOF regclass
+CREATE OR REPLACE FUNCTION snowflake_internal.widened_sequences(scope snowflake_internal.scoped_column[]) RETURNS SETOF regclass
     LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT seqrelid::regclass FROM pg_sequence
@@ -16,7 +16,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.widened_sequences(snowflake_internal.scoped_column[]) IS 'The sequences that the swap widens';
 
 -- What belongs to a column itself. The stages are those of swap_statements.
-CREATE FUNCTION snowflake_internal.column_swaps(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.column_swaps(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (stage integer, statements text[])
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

@@ -1,6 +1,6 @@
 -- Putting the twins in their indexes' place. The stages are those of swap_statements.
 
-CREATE FUNCTION snowflake_internal.index_swaps(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.index_swaps(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (stage integer, statements text[])
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

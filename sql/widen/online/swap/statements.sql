@@ -1,6 +1,6 @@
 -- The statements of the swap. None of them reads a row.
 
-CREATE FUNCTION snowflake_internal.remade_statistics(scope snowflake_internal.scoped_column[]) RETURNS SETOF oid
+CREATE OR REPLACE FUNCTION snowflake_internal.remade_statistics(scope snowflake_internal.scoped_column[]) RETURNS SETOF oid
     LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT DISTINCT objid FROM unnest(scope) JOIN pg_depend
@@ -12,7 +12,7 @@ COMMENT ON FUNCTION snowflake_internal.remade_statistics(snowflake_internal.scop
 
 -- Stages: 1 clears the way, 2 and 3 equip the shadows, 4 exchanges the columns, 5 to 7 the indexes,
 -- and the rest put back what went with the old columns.
-CREATE FUNCTION snowflake_internal.swap_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
+CREATE OR REPLACE FUNCTION snowflake_internal.swap_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET extra_float_digits = 3 SET DateStyle = ISO SET IntervalStyle = postgres
 AS $$

@@ -1,6 +1,6 @@
 -- The swap, which is one transaction.
 
-CREATE FUNCTION snowflake_internal.swap_locks(scope snowflake_internal.scoped_column[]) RETURNS regclass[]
+CREATE OR REPLACE FUNCTION snowflake_internal.swap_locks(scope snowflake_internal.scoped_column[]) RETURNS regclass[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT usual || ARRAY(
@@ -14,7 +14,7 @@ COMMENT ON FUNCTION snowflake_internal.swap_locks(snowflake_internal.scoped_colu
 
 -- The caller keeps out changes to the tables' schema. `path` comes from safe_path(). It returns the
 -- statements that should wait until the locks are gone.
-CREATE FUNCTION snowflake_internal.swap(scope snowflake_internal.scoped_column[], path text) RETURNS text[]
+CREATE OR REPLACE FUNCTION snowflake_internal.swap(scope snowflake_internal.scoped_column[], path text) RETURNS text[]
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
     SET default_tablespace = ''
 AS $$

@@ -1,4 +1,3 @@
-
 -- This file comes last. Each release gives its new objects their rights once, in a block of its own,
 -- so that an upgrade leaves the users' own grants as they are.
 DO $$
@@ -18,7 +17,7 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION snowflake_registry._version() RETURNS integer[]
+CREATE OR REPLACE FUNCTION snowflake_registry._version() RETURNS integer[]
     LANGUAGE sql STABLE
     RETURN pg_catalog.string_to_array('@version@', '.')::integer[];
 COMMENT ON FUNCTION snowflake_registry._version IS 'Internal: the version of the script that was run last';
