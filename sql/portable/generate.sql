@@ -105,6 +105,12 @@ BEGIN
 END
 $$;
 
+-- snowflake_next() sets lastval() already. The native edition's does not, and has this function for it.
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_nextval() RETURNS bigint
+    LANGUAGE sql VOLATILE PARALLEL UNSAFE
+    RETURN @extschema@.snowflake_next();
+COMMENT ON FUNCTION @extschema@.snowflake_nextval() IS 'The next ID, which lastval() then gives too';
+
 CREATE OR REPLACE FUNCTION snowflake_internal.require_count(count integer) RETURNS integer
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
