@@ -1,5 +1,4 @@
-# Building and installing use the PostgreSQL that PG_CONFIG names. Every other target sets up a
-# private copy, whose major version PG chooses.
+# Building and installing use the PostgreSQL that PG_CONFIG names. scripts/tasks.mk has the other targets.
 PG_CONFIG ?= pg_config
 
 VERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" pg_snowflake.control)
@@ -20,9 +19,7 @@ pg_dir = $(if $(PG_VERSION_TEXT),$(shell $(PG_CONFIG) --$1),$(error PG_CONFIG mu
 LIBRARY_DIR = $(DESTDIR)$(call pg_dir,pkglibdir)
 EXTENSION_DIR = $(DESTDIR)$(call pg_dir,sharedir)/extension
 
-TASKS := demo test test-upgrade test-matrix test-settings test-memcheck test-citus test-clients test-cron test-package test-patroni test-planner test-portable
-TASKS += test-arm test-image-volume lint lint-pg19 bench soak package
-.PHONY: all install install-registry portable install-portable uninstall clean $(TASKS)
+.PHONY: all install install-registry portable install-portable uninstall clean
 .DELETE_ON_ERROR:
 
 all: $(LIBRARY)
@@ -84,5 +81,4 @@ uninstall:
 clean:
 	rm -rf target
 
-$(TASKS):
-	@scripts/$@.sh
+include scripts/tasks.mk

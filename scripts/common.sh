@@ -184,6 +184,13 @@ install_extension() {
     make_install . "$("$PG_CONFIG" --pkglibdir)" "$("$PG_CONFIG" --sharedir)/extension"
 }
 
+# Installs the portable edition as an extension into a further copy, and prints where its programs are.
+portable_extension_bindir() {
+    use_postgres_from "$SOURCE" "$MAJOR" -portable
+    make --no-print-directory --silent install-portable PG_CONFIG="$PG_CONFIG" DESTDIR= >&2
+    echo "$BINDIR"
+}
+
 # run_tests TARGET [ARGUMENTS...]
 # Runs a test target of tests/ on the chosen copy. With --workspace, its dependencies have the features
 # that "cargo pgrx test" has compiled them with.
@@ -209,8 +216,9 @@ stop_throwaway_server() {
     rm -rf "$SERVER"
 }
 
-# The quick start is all the SQL under that heading of the README.
+# documented PAGE HEADING LANGUAGE [N]
+documented() { scripts/test/code-blocks.sh "$@" | tr -d '\f'; }
+
 run_quick_start() {
-    awk '/^## / { here = /Quick start/ } /^```/ { inside = here && /sql/; next } inside' README.md |
-        "$BINDIR/psql" --no-psqlrc --echo-queries --set ON_ERROR_STOP=1
+    documented README.md "Quick start" sql | "$BINDIR/psql" --no-psqlrc --echo-queries --set ON_ERROR_STOP=1
 }

@@ -26,6 +26,7 @@ pub use server::{Installation, Server};
 pub use session::Session;
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 /// The deadline is only there so that a failure doesn't hang.
@@ -41,13 +42,18 @@ pub fn eventually(what: &str, mut has_happened: impl FnMut() -> bool) {
 /// The fenced blocks of one language under a heading of the docs, so that tests run what users read.
 #[track_caller]
 pub fn documented<const N: usize>(page: &str, heading: &str, language: &str) -> [String; N] {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(page);
-    let text = std::fs::read_to_string(path).unwrap();
-    let (_, rest) = text.split_once(&format!("# {heading}\n")).expect("no such heading");
-    let section = rest.split("\n## ").next().unwrap();
-    let blocks = section.split("```").skip(1).step_by(2);
-    let blocks = blocks.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'));
+    let blocks = run_script("test/code-blocks.sh", &[page, heading, language]);
+    let blocks = blocks.split_terminator("\x0c\n");
     blocks.map(String::from).collect::<Vec<_>>().try_into().expect("another number of blocks")
+}
+
+/// What one of the files in `scripts/` prints.
+#[track_caller]
+fn run_script(name: &str, arguments: &[&str]) -> String {
+    let program = Path::new(env!("CARGO_MANIFEST_DIR")).join("../scripts").join(name);
+    let output = Command::new(program).args(arguments).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
 }
 
 /// A library of `tests/*_mock`, to be copied: the server's user may not be let in where it was built.

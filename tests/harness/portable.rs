@@ -1,8 +1,7 @@
 //! The portable edition. With SNOWFLAKE_EDITION=portable it takes the native one's place in every
 //! server, so that one set of tests serves both.
 
-use crate::{Installation, Server, Session};
-use std::process::Command;
+use crate::{Installation, Server, Session, run_script};
 
 fn is_wanted() -> bool {
     std::env::var_os("SNOWFLAKE_EDITION").is_some_and(|edition| edition == "portable")
@@ -10,19 +9,12 @@ fn is_wanted() -> bool {
 
 /// `pg_snowflake.sql`, as `make portable` writes it.
 pub fn portable_script(schema: &str) -> String {
-    built_sql(&["core", schema])
+    run_script("build/sql.sh", &["core", schema])
 }
 
 /// `pg_snowflake_convert.sql`.
 pub fn conversion_script(schema: &str) -> String {
-    built_sql(&["convert", schema])
-}
-
-fn built_sql(arguments: &[&str]) -> String {
-    let program = concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/build/sql.sh");
-    let output = Command::new(program).args(arguments).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
+    run_script("build/sql.sh", &["convert", schema])
 }
 
 /// The lines of postgresql.conf, given to `snowflake_configure`. That refuses a worker at once if the

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the tests that need pg_cron, pg_partman and pglogical, which only apt has, and not for every version.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/../common.sh"
 
 use_postgres
 [[ $SOURCE == apt ]] || die "apt has no PostgreSQL $MAJOR, and conda-forge has no pg_cron; set PG to a version that apt has"

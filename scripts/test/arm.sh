@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Builds for Arm, and runs the tests of the generator, the marks, the planner and the leases on an
 # emulated server. ONLY picks others by their names.
-source "$(dirname "$0")/common.sh"
-source scripts/arm.sh
+source "$(dirname "$0")/../common.sh"
+source scripts/build/arm.sh
 
 use_arm_postgres
 need_packages qemu-user

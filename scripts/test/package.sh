@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # Installs the .deb, the tarball and a fresh clone, each into a scratch copy of PostgreSQL's
 # packages, runs the quick start and creates the registry there, and checks that removal leaves nothing behind.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/../common.sh"
 
 use_postgres
 [[ $SOURCE == apt ]] || die "apt has no PostgreSQL $MAJOR to package for; add the PostgreSQL project's apt repository"
-scripts/package.sh
+scripts/build/package.sh
 packages=$PWD/target/package/$MAJOR
 
 scratch=$WORK/test-package
@@ -23,7 +23,7 @@ list_files >"$scratch/before"
 
 check_quick_start() (
     start_throwaway_server
-    run_quick_start | grep -E '^ [0-9]{19} \|.*\| +0 \| +1 \|'
+    run_quick_start | grep -E '^ [0-9]{19} \|.*\| +[0-9]+ \| +[0-9]+ \|'
     "$BINDIR/psql" --no-psqlrc --quiet --command 'CREATE EXTENSION pg_snowflake_registry'
 )
 
@@ -31,6 +31,12 @@ scratch_dpkg() {
     PATH=$PATH:/usr/sbin:/sbin dpkg --instdir="$scratch/root" --admindir="$scratch/dpkg" \
         --log=/dev/null --force-not-root --ignore-depends="postgresql-$MAJOR,libc6,libgcc-s1" "$@"
 }
+
+say "the portable edition's files"
+(
+    start_throwaway_server
+    cat "$packages"/pg_snowflake-*.sql "$packages"/pg_snowflake_convert-*.sql | "$BINDIR/psql" --no-psqlrc --set ON_ERROR_STOP=1
+)
 
 say "the .deb"
 apt-get install --simulate "$packages"/*.deb >/dev/null

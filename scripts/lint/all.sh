@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # Runs every linter and type checker. Clippy sees the code of one PostgreSQL version, which PG chooses.
-source "$(dirname "$0")/common.sh"
-source scripts/examples.sh
+source "$(dirname "$0")/../common.sh"
+source scripts/test/examples.sh
 
 use_postgres
 need_packages shellcheck
 need_example_tools
 
-scripts/lint-sql.sh
+scripts/lint/sql.sh
 cargo fmt --all --check
 PGRX_PG_CONFIG_PATH=$PG_CONFIG cargo clippy --locked --manifest-path "$CRATE/Cargo.toml" --workspace --all-targets \
     --no-default-features --features "pg$MAJOR" -- --deny warnings

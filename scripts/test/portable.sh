@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs the portable edition's own tests, those that it shares with the native edition, and PGlite's example.
-source "$(dirname "$0")/common.sh"
-source scripts/examples.sh
+source "$(dirname "$0")/../common.sh"
+source scripts/test/examples.sh
 
 use_postgres
 need_packages libfaketime
@@ -9,8 +9,7 @@ install_extension
 need_example_tools
 export SNOWFLAKE_PGBOUNCER=$WORK/pgbouncer/usr/sbin/pgbouncer
 [[ -x $SNOWFLAKE_PGBOUNCER ]] || unpack_packages "$WORK/pgbouncer" pgbouncer
-SNOWFLAKE_PORTABLE_BINDIR=$(use_postgres_from "$SOURCE" "$MAJOR" -portable &&
-    make --no-print-directory --silent install-portable PG_CONFIG="$PG_CONFIG" DESTDIR= >&2 && echo "$BINDIR")
+SNOWFLAKE_PORTABLE_BINDIR=$(portable_extension_bindir)
 export SNOWFLAKE_PORTABLE_BINDIR
 
 say "the portable edition's own tests on PostgreSQL $MAJOR"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs cluster tests with their servers under valgrind's memcheck. ONLY picks them by parts of their names.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/../common.sh"
 
 # These reach much of the unsafe code with few connections, each of which takes seconds.
 USUAL=(

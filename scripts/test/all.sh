@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs every test on the version that PG chooses. pg_upgrade starts from UPGRADE_FROM, or from the same.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/../common.sh"
 
 use_postgres_to_upgrade_to
 upgrade_from=$BINDIR

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Type-checks and lints the library for PostgreSQL 19 where there is no such server, and no Rust as
 # new as its pgrx asks for. Where there are, "make lint PG=19" covers the library's tests too.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/../common.sh"
 
 need_build_tools
 

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # Runs the examples against a throwaway server (directly, through PgBouncer, and with js53), the migrations, and
 # the other recipes for clients.
-source "$(dirname "$0")/common.sh"
-source scripts/examples.sh
-source scripts/recipes.sh
-source scripts/client-recipes.sh
-source scripts/migration-recipes.sh
+source "$(dirname "$0")/../common.sh"
+source scripts/test/examples.sh
+source scripts/test/recipes.sh
+source scripts/test/client-recipes.sh
+source scripts/test/migration-recipes.sh
 
 use_postgres
 install_extension

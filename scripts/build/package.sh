@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# Builds packages in target/package: a tarball, a .deb if apt offers that PostgreSQL, and from 18 the
-# files of an image volume. ARCH=arm64 builds them for Arm on another processor.
-source "$(dirname "$0")/common.sh"
-source scripts/arm.sh
+# Builds packages in target/package: the portable edition's two files, a tarball,
+# a .deb if apt offers that PostgreSQL, and from 18 the files of an image volume.
+# ARCH=arm64 builds them for Arm on another processor.
+source "$(dirname "$0")/../common.sh"
+source scripts/build/arm.sh
 
 own_arch=$(dpkg --print-architecture)
 ARCH=${ARCH:-$own_arch}
@@ -28,9 +29,12 @@ stage_files() {
     make --no-print-directory --silent install PG_CONFIG="$PG_CONFIG" LIBRARY_DIR="$1" EXTENSION_DIR="$2"
     "${tools}strip" --strip-unneeded "$1/pg_snowflake.so"
     chmod 644 "$1/pg_snowflake.so"
-    install -D -m 644 -t "$3" README.md
-    install -D -m 644 -t "$3/docs" docs/*
+    install -D -m 644 -t "$3" README.md CHANGELOG.md
+    cp -R --no-preserve=mode docs "$3"
 }
+
+scripts/build/sql.sh core ids >"$output/pg_snowflake-$version.sql"
+scripts/build/sql.sh convert ids >"$output/pg_snowflake_convert-$version.sql"
 
 tarball=pg_snowflake-$version-pg$MAJOR-linux-$processor
 stage_files "$stage/$tarball/lib" "$stage/$tarball/extension" "$stage/$tarball"

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs the recipes of docs/patroni.md under Patroni and etcd, on loopback addresses.
-source "$(dirname "$0")/common.sh"
-source scripts/examples.sh
+source "$(dirname "$0")/../common.sh"
+source scripts/test/examples.sh
 
 use_postgres
 need_packages "libfaketime, libnss-wrapper"

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Tests the upgrade from each release, whose library and scripts it builds from git's history.
 # PG chooses the version of PostgreSQL, and UPGRADE_FROM the one that pg_upgrade starts from.
-source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/../common.sh"
 
 # Oldest first.
 RELEASES=(
@@ -30,6 +30,11 @@ build_release() (
     cp "$target/debug/lib$name.so" "$tree/pg_snowflake.so"
     make --no-print-directory --silent -C "$tree" install PG_CONFIG="$PG_CONFIG" --old-file pg_snowflake.so \
         LIBRARY=pg_snowflake.so LIBRARY_DIR="$tree/files" EXTENSION_DIR="$tree/files/extension" >&2
+    if [[ -d $tree/sql/portable ]]; then
+        make --no-print-directory --silent -C "$tree" portable install-portable PG_CONFIG="$PG_CONFIG" \
+            EXTENSION_DIR="$tree/files/portable_extension" >&2
+        cp "$tree/target/portable/pg_snowflake.sql" "$tree/files/portable.sql"
+    fi
     mv "$tree/files" "$3"
     rm -r "$tree"
 )
@@ -53,7 +58,8 @@ need_cargo_pgrx
 install_extension
 prepare_releases
 export SNOWFLAKE_BINDIR=$BINDIR SNOWFLAKE_RELEASED=$RELEASED_BINDIR SNOWFLAKE_PGRX_PACKAGE=$PWD/target/pgrx-package
-export SNOWFLAKE_RELEASES="${RELEASES[*]%=*}"
+SNOWFLAKE_PORTABLE_BINDIR=$(portable_extension_bindir)
+export SNOWFLAKE_PORTABLE_BINDIR SNOWFLAKE_RELEASES="${RELEASES[*]%=*}"
 
 say "packaging with cargo-pgrx"
 rm -rf "$SNOWFLAKE_PGRX_PACKAGE"
