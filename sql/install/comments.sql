@@ -1,6 +1,7 @@
 -- What \df+ shows for the functions that each edition defines in its own way.
 
 COMMENT ON FUNCTION @extschema@.snowflake_next() IS 'The next ID';
+COMMENT ON FUNCTION @extschema@.snowflake_nextval() IS 'The next ID, which lastval() then gives too';
 COMMENT ON FUNCTION @extschema@.snowflake_next_batch(integer) IS 'That many IDs, ascending';
 COMMENT ON FUNCTION @extschema@.snowflake_current() IS 'The last ID that this connection got';
 COMMENT ON FUNCTION @extschema@._snowflake_preview() IS 'Internal: about what the next ID would be';

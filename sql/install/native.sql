@@ -32,3 +32,15 @@ BEGIN
     END LOOP;
 END
 $$;
+
+-- Only each session's own value of this sequence matters, so it is neither logged nor dumped, and
+-- it can't run out. lastval() needs the right to read it.
+DO $$
+BEGIN
+    IF snowflake_internal.version() < ARRAY[0, 4, 0] THEN
+        CREATE UNLOGGED SEQUENCE snowflake_internal.last_id MINVALUE 0 CYCLE;
+        COMMENT ON SEQUENCE snowflake_internal.last_id IS 'How snowflake_nextval() sets lastval()';
+        GRANT SELECT ON SEQUENCE snowflake_internal.last_id TO PUBLIC;
+    END IF;
+END
+$$;

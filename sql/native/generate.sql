@@ -3,6 +3,9 @@
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_next() RETURNS bigint
     LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'pg_snowflake_next';
 
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_nextval() RETURNS bigint
+    LANGUAGE c VOLATILE PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'snowflake_nextval_wrapper';
+
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_next_batch(count integer) RETURNS SETOF bigint
     LANGUAGE c VOLATILE STRICT PARALLEL UNSAFE AS 'MODULE_PATHNAME', 'pg_snowflake_next_batch';
 

@@ -83,6 +83,25 @@ fn a_role_with_no_grants_can_insert() {
 }
 
 #[test]
+fn nextval_sets_lastval_for_its_own_session_and_needs_no_grants() {
+    let server = Server::new();
+    let mut db = server.connect();
+    db.run("CREATE ROLE clerk LOGIN; REVOKE ALL ON ALL SEQUENCES IN SCHEMA public FROM PUBLIC");
+    let mut clerk = server.connect_with("user=clerk");
+    // A script that adds a margin to every sequence can leave this one at its end.
+    for before in ["", "SELECT setval('snowflake_internal.last_id', 9223372036854775807)"] {
+        db.run(before);
+        let id = clerk.number("SELECT max(snowflake_nextval()) FROM generate_series(1, 100)");
+        assert!(db.number("SELECT snowflake_nextval()") > id);
+        clerk.gives(
+            "SELECT lastval(), snowflake_current(), current_user",
+            &format!("{id}|{id}|clerk"),
+        );
+    }
+    clerk.refuses("BEGIN READ ONLY; SELECT snowflake_nextval()", "25006", &["snowflake_nextval()"]);
+}
+
+#[test]
 fn it_behaves_like_nextval() {
     let server = Server::new();
     let mut db = server.connect();

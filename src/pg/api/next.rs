@@ -4,8 +4,8 @@ use crate::id::error::{Code, invalid};
 use crate::id::generator::Block;
 use crate::pg::call::Call;
 use crate::pg::driver;
-use crate::pg::sys::BackendLocal;
 use crate::pg::sys::report::{self, OrRaise};
+use crate::pg::sys::{BackendLocal, lastval};
 use pgrx::pg_extern;
 use pgrx::pg_sys::{self, Datum, FunctionCallInfo};
 
@@ -24,6 +24,14 @@ fn hand_out(id: i64) -> i64 {
 #[pg_extern(sql = false)]
 fn snowflake_next(call: Call) -> i64 {
     hand_out(driver::next(c"snowflake_next()", || call.schema(), 1).or_raise().first)
+}
+
+#[pg_extern(sql = false)]
+fn snowflake_nextval(call: Call) -> i64 {
+    let in_full = || driver::next(c"snowflake_nextval()", || call.schema(), 1).or_raise().first;
+    let id = driver::shortcut::next_with_permit().unwrap_or_else(in_full);
+    lastval::set(id);
+    hand_out(id)
 }
 
 /// `snowflake_next` within a burst. It is raw because pgrx's guard and wrapper would add to the

@@ -5,6 +5,7 @@ pub mod child;
 pub mod clock;
 pub mod config_files;
 pub mod externs;
+pub mod lastval;
 pub mod libpq;
 pub mod report;
 pub mod sequence;
