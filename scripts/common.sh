@@ -107,7 +107,7 @@ unpack_packages() {
         dpkg-deb --field "$deb" Depends | tr , '\n' >>"$downloads/depends"
     done
     need_packages "$(grep -E '^ *(lib|zlib|tzdata)' "$downloads/depends" |
-        grep -vE -- '-dev|llvm' | sort -u | paste -sd,)"
+        grep -vE -- -dev | sort -u | paste -sd,)"
     rm -r "$downloads"
 }
 
@@ -149,8 +149,6 @@ use_postgres_from() {
     rm -rf "$home"
     if [[ $SOURCE == apt ]]; then
         unpack_packages "$home" "postgresql-$MAJOR" "postgresql-client-$MAJOR" "postgresql-server-dev-$MAJOR"
-        # Without this file the server does without JIT, and so without LLVM.
-        rm -f "$BINDIR/../lib/llvmjit.so"
     else
         command -v micromamba >/dev/null ||
             die "apt has no PostgreSQL $MAJOR; add the PostgreSQL project's apt repository, or install micromamba"

@@ -23,7 +23,7 @@ demo:
 test-citus:
 	$(installed) run_tests citus --test-threads 2
 
-# No release before 0.3.0 runs on 19, so test-upgrade has none to build there.
+# test-upgrade builds every release, and those before 0.3.0 don't run on 19.
 test-matrix:
 	for major in 15 16 17 18; do $(MAKE) test test-upgrade test-portable PG=$$major UPGRADE_FROM=15 || exit; done
 	$(MAKE) test test-portable PG=19 UPGRADE_FROM=15

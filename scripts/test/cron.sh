@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the tests that need pg_cron, pg_partman and pglogical, which only apt has, and not for every version.
+# Runs the tests that need pg_cron, pg_partman, pglogical or JIT, which only apt has, and not for every version.
 source "$(dirname "$0")/../common.sh"
 
 use_postgres
@@ -10,3 +10,4 @@ extension_dir=$("$PG_CONFIG" --sharedir)/extension
 install_extension
 run_tests cron
 run_tests pglogical
+run_tests jit

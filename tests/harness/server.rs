@@ -80,7 +80,7 @@ impl Server {
             // This fails if another test got there first.
             assert!(fs::rename(copy, &template).is_ok() || template.exists());
         }
-        server.configure("fsync = off\nshared_buffers = 32MB\ntimezone = UTC\njit = off");
+        server.configure("fsync = off\nshared_buffers = 32MB\ntimezone = UTC");
         server
     }
 

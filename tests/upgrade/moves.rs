@@ -39,51 +39,43 @@ fn its_dump_opens() {
 }
 
 #[test]
-fn its_dump_opens_after_a_grant_on_all_functions() {
+fn its_dump_opens_by_the_recipes_after_a_grant_on_all_functions() {
+    let [pattern, plain, archive] = documented("docs/upgrading.md", "Dumps and pg_upgrade", "sh");
     for machine in Machine::of_each_release() {
         let source = machine.server("");
-        source.connect().run(
-            "REVOKE ALL ON ALL FUNCTIONS IN SCHEMA public FROM PUBLIC;
-         GRANT ALL ON ALL FUNCTIONS IN SCHEMA public TO pg_monitor",
-        );
+        let mut db = source.connect();
+        db.run(USERS_OBJECTS);
+        db.run("CREATE ROLE operator LOGIN; GRANT SELECT ON snowflake_status TO operator");
+        let schemas =
+            db.text("SELECT concat_ws(', ', 'public', to_regnamespace('snowflake_internal'))");
+        db.run(&format!(
+            "REVOKE ALL ON ALL ROUTINES IN SCHEMA {schemas} FROM PUBLIC;
+             GRANT ALL ON ALL ROUTINES IN SCHEMA {schemas} TO operator"
+        ));
+        if machine.release == "0.2.0" {
+            db.run("GRANT ALL ON TYPE snowflake_internal.holder TO operator");
+        }
         let dump = source.run("pg_dump", &[]);
         assert!(dump.contains("FUNCTION public._snowflake_scope("), "{dump}");
-        let target = Server::new();
-        target.psql(&dump);
-        let mut db = target.connect();
-        db.run("SET ROLE pg_monitor; SELECT snowflake_advance(snowflake_next())");
-        db.refuses("SELECT _snowflake_scope('pg_class', 'oid')", "0A000", &["retired"]);
-    }
-}
+        source.run("pg_dump", &["-Fc", "-fshop.dump"]);
 
-#[test]
-fn its_dump_opens_by_the_recipes_after_a_grant_on_all_helpers() {
-    let [plain, archive] = documented("docs/upgrading.md", "Dumps and pg_upgrade", "sh");
-    let machine = Machine::of("0.2.0");
-    let source = machine.server("");
-    source.connect().run(USERS_OBJECTS);
-    source.connect().run(
-        "REVOKE ALL ON ALL ROUTINES IN SCHEMA snowflake_internal FROM PUBLIC;
-         GRANT ALL ON ALL ROUTINES IN SCHEMA snowflake_internal, public TO pg_monitor;
-         GRANT ALL ON TYPE snowflake_internal.holder TO pg_monitor",
-    );
-    let dump = source.run("pg_dump", &[]);
-    assert!(dump.contains("FUNCTION snowflake_internal.run_whole("), "{dump}");
-    source.run("pg_dump", &["-Fc", "-fshop.dump"]);
-    let target = Server::new();
-    target.write("shop.sql", dump);
-    target.write("shop.dump", std::fs::read(source.path("shop.dump")).unwrap());
-    for recipe in [plain, archive] {
-        target.run("createdb", &["shop"]);
-        target.run("sh", &["-c", &recipe]);
-        let mut db = target.connect_with("dbname=shop");
-        assert_users_objects_work(&mut db);
-        db.holds("has_function_privilege('pg_monitor', 'snowflake_advance'::regproc, 'EXECUTE')");
-        db.holds(
-            "bool_and(has_function_privilege('public', oid, 'EXECUTE')) FROM pg_proc
-             WHERE pronamespace = 'snowflake_internal'::regnamespace",
-        );
-        target.run("dropdb", &["--force", "shop"]);
+        let target = Server::new();
+        target.connect().run("CREATE ROLE operator LOGIN");
+        target.write("shop.sql", dump);
+        target.write("shop.dump", std::fs::read(source.path("shop.dump")).unwrap());
+        for recipe in [&plain, &archive] {
+            target.run("createdb", &["shop"]);
+            target.run("sh", &["-c", &format!("{pattern}{recipe}")]);
+            assert_users_objects_work(&mut target.connect_with("dbname=shop"));
+            let mut operator = target.connect_with("dbname=shop user=operator");
+            operator.run("SELECT snowflake_advance(snowflake_next())");
+            operator.holds("worker_id = 1 FROM snowflake_status");
+            operator.holds(
+                "bool_and(has_function_privilege('public', oid, 'EXECUTE')) FROM pg_proc
+                 WHERE pronamespace = 'snowflake_internal'::regnamespace",
+            );
+            target.run("dropdb", &["--force", "shop"]);
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use harness::Session;
 
 const RELEASED_ROUTINES: &str = "
     CREATE VIEW routines AS SELECT * FROM pg_proc
-    WHERE oid::regprocedure::text ~ '^snowflake_([a-z_]+[(]|registry[.][a-z]|internal[.]run_step[(])'";
+    WHERE oid::regprocedure::text ~ '^snowflake_([a-z_]+[(]|registry[.][a-z]|internal[.](convert|widen)_step[(])'";
 
 const SIGNATURES: &str = "
     SELECT format('%s.%s(%s) %s', pronamespace::regnamespace, proname, pg_get_function_arguments(oid),
@@ -20,7 +20,8 @@ const SIGNATURES: &str = "
 const CALLS: &str = "
     SELECT DISTINCT format('%s.%s(%s)', pronamespace::regnamespace, proname, (
         SELECT string_agg(concat(CASE WHEN is_named THEN quote_ident(proargnames[n]) || ' => ' END, 'NULL',
-                                 CASE WHEN is_typed THEN '::' || proargtypes[n - 1]::regtype END), ', ' ORDER BY n)
+                                 CASE WHEN proargtypes[n - 1] = 'anyelement'::regtype THEN '::pg_database'
+                                      WHEN is_typed THEN '::' || proargtypes[n - 1]::regtype END), ', ' ORDER BY n)
         FROM generate_series(1, count) n))
     FROM routines, generate_series(pronargs - pronargdefaults, pronargs::integer) count,
          unnest('{t,f}'::boolean[]) is_named, unnest('{t,f}'::boolean[]) is_typed
