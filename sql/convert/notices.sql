@@ -12,3 +12,25 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.announce_unseen() IS 'Tells what no check can see';
+
+-- Going back to a sequence needs this number, since the rows with the highest keys may be deleted.
+-- Call it once the tables are locked, and before their sequences are dropped.
+CREATE OR REPLACE FUNCTION snowflake_internal.announce_last_values(
+    scope snowflake_internal.scoped_column[]) RETURNS void
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    last_values CONSTANT text := (
+        SELECT string_agg(label || ' = ' || pg_sequence_last_value(seq), ', ' ORDER BY label)
+        FROM snowflake_internal.key_sources(scope)
+        WHERE rel = key_table AND has_sequence_privilege(seq, 'SELECT, USAGE'));
+BEGIN
+    IF last_values IS NOT NULL THEN
+        RAISE NOTICE 'last values from the old sequences: %', last_values;
+        -- Migration tools hide notices.
+        RAISE LOG 'last values from the old sequences: %', last_values;
+    END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.announce_last_values(snowflake_internal.scoped_column[]) IS
+    'Tells where the keys'' sequences stopped';

@@ -1,0 +1,17 @@
+-- The types that are too narrow for an ID.
+
+-- No SET clause, so that the planner inlines it.
+CREATE OR REPLACE FUNCTION snowflake_internal.is_narrow_integer(type oid) RETURNS boolean
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN type IN ('smallint'::regtype, 'integer'::regtype);
+COMMENT ON FUNCTION snowflake_internal.is_narrow_integer(oid) IS
+    'Whether a type is smallint or integer';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.is_narrow(type oid) RETURNS boolean
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT snowflake_internal.is_narrow_integer(coalesce(nullif(typelem, 0), oid)) FROM pg_type
+    WHERE oid = (SELECT coalesce(nullif(typbasetype, 0), oid) FROM pg_type WHERE oid = type)
+$$;
+COMMENT ON FUNCTION snowflake_internal.is_narrow(oid) IS
+    'Whether a type is a narrow integer, or a domain or array of one';
