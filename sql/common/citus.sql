@@ -3,7 +3,8 @@ CREATE OR REPLACE FUNCTION snowflake_internal.citus_tables() RETURNS TABLE (rel 
 AS $$
 BEGIN
     IF to_regclass('pg_catalog.pg_dist_partition') IS NOT NULL THEN
-        RETURN QUERY SELECT logicalrelid, substring(partkey FROM ':varattno ([0-9]+)')::smallint FROM pg_dist_partition;
+        RETURN QUERY SELECT logicalrelid, substring(partkey FROM 'varattno ([0-9]+)')::smallint
+                     FROM pg_dist_partition;
     END IF;
 END
 $$;

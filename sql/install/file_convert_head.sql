@@ -1,3 +1,11 @@
+-- This file has text that tools take for placeholders or escapes. One that replaced it would leave
+-- functions that install, and then overlook what they search for. The first string has each kind.
+IF $sample$? :resno %% \d$sample$ <> concat(chr(63), ' ', chr(58), 'resno %', '% ', chr(92), 'd') THEN
+    RAISE data_exception USING MESSAGE = 'a tool has changed the text of pg_snowflake_convert.sql',
+        DETAIL = 'It replaced question marks, colons, percent signs or backslashes.',
+        HINT = 'Run the file with psql, or send it through the driver with no parameters.';
+END IF;
+
 IF to_regclass('@extschema@.snowflake_mark') IS NULL OR to_regproc('snowflake_internal.version') IS NULL THEN
     RAISE object_not_in_prerequisite_state USING
         MESSAGE = 'pg_snowflake is not installed in the schema @extschema@',

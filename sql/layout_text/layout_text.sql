@@ -15,7 +15,7 @@ CREATE OR REPLACE FUNCTION @helpers@._plain_layout(layout text) RETURNS text
     LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT btrim(regexp_replace(regexp_replace(
-        lower(@helpers@._as_ascii(layout) COLLATE "C"), ' ?([=/]) ?', $re$\1$re$, 'g'), '[ ,]+', ' ', 'g'))
+        lower(@helpers@._as_ascii(layout) COLLATE "C"), ' *([=/]) *', $re$\1$re$, 'g'), '[ ,]+', ' ', 'g'))
 $$;
 COMMENT ON FUNCTION @helpers@._plain_layout IS
     'Internal: layout text in lower case, with one space between words';
@@ -64,7 +64,7 @@ BEGIN
             END IF;
             keys := keys || key;
         ELSIF word ~ '^[0-9].*/' THEN
-            IF slashed IS NOT NULL OR word !~ '^([1-5]?[0-9]|6[0-3])(/([1-5]?[0-9]|6[0-3]))+$' THEN
+            IF slashed IS NOT NULL OR word !~ '^(([1-5]|)[0-9]|6[0-3])(/(([1-5]|)[0-9]|6[0-3]))+$' THEN
                 RAISE invalid_parameter_value USING MESSAGE = format('invalid layout widths "%s"', word),
                     HINT = 'Give them once, as in 41/5/5/12. Write a date as in epoch=2025-01-31.';
             END IF;
@@ -82,7 +82,7 @@ BEGIN
         ELSIF key = 'tick' THEN
             tick := value;
         ELSIF key IS NOT NULL THEN
-            IF value !~ '^[+]?0*[0-9]{1,2}$' THEN
+            IF value !~ '^([+]|)0*[0-9]{1,2}$' THEN
                 RAISE invalid_parameter_value USING MESSAGE = format('invalid layout width "%s" for %s', value, key),
                     HINT = 'Give a whole number of bits.';
             END IF;

@@ -7,42 +7,9 @@ CREATE OR REPLACE FUNCTION snowflake_internal.from_unix_ms(ms bigint) RETURNS ti
 COMMENT ON FUNCTION snowflake_internal.from_unix_ms IS 'A Unix time in milliseconds, as a timestamptz';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.iso_time(ms bigint) RETURNS text
-    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
-    RETURN rtrim(rtrim(to_char(timezone(interval '0', snowflake_internal.from_unix_ms(ms)),
-                               'YYYY-MM-DD"T"HH24:MI:SS.MS'), '0'), '.') || 'Z';
+    IMMUTABLE STRICT PARALLEL SAFE
+    RETURN (to_json(timezone(interval '0', snowflake_internal.from_unix_ms(ms))) #>> '{}') || 'Z';
 COMMENT ON FUNCTION snowflake_internal.iso_time IS 'A Unix time in milliseconds, in ISO 8601';
-
--- The library knows more spellings of an epoch and of a tick. Those give NULL here.
-CREATE OR REPLACE FUNCTION snowflake_internal.epoch_in_ms(epoch text) RETURNS bigint
-    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-DECLARE
-    part text[];
-    day date;
-BEGIN
-    IF epoch ~ '^[+-]?[0-9]{1,18}$' THEN
-        -- Those could be Unix seconds, a year or YYYYMMDD.
-        RETURN CASE WHEN NOT epoch::bigint <@ '{[1900,3000),[19000101,30000101),[100000000,100000000000)}'::int8multirange
-                    THEN epoch::bigint END;
-    END IF;
-    part := regexp_match(epoch, '^((?!0000)[0-9]{4})-(0[1-9]|1[0-2])-([0-9]{2})'
-        '(?:[t ]((?:[01][0-9]|2[0-3]):[0-5][0-9](?::[0-5][0-9](?:[.][0-9]{1,3}0{0,6})?)?)'
-        '(?:z| ?([+-])([01][0-9]|2[0-3])(?::([0-5][0-9]))?)?)?(?: utc)?$');
-    day := make_date(part[1]::integer, part[2]::integer, 1) + (part[3]::integer - 1);
-    RETURN CASE WHEN extract(day FROM day) = part[3]::integer THEN
-        (extract(epoch FROM day + coalesce(part[4], '00:00')::time)
-         - coalesce((part[5] || '60')::integer * (part[6]::integer * 60 + coalesce(part[7]::integer, 0)), 0)) * 1000 END;
-END
-$$;
-COMMENT ON FUNCTION snowflake_internal.epoch_in_ms IS 'A layout''s epoch, or NULL if it is unclear';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.tick_in_ms(tick text) RETURNS bigint
-    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT substring(tick FROM '^([0-9]{1,9}) ?[a-z]+$')::bigint * CASE regexp_replace(tick, '^[0-9]+ ?', '')
-        WHEN 'ms' THEN 1 WHEN 's' THEN 1000 WHEN 'min' THEN 60000 WHEN 'h' THEN 3600000 WHEN 'd' THEN 86400000 END
-$$;
-COMMENT ON FUNCTION snowflake_internal.tick_in_ms IS 'A layout''s tick, or NULL if it is unclear';
 
 -- The shape is as snowflake_layout_shape holds it. A field that is absent holds only 0.
 CREATE OR REPLACE FUNCTION snowflake_internal.layout_of(epoch_ms bigint, tick_ms bigint, fields text[], widths integer[])

@@ -19,7 +19,7 @@ BEGIN
     ELSIF shape >> 59 > 1 THEN
         RAISE feature_not_supported USING
             MESSAGE = format('this database''s snowflake layout has the newer format %s', shape >> 59),
-            HINT = 'Install the version that wrote it. Or has a script run that multiplies every sequence? ' || remedy;
+            HINT = 'Install the version that wrote it, unless a script multiplied every sequence. ' || remedy;
     END IF;
     FOREACH layout IN ARRAY configured || snowflake_internal.presets() LOOP
         IF epoch::numeric - layout.epoch_ms = shape - layout.shape THEN

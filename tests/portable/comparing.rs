@@ -54,64 +54,110 @@ fn pick<'a>(rng: &mut Rng, choices: &'a str) -> &'a str {
     rng.choice(choices.split('|').collect::<Vec<_>>()).unwrap()
 }
 
+/// One choice from each list, joined.
+fn pick_each(rng: &mut Rng, lists: &[&str]) -> String {
+    lists.iter().map(|choices| pick(rng, choices)).collect()
+}
+
+fn any_epoch(rng: &mut Rng) -> String {
+    let numbers = "0|-1|+5|2025|20250131|1700000000|1288834974657|-62135596800000|253402128000001|\
+        00000000000000000000007|99999999999999999999";
+    let date = "2025-01-31|2025-01-31|20250131|+002025-01-31|+0020250131|1969-12-31|2024-02-29|\
+        2023-02-29|0001-01-01|0000-12-31|9999-12-30|9999-12-29|2025-0131|-000001-01-01";
+    let clock = "12|23|24|12:30|1230|00:00:59|235959|23:59:60|235960|12:3059|01:02:03.456000|\
+        010203.5|12:00:00.0005|12:30.5|23:59:59.999000000|12:00:00.0000000000";
+    let zone = "|||Z|z| z|+02| +02|-0530|-05:30|+25:59:59|+26|-010203|+01:02:03.5|-010203.49|\
+        +00:00:60|+2|-25:59:59.5";
+    let suffix = "||||||| UTC| utc utc|[u-ca=iso8601]|[a=b-c][_=1]|[!a=b]|[UTC]";
+    match rng.u8(..5) {
+        0 => pick(rng, numbers).into(),
+        1 => pick_each(rng, &[date, suffix]),
+        _ => pick_each(rng, &[date, "T|t| |,", clock, zone, suffix]),
+    }
+}
+
+fn any_tick(rng: &mut Rng) -> String {
+    let number = "0|1|1|7|10|1000|2000000|0.5|1.25|1.000000001|0.0000000001|1000000.0|\
+        000000000000000000001|0000000000000000000001";
+    let unit = "y|yrs|years|mo|mos|month|w|wk|weeks|d|day|days|h|hr|hrs|hour|hours|m|min|mins|\
+        minute|minutes|s|sec|secs|second|seconds|ms|ms|msec|msecs|milli|millis|millisecond|\
+        milliseconds|us|usec|usecs|µs|µsec|µsecs|micro|micros|microsecond|microseconds|ns|nsec|\
+        nsecs|nano|nanos|nanosecond|nanoseconds|hs|mss|µ|";
+    let sign = pick(rng, "|||||||+|-");
+    let rest = match rng.u8(..6) {
+        0 => pick_each(
+            rng,
+            &["P", "||0Y0M|0W|0D|1D|1M|0.5D", "T|T|", "|1H|0.5H", "|2M", "|1S|0.25S"],
+        ),
+        1 => pick_each(
+            rng,
+            &["||0d |0 days|1h ", "0|00|23|24", ":00|:90|", ":0|:01|:1.5", "|||| 1ms"],
+        ),
+        2 => pick_each(rng, &["0|1|0.5", "| ", unit, "| |, ", number, unit]),
+        _ => pick_each(rng, &[number, "| ", unit, "||||||||| ago"]),
+    };
+    format!("{sign}{rest}")
+}
+
+/// Half of the texts have one character replaced or removed.
+fn with_a_typo(rng: &mut Rng, text: String) -> String {
+    let mut letters: Vec<String> = text.chars().map(String::from).collect();
+    letters.push(String::new());
+    let place = rng.usize(..letters.len());
+    letters[place] = pick(rng, "| |,|=|/|0|1|6|9|-|+|:|.|s|t|z|\\|é| 41/22").into();
+    if rng.bool() { letters.concat() } else { text }
+}
+
 /// Often valid, and often nearly so.
 fn any_spelling(rng: &mut Rng) -> String {
-    let epochs = "0|-1|+5|2025|20250131|1700000000|1288834974657|-62135596800000|253402128000001|2024-02-29|\
-        2023-02-29|0001-01-01|9999-12-30|2025-01-31 12:30|2025-01-31T12:30:59.5Z|2025-01-31t23:59:60|\
-        2025-01-31 01:02:03.456000 +02|1969-12-31T23:59:59.999-05:30|2025-01-31 12:00 UTC|2025-01-31T12:00:00.0005";
-    let widths = "41/5/5/12|42/5/5/12|41/10/12|1/41/10/12|47/16|39/8/16|20/3|31/0/31/1|10/41/12|63/1|0/31/31|\
-        time=41 worker=10 sequence=12|time=30,sequence=+07 datacenter=2|sequence=5 time=40|time=1 worker=31 datacenter=31 sequence=1|\
-        time=40 worker=0 sequence=21|time=41|time=52 sequence=2";
-    let parts = [
-        pick(rng, "twitter|Discord|instagram|MASTODON|sonyflake|sonyflake2|tsid|pgedge|js53|seata")
-            .into(),
-        format!("epoch{}{}", pick(rng, "=| = "), pick(rng, epochs)),
-        format!("tick={}", pick(rng, "1ms|10ms|7 s|1min|2h|1d|2d|0ms|1m|0.5s|10|500us")),
-        pick(rng, widths).into(),
-    ];
-    let mut text = String::new();
-    for part in parts {
-        if rng.bool() {
-            text += &(part + pick(rng, " | |,|, |\t|\u{a0}|\u{2003}"));
-        }
-    }
-    if rng.u8(..4) == 0 {
-        let mut letters: Vec<String> = text.chars().map(String::from).collect();
-        letters.push(String::new());
-        let place = rng.usize(..letters.len());
-        letters[place] = pick(rng, "| |,|=|/|0|1|9|-|+|:|.|z|\\|é| 41/22").into();
-        text = letters.concat();
-    }
-    text
+    let presets = "twitter|Discord|instagram|MASTODON|sonyflake|sonyflake2|tsid|pgedge|js53|seata";
+    let widths = "41/5/5/12|42/5/5/12|41/10/12|1/41/10/12|47/16|39/8/16|20/3|31/0/31/1|10/41/12|\
+        63/1|0/31/31|time=41 worker=10 sequence=12|time=30,sequence=+07 datacenter=2|\
+        sequence=5 time=40|time=1 worker=31 datacenter=31 sequence=1|time=41|time=52 sequence=2|\
+        time=40 worker=0 sequence=21";
+    let (epoch, tick) = (format!("epoch{}{}", pick(rng, "=| = "), any_epoch(rng)), any_tick(rng));
+    let text = match rng.u8(..3) {
+        0 => epoch,
+        // So few bits that no tick outlasts timestamptz.
+        1 => format!("20/3 tick={tick}"),
+        _ => [pick(rng, presets), &epoch, &format!("tick={tick}"), pick(rng, widths)]
+            .map(|part| match rng.bool() {
+                true => format!("{part}{}", pick(rng, " | |,|, |\t|\u{a0}|\u{2003}")),
+                false => String::new(),
+            })
+            .concat(),
+    };
+    with_a_typo(rng, text)
 }
 
 #[test]
-fn layout_text_is_read_alike_or_refused() {
+fn layout_text_is_read_alike() {
     let (mut editions, mut rng) = Editions::new();
+    let info = |text: &str| format!("snowflake_layout_info('{text}')");
     let released = include_str!("../../src/id/tests/layouts_0.1.0.tsv").lines();
     let mut texts: Vec<String> =
         released.map(|row| row.split_once('\t').unwrap().1.into()).collect();
-    texts.extend((0..2000).map(|_| any_spelling(&mut rng)).chain([" ".repeat(1025)]));
-    let info = |text: &str| format!("snowflake_layout_info('{text}')");
-    let calls: Vec<_> = texts.iter().map(|text| info(text)).collect();
-    let [native, portable] = editions.outcomes(&calls);
-    editions.native.run("CREATE EXTENSION pg_snowflake_registry");
-    let (mut in_full, mut alike) = (Vec::new(), 0);
-    for ((text, native), portable) in texts.iter().zip(native).zip(portable) {
-        assert!(portable == native || portable == INVALID, "{text:?}: {portable}, not {native}");
-        if let Some(canonical) = native.split('"').nth(1) {
-            alike += usize::from(portable == native);
-            in_full.push(info(canonical));
-            // The registry has the same parser, and must refuse nothing that a holder takes.
-            editions.native.holds(&format!(
-                "CASE WHEN snowflake_registry._plain_layout('{text}') = '' THEN true ELSE
-                     (SELECT 1::bigint << (datacenter + worker) FROM snowflake_registry._node_bits('{text}')) = ({}).nodes END",
-                info(text)
-            ));
-        }
-    }
-    assert!(alike > 600 && alike * 10 > in_full.len() * 7, "{alike} of {}", in_full.len());
+    texts.extend(["tick=1 second", "epoch=2020-01-01T00:00+0200"].map(String::from));
+    let known_valid = texts.len();
+    texts.extend((0..9000).map(|_| any_spelling(&mut rng)).chain([" ".repeat(1025)]));
+    let outcomes = editions.assert_agree(&texts.iter().map(|it| info(it)).collect::<Vec<_>>());
+    assert!(outcomes[..known_valid].iter().all(|outcome| outcome.starts_with('=')));
+
+    let (valid, in_full): (Vec<&String>, Vec<_>) = (texts.iter().zip(&outcomes))
+        .filter_map(|(text, outcome)| Some((text, info(outcome.split('"').nth(1)?))))
+        .unzip();
+    assert!((1500..7500).contains(&valid.len()), "{} are valid", valid.len());
     editions.assert_agree(&in_full);
+
+    // The registry has the same parser, and must refuse nothing that a holder takes.
+    editions.native.run("CREATE EXTENSION pg_snowflake_registry");
+    let misread = "
+        SELECT layout FROM unnest($1::text[]) layout
+        WHERE CASE WHEN snowflake_registry._plain_layout(layout) <> '' THEN
+            (SELECT 1::bigint << (datacenter + worker) FROM snowflake_registry._node_bits(layout))
+            <> (snowflake_layout_info(layout)).nodes END";
+    let rows = editions.native.client.query(misread, &[&valid]).unwrap();
+    assert_eq!(rows.first().map(|row| row.get::<_, &str>(0)), None);
 }
 
 fn any_id(rng: &mut Rng) -> String {

@@ -5,6 +5,7 @@ mod clock;
 mod comparing;
 mod installing;
 mod moves;
+mod placeholders;
 mod races;
 mod scripts;
 mod sessions;
