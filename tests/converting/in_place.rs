@@ -217,3 +217,24 @@ fn a_schema_converts_in_one_call_that_rewrites_each_table_once() {
     db.gives("CREATE SCHEMA bare; SELECT snowflake_convert_schema('bare')", "");
     db.refuses("SELECT snowflake_convert_schema(1::oid)", "3F000", &[]);
 }
+
+#[test]
+fn tables_can_be_left_out_of_a_schema() {
+    let server = Server::new();
+    let mut db = server.connect();
+    db.run(
+        "CREATE TABLE ours (id serial PRIMARY KEY);
+         CREATE TABLE theirs (id serial PRIMARY KEY, ours int REFERENCES ours);
+         CREATE TABLE parted (id serial PRIMARY KEY) PARTITION BY HASH (id);
+         CREATE TABLE part PARTITION OF parted FOR VALUES WITH (MODULUS 1, REMAINDER 0)",
+    );
+    let call = "SELECT snowflake_convert_schema('public', dry_run => false, leave_out => '{theirs, part, NULL}')";
+    db.refuses(&call.replace("theirs", "thiers"), "42P01", &["thiers"]);
+    db.run(call);
+    db.gives(NARROW_COLUMNS, "part.id parted.id theirs.id");
+    assert_takes_snowflakes(&mut db, "ours");
+    db.gives("INSERT INTO theirs (ours) SELECT id FROM ours RETURNING id", "1");
+    // A driver may leave the type of an argument open.
+    db.run("DROP TABLE parted; SELECT snowflake_convert_schema('public', 'false')");
+    db.gives(NARROW_COLUMNS, "");
+}

@@ -108,8 +108,6 @@ COMMENT ON FUNCTION snowflake_internal.stale_functions(snowflake_internal.scoped
 CREATE OR REPLACE FUNCTION snowflake_internal.dependant_statements(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (step integer, phase text, object text, sql text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-    -- So that the constants in a definition read back the same.
-    SET extra_float_digits = 3 SET DateStyle = ISO SET IntervalStyle = postgres
 AS $$
     WITH dependant AS MATERIALIZED (SELECT * FROM snowflake_internal.dependants(scope)),
     statement (stage, phase, place, part, object, sql) AS (

@@ -56,7 +56,6 @@ COMMENT ON FUNCTION snowflake_internal.objects_on(oid[]) IS 'Some relations, and
 -- of objects that are meant to go.
 CREATE OR REPLACE FUNCTION snowflake_internal.inventory(relations text[], excused oid[]) RETURNS text[]
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan
-    SET extra_float_digits = 3
 AS $$
 DECLARE
     rels CONSTANT regclass[] := ARRAY(SELECT oid FROM pg_class WHERE relkind <> 'S'

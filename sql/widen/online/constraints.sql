@@ -33,7 +33,6 @@ COMMENT ON FUNCTION snowflake_internal.remade_constraints(snowflake_internal.sco
 -- Adds a constraint like `model` to a table, without reading its rows.
 CREATE OR REPLACE FUNCTION snowflake_internal.readding_statements(model oid, rel regclass, remark text) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-    SET extra_float_digits = 3 SET DateStyle = ISO SET IntervalStyle = postgres
 AS $$
     SELECT ARRAY[
         format('ALTER TABLE %s ADD CONSTRAINT %I %s%s', rel, conname, pg_get_constraintdef(oid),

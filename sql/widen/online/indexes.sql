@@ -67,8 +67,8 @@ COMMENT ON FUNCTION snowflake_internal.narrow_indexes(snowflake_internal.scoped_
 CREATE OR REPLACE FUNCTION snowflake_internal.twin_indexes(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (rel regclass, original regclass, twin name, namesake regclass, is_built boolean, build text)
     LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
-    SET DateStyle = ISO SET IntervalStyle = postgres SET TimeZone = 'UTC' SET extra_float_digits = 3
-    SET bytea_output = hex SET quote_all_identifiers = off SET standard_conforming_strings = on
+    SET TimeZone = 'UTC' SET bytea_output = hex
+    SET quote_all_identifiers = off SET standard_conforming_strings = on
     -- Each step asks many times, and planning takes longer than answering.
     SET plan_cache_mode = force_generic_plan
 AS $$

@@ -4,7 +4,6 @@
 CREATE OR REPLACE FUNCTION snowflake_internal.publication_entries(rel regclass)
     RETURNS TABLE (pubname name, has_list boolean, had_no_list boolean, remove text, hide text, restore text)
     LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
-    SET extra_float_digits = 3 SET DateStyle = ISO SET IntervalStyle = postgres
 AS $$
     SELECT p.pubname, r.prattrs IS NOT NULL, had_no_list, format('ALTER PUBLICATION %I DROP TABLE ONLY %s', p.pubname, rel),
            concat(add, list, row_filter), concat(add, CASE WHEN NOT had_no_list THEN list END, row_filter)

@@ -14,7 +14,6 @@ COMMENT ON FUNCTION snowflake_internal.remade_statistics(snowflake_internal.scop
 -- and the rest put back what went with the old columns.
 CREATE OR REPLACE FUNCTION snowflake_internal.swap_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-    SET extra_float_digits = 3 SET DateStyle = ISO SET IntervalStyle = postgres
 AS $$
     WITH remade AS MATERIALIZED (
         SELECT *, conrelid::regclass AS rel, obj_description(oid, 'pg_constraint') AS remark
