@@ -46,12 +46,12 @@ BEGIN
     END IF;
 
     PERFORM snowflake_internal.announce_rewrites(scope);
-    PERFORM snowflake_internal.announce_unseen();
     PERFORM snowflake_internal.report_findings(ARRAY(SELECT snowflake_internal.findings(scope, false, true, callers_path))
         || ARRAY(SELECT snowflake_internal.find_old_snapshot(scope) WHERE NOT dry_run), refusal);
 
     path := snowflake_internal.safe_path(scope, callers_path);
     IF NOT dry_run THEN
+        PERFORM snowflake_internal.announce_last_values(scope);
         relations := needed::text[];
         inventory := snowflake_internal.inventory(relations, ARRAY(
             SELECT id FROM snowflake_internal.key_sources(scope), unnest(ARRAY[seq::oid, default_id]) id WHERE id IS NOT NULL));

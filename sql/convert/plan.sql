@@ -53,7 +53,6 @@ BEGIN
         PERFORM snowflake_internal.report_findings(ARRAY(SELECT snowflake_internal.findings(scope, true, will_switch, callers_path)),
                                                    snowflake_internal.refusal(scope, will_switch));
         PERFORM snowflake_internal.announce_online(scope);
-        PERFORM snowflake_internal.announce_unseen() WHERE will_switch;
     ELSIF NOT undo AND NOT will_switch THEN
         -- No steps would pass for success.
         PERFORM snowflake_internal.report_findings(ARRAY(SELECT snowflake_internal.find_wrong_type(scope)),

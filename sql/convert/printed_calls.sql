@@ -4,7 +4,7 @@ CREATE OR REPLACE PROCEDURE snowflake_internal.convert_step(tbl regclass, col na
     LANGUAGE plpgsql
 AS $$
 BEGIN
-    CALL snowflake_internal.take_step(tbl, ARRAY[col], true, NULL, phase, target);
+    CALL snowflake_internal.take_step(tbl, ARRAY[col], true, phase, target);
 END
 $$;
 COMMENT ON PROCEDURE snowflake_internal.convert_step(regclass, name, text, text) IS 'Runs one step of snowflake_convert_plan';
@@ -13,18 +13,7 @@ CREATE OR REPLACE PROCEDURE snowflake_internal.widen_step(tbl regclass, cols nam
     LANGUAGE plpgsql
 AS $$
 BEGIN
-    CALL snowflake_internal.take_step(tbl, cols, false, NULL, phase, target);
+    CALL snowflake_internal.take_step(tbl, cols, false, phase, target);
 END
 $$;
 COMMENT ON PROCEDURE snowflake_internal.widen_step(regclass, name[], text, text) IS 'Runs one step of snowflake_widen_plan';
-
--- Only the guesses that 0.2.0 made can stop one of its plans.
-CREATE OR REPLACE PROCEDURE snowflake_internal.run_step(tbl regclass, col name, phase text, target text DEFAULT '')
-    LANGUAGE plpgsql
-AS $$
-BEGIN
-    CALL snowflake_internal.take_step(
-        tbl, ARRAY[col], true, '{broken_definition,rejected_id,sequence_user,whole_row_trigger}', phase, target);
-END
-$$;
-COMMENT ON PROCEDURE snowflake_internal.run_step(regclass, name, text, text) IS 'Runs one step of a plan that 0.2.0 printed';

@@ -8,4 +8,4 @@ AS $$
     FROM snowflake_internal.column_meant(tbl, col) key
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_convert(regclass, name, boolean) IS
-    'Moves a column to snowflake_next(), and returns the statements';
+    'Converts a column to snowflake IDs, and returns the statements';

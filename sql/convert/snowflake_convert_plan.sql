@@ -8,4 +8,4 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_convert_plan(regclass, name, boolean) IS
-    'The steps that move a column to snowflake_next() while its table is in use';
+    'The steps that convert a column to snowflake IDs while its table is in use';

@@ -1,4 +1,5 @@
--- The switch, which gives the keys the default snowflake_next().
+-- The switch, which gives the keys the default snowflake_nextval(). Like the sequence that it
+-- replaces, that sets lastval(), from which some drivers read the key of a new row.
 
 CREATE OR REPLACE FUNCTION snowflake_internal.unswitched_keys(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (rel regclass, attnum smallint, attname name, label text, key_table regclass,
@@ -6,10 +7,11 @@ CREATE OR REPLACE FUNCTION snowflake_internal.unswitched_keys(scope snowflake_in
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT * FROM snowflake_internal.key_sources(scope)
-    WHERE expression IS DISTINCT FROM '@extschema@.snowflake_next()'::regprocedure::text
+    WHERE coalesce(expression, '') NOT IN ('@extschema@.snowflake_next()'::regprocedure::text,
+                                           '@extschema@.snowflake_nextval()'::regprocedure::text)
 $$;
 COMMENT ON FUNCTION snowflake_internal.unswitched_keys(snowflake_internal.scoped_column[]) IS
-    'The keys that do not default to snowflake_next() yet';
+    'The keys that do not default to a snowflake ID yet';
 
 -- What becomes of the old sequences once no key draws from them.
 CREATE OR REPLACE FUNCTION snowflake_internal.sequence_statements(scope snowflake_internal.scoped_column[]) RETURNS SETOF text
@@ -43,7 +45,7 @@ AS $$
         FROM key WHERE kind = 'identity' AND seq IS NOT NULL
         UNION
         SELECT 'default', 0, format('ALTER TABLE %s ALTER COLUMN %I SET DEFAULT %s',
-                                    key_table, attname, '@extschema@.snowflake_next()'::regprocedure)
+                                    key_table, attname, '@extschema@.snowflake_nextval()'::regprocedure)
         FROM key
         UNION
         SELECT 'sequence', 0, snowflake_internal.sequence_statements(scope)

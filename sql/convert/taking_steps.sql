@@ -1,21 +1,6 @@
 -- Taking a step. Its text says only which step it is. What it does is worked out when it runs, so a
 -- plan that was made days ago can do no harm.
 
--- `guesses_that_block` lists kinds of finding, or is NULL for all. Other guesses only warn.
-CREATE OR REPLACE FUNCTION snowflake_internal.refuse_obstacles(
-    scope snowflake_internal.scoped_column[], will_switch boolean, guesses_that_block text[], callers_path text) RETURNS void
-    LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT snowflake_internal.report_findings(ARRAY(
-        SELECT ROW(kind, CASE WHEN strpos(hint, 'snowflake_convert.accept') > 0 AND kind <> ALL (guesses_that_block)
-                              THEN 'warning' ELSE severity END, object, problem, hint)::snowflake_internal.finding
-        FROM snowflake_internal.findings(scope, true, will_switch, callers_path, wants_warnings => false)
-        WHERE severity = 'error'
-    ), snowflake_internal.refusal(scope, will_switch))
-$$;
-COMMENT ON FUNCTION snowflake_internal.refuse_obstacles(snowflake_internal.scoped_column[], boolean, text[], text) IS
-    'Fails if something is in the way of an online conversion';
-
 -- This lock keeps out other steps and changes to the schema, but not writers. So all that can be
 -- worked out beforehand is worked out under it.
 CREATE OR REPLACE FUNCTION snowflake_internal.locked_scope(tbl regclass, cols name[], callers_path text, OUT scope snowflake_internal.scoped_column[])
@@ -41,7 +26,7 @@ COMMENT ON FUNCTION snowflake_internal.locked_scope(regclass, name[], text) IS '
 -- One transaction of any step but a backfill. `afterwards` is what takes long, and so is to be run when
 -- that has ended.
 CREATE OR REPLACE FUNCTION snowflake_internal.run_step_transaction(
-    tbl regclass, cols name[], will_switch boolean, guesses_that_block text[], phase text, target text, callers_path text,
+    tbl regclass, cols name[], will_switch boolean, phase text, target text, callers_path text,
     OUT afterwards text[], OUT is_done boolean)
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
     SET quote_all_identifiers = off
@@ -56,7 +41,9 @@ BEGIN
     IF NOT snowflake_internal.is_due(scope, will_switch, phase, target) THEN
         RETURN;
     ELSIF phase IN ('prepare', 'swap', 'switch') THEN
-        PERFORM snowflake_internal.refuse_obstacles(scope, will_switch, guesses_that_block, callers_path);
+        PERFORM snowflake_internal.report_findings(ARRAY(
+            SELECT f FROM snowflake_internal.findings(scope, true, will_switch, callers_path, wants_warnings => false) f
+            WHERE severity = 'error'), snowflake_internal.refusal(scope, will_switch));
     END IF;
 
     path := snowflake_internal.safe_path(scope, callers_path);
@@ -88,11 +75,12 @@ BEGIN
         -- Writers are waiting now, so failing is better than waiting for something that wasn't foreseen.
         SET LOCAL lock_timeout = '200ms';
     END IF;
+    PERFORM snowflake_internal.announce_last_values(scope) WHERE phase = 'switch';
     PERFORM snowflake_internal.run_definition(statement, path) FROM unnest(statements) statement;
     is_done := phase <> 'validate' OR NOT EXISTS (SELECT FROM snowflake_internal.noted_constraints(scope) WHERE label = target);
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.run_step_transaction(regclass, name[], boolean, text[], text, text, text) IS
+COMMENT ON FUNCTION snowflake_internal.run_step_transaction(regclass, name[], boolean, text, text, text) IS
     'Runs one transaction of a step';
 
 -- PostgreSQL's own error for a COMMIT in a transaction block gives no cause. Inside a handler, a COMMIT
@@ -122,7 +110,7 @@ COMMENT ON PROCEDURE snowflake_internal.refuse_transaction_block() IS 'Fails whe
 
 -- A procedure that commits can have no SET clause.
 CREATE OR REPLACE PROCEDURE snowflake_internal.take_step(
-    tbl regclass, cols name[], will_switch boolean, guesses_that_block text[], phase text, target text)
+    tbl regclass, cols name[], will_switch boolean, phase text, target text)
     LANGUAGE plpgsql
 AS $$
 DECLARE
@@ -148,12 +136,12 @@ BEGIN
             RETURN;
         END IF;
         SELECT * INTO afterwards, is_done
-        FROM snowflake_internal.run_step_transaction(tbl, cols, will_switch, guesses_that_block, phase, target, callers_path);
+        FROM snowflake_internal.run_step_transaction(tbl, cols, will_switch, phase, target, callers_path);
         COMMIT;
         PERFORM snowflake_internal.run_all(afterwards, callers_path);
         EXIT WHEN is_done;
     END LOOP;
 END
 $$;
-COMMENT ON PROCEDURE snowflake_internal.take_step(regclass, name[], boolean, text[], text, text) IS
+COMMENT ON PROCEDURE snowflake_internal.take_step(regclass, name[], boolean, text, text) IS
     'Runs one step of a plan, if it is the next';

@@ -17,7 +17,7 @@ fn the_dump_differs_only_in_types_and_defaults() {
     let mut db = server.connect();
     db.run(include_str!("dependants.sql"));
     let expected = dump(&server)
-        .replace("id integer NOT NULL", "id bigint DEFAULT public.snowflake_next() NOT NULL")
+        .replace("id integer NOT NULL", "id bigint DEFAULT public.snowflake_nextval() NOT NULL")
         .replace(" t integer", " t bigint")
         .replace("NULL::integer AS id", "NULL::bigint AS id");
     db.run(&convert("t"));

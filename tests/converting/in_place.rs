@@ -35,6 +35,7 @@ fn every_kind_of_integer_key_converts_once() {
         assert_eq!(statements.contains("ANALYZE"), !column.starts_with("big"));
         db.gives(&convert("t"), "");
         assert_takes_snowflakes(&mut db, "t");
+        db.holds("lastval() = max(id) FROM t");
         db.gives("SELECT min(id), count(*) FROM t", "5|2");
         db.gives(SEQUENCES, "");
         db.run("DROP TABLE t");
@@ -59,10 +60,6 @@ fn foreign_keys_are_followed_and_the_result_restores() {
         "rewrites public.visits",
         "exclusive lock",
         "prepared statements",
-        "AutoField",
-        "logical subscribers",
-        "currval or lastval",
-        "decode to the epoch",
     ] {
         assert!(notices.contains(phrase), "{phrase}: {notices}");
     }

@@ -145,7 +145,7 @@ fn widening_cures_the_overflow_before_any_snowflake_is_issued() {
         run(&mut db, PLAN, "true");
         db.holds("to_regclass('orders_id_seq') IS NULL");
         let id = db.text("INSERT INTO orders DEFAULT VALUES RETURNING id");
-        db.gives("SELECT snowflake_current()", &id);
+        db.gives("SELECT snowflake_current(), lastval()", &format!("{id}|{id}"));
         db.run("DROP TABLE orders");
     }
 }

@@ -28,9 +28,8 @@ fn a_replicated_table_is_refused_at_both_ends_and_converts_as_the_hint_says() {
         .run(&format!("SELECT pglogical.create_subscription('shop', '{}')", conninfo("provider")));
     subscriber.wait_until("status = 'replicating' FROM pglogical.show_subscription_status()");
 
-    let prepare = "CALL snowflake_internal.run_step('orders', 'id', 'prepare')";
+    let prepare = "CALL snowflake_internal.convert_step('orders', 'id', 'prepare')";
     provider.refuses(prepare, "55000", &["table public.orders", "replicate_ddl_command"]);
-    // Here it is a guess, which 0.2.0's calls only warn of.
     subscriber.refuses(PLAN, "55000", &["pglogical subscription shop", "replicate_ddl_command"]);
 
     provider.run(

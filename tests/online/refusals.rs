@@ -134,25 +134,3 @@ fn no_step_runs_what_another_role_has_planted() {
     db.run("INSERT INTO orders DEFAULT VALUES; TABLE odd");
     server.assert_no_trap_ran();
 }
-
-#[test]
-fn in_a_call_that_0_2_0_printed_only_its_own_guesses_refuse() {
-    let server = Server::new();
-    let mut db = server.connect();
-    db.run(SMALL_SHOP);
-    let prepare = steps(&mut db, PLAN, "step = 1").remove(0);
-    let saved = "CALL snowflake_internal.run_step('public.orders', 'id', 'prepare')";
-    db.run(
-        "CREATE TABLE archive (LIKE orders);
-         CREATE FUNCTION keep() RETURNS void LANGUAGE sql AS 'INSERT INTO archive TABLE orders';
-         CREATE FUNCTION copy() RETURNS trigger LANGUAGE plpgsql
-             AS 'BEGIN INSERT INTO archive SELECT OLD.*; RETURN NULL; END';
-         CREATE TRIGGER copy AFTER DELETE ON orders FOR EACH ROW EXECUTE FUNCTION copy()",
-    );
-    db.refuses(saved, NOT_READY, &["trigger copy on"]);
-    db.run("DROP FUNCTION copy CASCADE");
-    db.refuses(&prepare, NOT_READY, &["public.keep()"]);
-    db.notices();
-    db.run(saved);
-    assert!(db.notices().contains("WARNING: function public.keep()"));
-}

@@ -38,17 +38,10 @@ AS $$
     SELECT ARRAY(
         SELECT ROW(a.attrelid, a.attnum, a.attname, a.atttypid, snowflake_internal.column_label(a.attrelid, a.attname),
                    r.key_table IS NOT NULL, a.attinhcount = 0,
-                   a.atttypid IN ('smallint'::regtype, 'integer'::regtype), r.key_table)::snowflake_internal.scoped_column
+                   snowflake_internal.is_narrow_integer(a.atttypid), r.key_table)::snowflake_internal.scoped_column
         FROM (SELECT rel, attname, min(key_table) AS key_table FROM reached GROUP BY 1, 2) r
         JOIN pg_attribute a ON (a.attrelid, a.attname) = (r.rel, r.attname)
         ORDER BY a.attrelid, a.attnum)
 $$;
 COMMENT ON FUNCTION snowflake_internal.scope_of(regclass[], name[]) IS
     'The columns that hold the values of some keys';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.is_narrow(type oid) RETURNS boolean
-    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT ARRAY[oid, typbasetype] && '{smallint,integer,smallint[],integer[]}'::regtype[]::oid[] FROM pg_type WHERE oid = type
-$$;
-COMMENT ON FUNCTION snowflake_internal.is_narrow(oid) IS 'Whether a type is a narrow integer, or a domain or array of one';

@@ -2,7 +2,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.online_findings(scope snowflake_in
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT * FROM snowflake_internal.find_positional_code(scope) UNION SELECT * FROM snowflake_internal.find_natural_join(scope)
+    SELECT * FROM snowflake_internal.find_positional_code(scope)
     UNION
     SELECT * FROM snowflake_internal.find_pglogical(scope) UNION SELECT * FROM snowflake_internal.find_logical_slot(scope)
     UNION
