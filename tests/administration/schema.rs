@@ -42,6 +42,6 @@ fn a_new_application_gets_ids_that_javascript_can_hold() {
     server.psql(&prepare);
     let mut app = server.connect_with("user=app dbname=shop");
     assert!(app.number(&first_order) < 1 << 53);
-    app.holds("snowflake_time(snowflake_compose('2021-01-01', 0, 15, 0)) = '2021-01-01'");
+    app.holds("now() - snowflake_time(id, 'js53') BETWEEN '-1min' AND '1h' FROM orders");
     server.run("pg_dump", &["-Uapp", "shop"]);
 }
