@@ -9,7 +9,11 @@ from django.core.management import call_command
 
 def main() -> None:
     database = {"ENGINE": "django.db.backends.postgresql", "NAME": os.environ["PGDATABASE"]}
-    settings.configure(INSTALLED_APPS=["shop"], DATABASES={"default": database})
+    settings.configure(
+        INSTALLED_APPS=["shop"],
+        DATABASES={"default": database},
+        DEFAULT_AUTO_FIELD="shop.fields.SnowflakeField",
+    )
     django.setup()
     call_command("migrate", verbosity=0)
     from shop.models import Order

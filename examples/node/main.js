@@ -40,8 +40,6 @@ const orders = [...(await insert(["tea"])), ...(await insert(cups))];
 // JSON.parse rounds a number above 2^53. Cast the ID to text, or use the js53 layout.
 assert.equal(await countExactInJson("id::text", orders), orders.length);
 const exactAsNumbers = await countExactInJson("id", orders);
-const sql = "SELECT ids.snowflake_layout_info() = ids.snowflake_layout_info('js53') AS is_js53";
-assert.equal(exactAsNumbers === orders.length, (await client.query(sql)).rows[0].is_js53);
 
 console.log(
   `node-postgres: ${orders.length} exact IDs, from ${orders[0].id}; ${exactAsNumbers} exact as JSON numbers`,

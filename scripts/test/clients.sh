@@ -1,11 +1,7 @@
 #!/usr/bin/env bash
-# Runs the examples against a throwaway server (directly, through PgBouncer, and with js53), the migrations, and
-# the other recipes for clients.
+# Runs tests/clients on a throwaway server with PgBouncer beside it. ONLY picks tests, as pytest's -k does.
 source "$(dirname "$0")/../common.sh"
 source scripts/test/examples.sh
-source scripts/test/recipes.sh
-source scripts/test/client-recipes.sh
-source scripts/test/migration-recipes.sh
 
 use_postgres
 install_extension
@@ -15,44 +11,16 @@ pgbouncer=$WORK/pgbouncer/usr/sbin/pgbouncer
 [[ -x $pgbouncer ]] || unpack_packages "$WORK/pgbouncer" pgbouncer
 
 start_throwaway_server
-sql() { value "$1" >/dev/null; }
-sql "$CREATE_EXTENSION; ALTER SYSTEM SET pg_snowflake.worker_id = 1; SELECT pg_reload_conf()"
-sql "CREATE EXTENSION pg_snowflake_registry; SELECT snowflake_registry.add_nodes('twitter', '[1,1]', '[0,4]')"
+export PATH=$BINDIR:$PATH PGBOUNCER_PORT=6432 npm_config_update_notifier=false
+psql --no-psqlrc --quiet --output /dev/null --command "LOAD 'pg_snowflake'" \
+    --command "ALTER SYSTEM SET pg_snowflake.worker_id = 1" --command "SELECT pg_reload_conf()"
 
-run_examples() {
-    "$VENV/bin/python" examples/django_shop/main.py
-    "$VENV/bin/python" examples/sqlalchemy_shop.py
-    "$VENV/bin/python" examples/leasing_app.py
-    node examples/node/main.js
-}
-
-say "directly"
-run_examples
-
-say "Drizzle"
-(use_new_database drizzle_shop && node examples/node/drizzle/main.js)
-
-say "the manual's recipes for decoding, SQLAlchemy and Rails"
-run_decoding_recipe
-run_sqlalchemy_recipe
-run_rails_key_recipe
-
-say "TypeORM, migra and pgcopydb"
-check_typeorm
-check_migra
-check_pgcopydb
-
-say "the migrations for Django and Rails"
-run_django_recipe
-run_rails_recipe
-
-say "through PgBouncer in transaction mode"
 cat >"$SERVER/pgbouncer.ini" <<INI
 [databases]
-postgres = host=$SERVER port=$PGPORT user=postgres
+* = host=$SERVER port=$PGPORT user=postgres
 [pgbouncer]
 unix_socket_dir = $SERVER
-listen_port = 6432
+listen_port = $PGBOUNCER_PORT
 auth_type = any
 pool_mode = transaction
 logfile = $SERVER/pgbouncer.log
@@ -60,11 +28,6 @@ pidfile = $SERVER/pgbouncer.pid
 INI
 as_server_user "$pgbouncer" --daemon --quiet "$SERVER/pgbouncer.ini"
 trap 'kill "$(cat "$SERVER/pgbouncer.pid")" || true; stop_throwaway_server' EXIT
-timeout 30 sh -c "until [ -S '$SERVER/.s.PGSQL.6432' ]; do sleep 0.1; done"
-PGPORT=6432 run_examples
+timeout 30 sh -c "until [ -S '$SERVER/.s.PGSQL.$PGBOUNCER_PORT' ]; do sleep 0.1; done"
 
-say "with the js53 layout"
-sql "DROP TABLE node_orders; SET client_min_messages = error; SELECT ids.snowflake_reset(true);
-     ALTER SYSTEM SET pg_snowflake.layout = js53"
-as_server_user "$BINDIR/pg_ctl" restart --silent -D "$SERVER/data" -l "$SERVER/log"
-node examples/node/main.js | grep '1000 exact as JSON numbers'
+"$VENV/bin/pytest" --quiet --tb=short -k "${ONLY:-}" tests/clients

@@ -10,7 +10,10 @@ import { URL } from "node:url";
 import { inArray } from "drizzle-orm";
 import { drizzle } from "drizzle-orm/node-postgres";
 import { bigint, pgTable } from "drizzle-orm/pg-core";
-import { orders } from "./schema.js";
+import "../exact-json.js";
+import * as schema from "./schema.js";
+
+const { customers, orders } = schema;
 
 // A database of its own, because `push` drops the tables that schema.js doesn't have.
 const url = "postgresql:///drizzle_shop";
@@ -30,14 +33,19 @@ function drizzleKit(...args) {
 assert.match(drizzleKit("push", "--schema=schema.js"), /Changes applied/);
 assert.match(drizzleKit("push", "--schema=schema.js"), /No changes detected/);
 
-const db = drizzle(url);
-const cups = Array.from({ length: 999 }, (_, n) => ({ item: `cup ${n}` }));
-const inserted = [
-  ...(await db.insert(orders).values({ item: "tea" }).returning()),
-  ...(await db.insert(orders).values(cups).returning()),
-];
+const db = drizzle(url, { schema });
+const [customer] = await db.insert(customers).values({}).returning();
+const cups = Array.from({ length: 1000 }, (_, n) => ({ customerId: customer.id, item: `cup ${n}` }));
+const inserted = await db.insert(orders).values(cups).returning();
 const ids = inserted.map(({ id }) => id);
 assert.equal(await db.$count(orders, inArray(orders.id, ids)), 1000);
+
+const nested = await db.query.customers.findFirst({ with: { orders: { orderBy: orders.id } } });
+assert.deepEqual(nested?.orders, inserted, "nested IDs were rounded");
+
+// JSON.stringify refuses a BigInt, and a browser would round a number.
+const body = JSON.stringify(nested, (_, value) => (typeof value === "bigint" ? String(value) : value));
+assert.deepEqual(JSON.parse(body).orders[0], { id: `${ids[0]}`, customerId: `${customer.id}`, item: "cup 0" });
 
 // `pull` keeps the default, but writes mode: "number". Change that to "bigint".
 const out = mkdtempSync(join(tmpdir(), "drizzle-"));

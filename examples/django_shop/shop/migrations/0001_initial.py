@@ -1,5 +1,7 @@
 from django.db import migrations, models
 
+from shop.fields import SnowflakeField
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -8,10 +10,13 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Order",
             fields=[
-                ("id", models.BigAutoField(primary_key=True, serialize=False)),
+                (
+                    "id",
+                    SnowflakeField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
                 ("item", models.TextField()),
             ],
         ),
-        # Replaces the identity that Django creates.
-        migrations.RunSQL("SELECT ids.snowflake_convert('shop_order', 'id')"),
     )

@@ -1,0 +1,24 @@
+# frozen_string_literal: true
+
+# Prints a new order with its item as JSON.
+require_relative 'application'
+
+ActiveRecord::Schema.define do
+  paste('create_orders.rb', self)
+  create_table(:items, id: :bigint, default: -> { 'ids.snowflake_next()' }) { |table| table.references :order }
+end
+
+# The base of the models.
+class ApplicationRecord < ActiveRecord::Base
+  self.abstract_class = true
+  paste('serialize.rb', self)
+end
+
+class Item < ApplicationRecord; end
+
+# Has items, so that its JSON has nested records.
+class Order < ApplicationRecord
+  has_many :items
+end
+
+puts Order.create!(item: 'tea', items: [Item.new]).to_json(include: :items)

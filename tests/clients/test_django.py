@@ -1,0 +1,74 @@
+"""The manual's recipes for Django."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import (
+    HERE,
+    PYTHON,
+    Failed,
+    documented,
+    holds,
+    install_portable,
+    run,
+    save,
+    sql,
+    without,
+)
+
+
+@pytest.fixture(autouse=True)
+def project(empty_project: None) -> None:
+    shutil.copytree(HERE / "django_project", ".", dirs_exist_ok=True)
+
+
+def django(*arguments: str) -> None:
+    run(PYTHON, "-m", "django", *arguments)
+
+
+def add_setting(line: str) -> None:
+    save("settings.py", Path("settings.py").read_text() + line)
+
+
+def test_new_models_get_the_default_without_the_conversion_file() -> None:
+    install_portable()
+    save("shop/fields.py", documented("clients", "Django", "python", 1))
+    add_setting(documented("clients", "Django", "python", 2))
+    django("makemigrations")
+    django("migrate")
+    run(PYTHON, "write.py")
+    django("dumpdata", "--output=rows.json")
+    django("flush", "--no-input")
+    django("loaddata", "rows.json")
+    run(PYTHON, "write.py")
+    django("makemigrations", "--check")
+    assert holds("count(*) = 2 AND min(least(id, order_id)) > 2 ^ 53 FROM shop_item")
+
+
+@pytest.mark.usefixtures("native")
+def test_a_key_is_widened_and_switched_without_a_rewrite() -> None:
+    files = "SELECT pg_relation_filenode('shop_order'), pg_relation_filenode('shop_item')"
+    widen, switch = (documented("migrations", "Django", "python", n) for n in (1, 2))
+    django("makemigrations")
+    django("migrate")
+    run(PYTHON, "write.py")
+    files_before = sql(files)
+
+    models = Path("shop/models.py").read_text()
+    save("shop/models.py", models.replace("pass", "id = models.BigAutoField(primary_key=True)"))
+    save("shop/migrations/0002_widen.py", without(widen, "atomic = False"))
+    with pytest.raises(Failed, match="transaction"):
+        django("migrate")
+    save("shop/migrations/0002_widen.py", widen)
+    django("migrate")
+    django("makemigrations", "--check")
+    run(PYTHON, "write.py")
+    assert sql("SELECT max(order_id), pg_typeof(max(order_id)) FROM shop_item") == "2|bigint"
+
+    save("shop/migrations/0003_switch.py", switch)
+    django("migrate")
+    run(PYTHON, "write.py")
+    assert holds("count(*) = 3 AND max(order_id) > 2 ^ 53 FROM shop_item")
+    assert sql(files) == files_before
