@@ -32,12 +32,16 @@ def add_setting(line: str) -> None:
     save("settings.py", Path("settings.py").read_text() + line)
 
 
-def test_new_models_get_the_default_without_the_conversion_file() -> None:
-    install_portable()
+def use_the_field() -> None:
     save("shop/fields.py", documented("clients", "Django", "python", 1))
     add_setting(documented("clients", "Django", "python", 2))
     django("makemigrations")
     django("migrate")
+
+
+def test_new_models_get_the_default_without_the_conversion_file() -> None:
+    install_portable()
+    use_the_field()
     run(PYTHON, "write.py")
     django("dumpdata", "--output=rows.json")
     django("flush", "--no-input")
@@ -45,6 +49,17 @@ def test_new_models_get_the_default_without_the_conversion_file() -> None:
     run(PYTHON, "write.py")
     django("makemigrations", "--check")
     assert holds("count(*) = 2 AND min(least(id, order_id)) > 2 ^ 53 FROM shop_item")
+
+
+@pytest.mark.usefixtures("native")
+def test_the_field_leaves_the_default_of_an_existing_table() -> None:
+    add_setting('DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"\n')
+    django("makemigrations")
+    django("migrate")
+    sql("SELECT ids.snowflake_convert('shop_order', 'id')")
+    use_the_field()
+    run(PYTHON, "write.py")
+    assert holds("id = 1 AND order_id > 2 ^ 53 FROM shop_item")
 
 
 @pytest.mark.usefixtures("native")

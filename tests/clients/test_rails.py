@@ -35,6 +35,8 @@ def test_json_has_ids_as_strings_in_nested_records_too() -> None:
     item_id, order_id = sql("SELECT id, order_id FROM items WHERE order_id > 2 ^ 53").split("|")
     items = [{"id": item_id, "order_id": order_id}]
     assert order == {"id": order_id, "item": "tea", "items": items}
+    mentions = [line for line in Path("schema.rb").read_text().splitlines() if "ids" in line]
+    assert len(mentions) == 2 and all("ids.snowflake_next()" in line for line in mentions)
 
 
 @pytest.fixture

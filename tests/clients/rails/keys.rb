@@ -1,12 +1,13 @@
 # frozen_string_literal: true
 
-# Prints a new order with its item as JSON.
+# Writes schema.rb, and prints a new order with its item as JSON.
 require_relative 'application'
 
 ActiveRecord::Schema.define do
   paste('create_orders.rb', self)
   create_table(:items, id: :bigint, default: -> { 'ids.snowflake_next()' }) { |table| table.references :order }
 end
+File.open('schema.rb', 'w') { |file| ActiveRecord::SchemaDumper.dump(ActiveRecord::Base.connection, file) }
 
 # The base of the models.
 class ApplicationRecord < ActiveRecord::Base
