@@ -6,8 +6,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.switch_findings(scope snowflake_in
 AS $$
     SELECT found.* FROM snowflake_internal.preview_next_id(), LATERAL (
         SELECT (failure).* WHERE next_id IS NULL
-        UNION SELECT * FROM snowflake_internal.find_borrowed_key(scope)
-        UNION SELECT * FROM snowflake_internal.find_custom_default(scope)
+        UNION SELECT * FROM snowflake_internal.find_unfit_key(scope)
         UNION SELECT * FROM snowflake_internal.find_sequence_user(scope)
         UNION SELECT * FROM snowflake_internal.find_no_partition(scope, next_id, path)
         UNION SELECT * FROM snowflake_internal.find_rejected_id(scope || snowflake_internal.materialized_columns(scope), next_id, path)
@@ -15,21 +14,7 @@ AS $$
     ) found
 $$;
 COMMENT ON FUNCTION snowflake_internal.switch_findings(snowflake_internal.scoped_column[], text) IS
-    'What blocks the switch to snowflake_next(), or stops working after it';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.switch_warnings(scope snowflake_internal.scoped_column[], path text)
-    RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT * FROM snowflake_internal.find_likely_reference(scope)
-    UNION SELECT * FROM snowflake_internal.find_doubtful_key(scope)
-    UNION SELECT * FROM snowflake_internal.find_key_trigger(scope)
-    UNION SELECT * FROM snowflake_internal.find_negative_key(scope, path)
-    UNION SELECT * FROM snowflake_internal.find_block_sequence(scope)
-    UNION SELECT * FROM snowflake_internal.find_lastval(scope)
-$$;
-COMMENT ON FUNCTION snowflake_internal.switch_warnings(snowflake_internal.scoped_column[], text) IS
-    'The findings about the switch that never block it';
+    'What blocks the switch to the new default, or stops working after it';
 
 -- Errors come first. It changes nothing, and raises for none of them. Unless `wants_warnings`, it skips
 -- the searches that can only warn.
@@ -38,18 +23,20 @@ CREATE OR REPLACE FUNCTION snowflake_internal.findings(
     wants_warnings boolean DEFAULT true)
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
-    -- Definitions are searched and tried as text, so they must print plainly and read back the same.
-    SET quote_all_identifiers = off SET array_nulls = on SET xmloption = content
-    SET extra_float_digits = 3 SET DateStyle = ISO SET IntervalStyle = postgres
+    -- Definitions are searched as text, so they must print plainly.
+    SET quote_all_identifiers = off
 AS $$
     SELECT judged.* FROM snowflake_internal.safe_path(scope, callers_path) path, LATERAL (
         SELECT * FROM snowflake_internal.widening_obstacles(scope, path)
+        UNION SELECT * FROM snowflake_internal.find_narrow_trigger(scope)
         UNION SELECT * FROM snowflake_internal.find_narrow_code(scope) WHERE wants_warnings
         UNION SELECT * FROM snowflake_internal.in_place_findings(scope) WHERE NOT is_online
         UNION SELECT * FROM snowflake_internal.find_lock_shortage(scope) WHERE NOT is_online
         UNION SELECT * FROM snowflake_internal.online_findings(scope, callers_path) WHERE is_online
         UNION SELECT * FROM snowflake_internal.switch_findings(scope, path) WHERE will_switch
-        UNION SELECT * FROM snowflake_internal.switch_warnings(scope, path) WHERE will_switch AND wants_warnings
+        UNION SELECT * FROM snowflake_internal.find_django_key(scope) WHERE will_switch AND NOT is_online
+        UNION SELECT * FROM snowflake_internal.find_likely_reference(scope) WHERE will_switch AND wants_warnings
+        UNION SELECT * FROM snowflake_internal.find_doubtful_key(scope, path) WHERE will_switch AND wants_warnings
     ) found, snowflake_internal.judge_guess(found) judged
     ORDER BY judged.severity, judged.problem COLLATE "C"
 $$;

@@ -42,17 +42,29 @@ CREATE OR REPLACE FUNCTION snowflake_internal.find_no_partition(scope snowflake_
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT 'no_partition', 'error', 'table ' || rel, format('%s has no partition for the next ID.', rel),
+    WITH landing AS MATERIALIZED (
+        SELECT root.rel, partrelid, partstrat, partdefid, leaves
+        FROM (SELECT * FROM unnest(scope) WHERE is_root AND (is_narrow OR type = 'bigint'::regtype) OFFSET 0) root,
+             snowflake_internal.partitions_for_id(rel, attname, next_id, path) leaves,
+             snowflake_internal.with_partitions(rel) JOIN pg_partitioned_table ON partrelid = member
+        JOIN pg_attribute a ON attrelid = member
+        -- A table that is partitioned by other columns may just have no partitions yet.
+        WHERE a.attname = root.attname AND snowflake_internal.is_in_partition_key(member, a.attnum)
+    )
+    SELECT 'error', 'table ' || rel, format('%s has no partition for the next ID.', rel),
            'Add the partition.'
-    FROM unnest(scope) root
-    -- A table that is partitioned by other columns may just have no partitions yet.
-    WHERE CASE WHEN is_root AND (is_narrow OR type = 'bigint'::regtype) AND EXISTS (
-                   SELECT FROM pg_partition_tree(root.rel) JOIN pg_attribute a ON (attrelid, a.attname) = (relid, root.attname)
-                   WHERE NOT isleaf AND snowflake_internal.is_in_partition_key(relid, a.attnum))
-               THEN snowflake_internal.partitions_for_id(rel, attname, next_id, path) = '{}' END
+    FROM landing WHERE leaves = '{}'
+    UNION
+    SELECT 'warning', 'table ' || partdefid::regclass,
+           format('The default partition %s would take every new ID.', partdefid::regclass),
+           'First add a partition for them, since none can be added for rows that the default one holds.'
+    FROM landing
+    WHERE partstrat = 'r' AND leaves && ARRAY(SELECT member FROM snowflake_internal.with_partitions(partdefid))
+      AND NOT leaves && ARRAY(SELECT member FROM snowflake_internal.with_partitions(partrelid)
+                              EXCEPT SELECT member FROM snowflake_internal.with_partitions(partdefid))
 $$;
 COMMENT ON FUNCTION snowflake_internal.find_no_partition(snowflake_internal.scoped_column[], bigint, text) IS
-    'Tables with no partition for the next ID';
+    'Tables with no partition for the next ID, or only the default one';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.find_rejected_id(scope snowflake_internal.scoped_column[], next_id bigint, path text)
     RETURNS SETOF snowflake_internal.finding
@@ -63,20 +75,19 @@ AS $$
              unnest(snowflake_internal.partitions_for_id(rel, attname, next_id, path)) leaf,
              LATERAL (SELECT leaf UNION SELECT pg_partition_ancestors(leaf)) line (reached)
     )
-    SELECT 'rejected_id',
-           -- A policy is meant to keep some rows out, and a child table to hold only some.
-           CASE WHEN verdict = 'sometimes' OR NOT is_reached OR object LIKE 'policy %' THEN 'warning'
+    -- A policy is meant to keep some rows out, and a child table to hold only some.
+    SELECT CASE WHEN NOT is_always OR NOT is_reached OR is_policy THEN 'warning'
                 -- Only what reads nothing but a key is sure to meet the row that was tried.
                 WHEN (rel, id_attnums || others) IN (SELECT rel, ARRAY[attnum] FROM unnest(scope) WHERE is_key) THEN 'error'
                 ELSE 'guess' END,
            object,
            format('%s%s rejects the next ID%s%s.', upper(left(object, 1) COLLATE "C"), substr(object, 2),
-                  CASE verdict WHEN 'sometimes' THEN ' in some rows' END, ': ' || reason),
+                  CASE WHEN NOT is_always THEN ' in some rows' END, ': ' || reason),
            'Change it to take IDs of up to 19 digits, or drop it.'
     FROM snowflake_internal.id_conditions(scope) JOIN pg_class c ON c.oid = rel,
          LATERAL (SELECT rel IN (TABLE reached)) lands (is_reached),
          snowflake_internal.try_new_ids(rel, condition, id_attnums, others, next_id, path)
-    WHERE verdict <> 'unresolved' AND (is_reached OR NOT relispartition)
+    WHERE is_reached OR NOT relispartition
 $$;
 COMMENT ON FUNCTION snowflake_internal.find_rejected_id(snowflake_internal.scoped_column[], bigint, text) IS
     'Constraints, generated columns, indexes and policies that reject the next ID';
@@ -94,14 +105,19 @@ BEGIN
     LOOP
         BEGIN
             greatest_id := snowflake_internal.query_value(format('SELECT pg_catalog.max(%I) FROM %s', key.attname, key.rel), path);
+            -- One day is the default of max_clock_rollback, beyond which snowflake_advance refuses.
+            IF greatest_id > @extschema@.snowflake_max(clock_timestamp() + interval '24 hours') THEN
+                RETURN NEXT ROW('error', key.label,
+                    format('%s holds %s, which as an ID is more than a day in the future.', key.label, greatest_id),
+                    'Set the layout that made such IDs, or give those rows lower keys.')::snowflake_internal.finding;
             -- Asked again: a dry run takes no lock, so the scan may have seen IDs of ours that are newer.
-            IF greatest_id >= @extschema@._snowflake_preview() THEN
-                RETURN NEXT ROW('higher_id', 'error', key.label,
+            ELSIF greatest_id >= @extschema@._snowflake_preview() THEN
+                RETURN NEXT ROW('error', key.label,
                     format('%s holds %s, which is above the next ID: run snowflake_advance(%2$s) first.', key.label, greatest_id),
                     'New IDs must start above the existing ones.')::snowflake_internal.finding;
             END IF;
         EXCEPTION WHEN insufficient_privilege THEN
-            RETURN NEXT ROW('higher_id', 'error', key.label,
+            RETURN NEXT ROW('error', key.label,
                 format('The greatest value of %s cannot be read: %s.', key.label, SQLERRM),
                 'Convert as a role that can read every row.')::snowflake_internal.finding;
         END;
@@ -118,8 +134,8 @@ BEGIN
     next_id := @extschema@._snowflake_preview();
 EXCEPTION WHEN OTHERS THEN
     GET STACKED DIAGNOSTICS failure.hint = PG_EXCEPTION_HINT;
-    failure := ROW('generator', 'error', 'function snowflake_next()', format('snowflake_next() would fail: %s.', SQLERRM),
-                   coalesce(nullif(failure.hint, ''), 'Mend that first.'));
+    failure := ROW('error', 'function snowflake_next()', format('snowflake_next() would fail: %s.', SQLERRM),
+                   coalesce(nullif(failure.hint, ''), 'Fix that first.'));
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.preview_next_id() IS 'About what the next ID would be, or why there is none';

@@ -44,6 +44,7 @@ COMMENT ON FUNCTION snowflake_internal.only_draws(oid, oid) IS
 -- Whatever else may use the keys' sequences. `how` is
 --   depends: PostgreSQL knows of the use;
 --   names: its code has the sequence's name;
+--   mentions: its code has the same word, which is reason enough to keep the sequence;
 --   computes: its code works a sequence's name out, which may be this one.
 -- `is_harmless` is for a user that goes on as before if the sequence is kept, as far as can be seen.
 CREATE OR REPLACE FUNCTION snowflake_internal.sequence_users(scope snowflake_internal.scoped_column[])
@@ -61,6 +62,13 @@ AS $$
         SELECT *, snowflake_internal.words_of(code) AS words FROM snowflake_internal.late_bound_code()
         WHERE classid <> 'pg_attrdef'::regclass OR objid NOT IN (SELECT default_id FROM source WHERE default_id > 0)
     ),
+    -- A name that doesn't end in _seq may be a common word, so it is sure only where a sequence belongs.
+    naming AS MATERIALIZED (
+        SELECT seq, classid, objid, CASE WHEN word ~ '_seq\d*$' OR code ~ format(
+                   '\m((next|curr|set)val[\s(]+''[^'']*|(from|join|sequence)\s+(\w+[.])?)%s',
+                   snowflake_internal.name_pattern(ARRAY[word])) THEN 'names' ELSE 'mentions' END AS how
+        FROM (SELECT DISTINCT classid, objid, code, unnest(words) AS word FROM other) mention JOIN old ON word = seq_word
+    ),
     -- Such code can get a table's name from its callers, or as the table's trigger.
     computing AS MATERIALIZED (
         SELECT *, ARRAY(SELECT unnest(caller.words) FROM pg_proc p, snowflake_internal.word_of(proname) callee, other caller
@@ -76,36 +84,23 @@ AS $$
     FROM old JOIN pg_depend ON (classid, objid) = ('pg_class'::regclass, seq)
     WHERE deptype IN ('a', 'e') AND (refobjid, refobjsubid) NOT IN (SELECT rel::oid, attnum::integer FROM source)
     UNION
-    SELECT seq, snowflake_internal.describe_object(classid, objid), 'names', snowflake_internal.only_draws(classid, objid)
-    FROM (SELECT classid, objid, unnest(words) AS word FROM other) mention JOIN old ON word = seq_word
+    SELECT seq, snowflake_internal.describe_object(classid, objid), how, snowflake_internal.only_draws(classid, objid) FROM naming
     UNION
     SELECT seq, snowflake_internal.describe_object(classid, objid), 'computes',
            snowflake_internal.only_draws(classid, objid) OR NOT (table_word = ANY (words || callers_words) OR EXISTS (
                SELECT FROM pg_trigger WHERE (tgrelid, tgfoid) = (key_table, objid)))
     FROM computing, old
-    WHERE NOT seq_word = ANY (words)
+    WHERE (seq, classid, objid) NOT IN (SELECT seq, classid, objid FROM naming WHERE how = 'names')
       AND (table_word = ANY (words) OR code !~ 'pg_get_serial_sequence\s*[(]\s*''[^'']+''\s*(::text)?\s*,')
 $$;
 COMMENT ON FUNCTION snowflake_internal.sequence_users(snowflake_internal.scoped_column[]) IS
     'What may still need the keys'' old sequences';
 
-CREATE OR REPLACE FUNCTION snowflake_internal.find_block_sequence(scope snowflake_internal.scoped_column[])
-    RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT 'block_sequence', 'warning', 'sequence ' || seq,
-           format('Sequence %s has an increment of %s, so an ORM may take blocks of IDs from it.', seq, seqincrement),
-           'Make the application leave the key to the database first. Hibernate calls that GenerationType.IDENTITY.'
-    FROM snowflake_internal.key_sources(scope) JOIN pg_sequence ON seqrelid = seq WHERE seqincrement > 1
-$$;
-COMMENT ON FUNCTION snowflake_internal.find_block_sequence(snowflake_internal.scoped_column[]) IS
-    'Sequences from which a client may take blocks of IDs';
-
 CREATE OR REPLACE FUNCTION snowflake_internal.find_sequence_user(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT 'sequence_user', CASE WHEN NOT is_lost OR how = 'computes' THEN 'warning' WHEN how = 'names' THEN 'guess' ELSE 'error' END,
+    SELECT CASE WHEN NOT is_lost OR how = 'computes' THEN 'warning' WHEN how = 'names' THEN 'guess' ELSE 'error' END,
            object,
            format(CASE WHEN is_lost THEN 'The identity sequence %s %s by %s.'
                        ELSE 'Sequence %s is kept, but will no longer follow the key, and %s by %s.' END,
@@ -116,21 +111,12 @@ AS $$
     FROM snowflake_internal.sequence_users(scope), LATERAL (
         SELECT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, deptype) = ('pg_class'::regclass, seq, 'i'))
     ) identity (is_lost)
-    WHERE is_lost OR NOT is_harmless
+    WHERE how <> 'mentions' AND (is_lost OR NOT is_harmless)
+    UNION
+    SELECT 'warning', 'sequence ' || seq,
+           format('Sequence %s has an increment of %s, so an ORM may take blocks of IDs from it.', seq, seqincrement),
+           'Make the application leave the key to the database first. Hibernate calls that GenerationType.IDENTITY.'
+    FROM snowflake_internal.key_sources(scope) JOIN pg_sequence ON seqrelid = seq WHERE seqincrement > 1
 $$;
 COMMENT ON FUNCTION snowflake_internal.find_sequence_user(snowflake_internal.scoped_column[]) IS
-    'What else uses the old sequences';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.find_lastval(scope snowflake_internal.scoped_column[])
-    RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-    SET standard_conforming_strings = on
-AS $$
-    SELECT 'lastval', 'warning', object, format('%s calls lastval, which will not give the new IDs.', object),
-           'Use RETURNING or snowflake_current().'
-    FROM snowflake_internal.user_functions(), snowflake_internal.describe_object('pg_proc'::regclass, fn) object
-    WHERE code ~ '\mlastval\s*[(]' AND snowflake_internal.words_of(code) && ARRAY(
-        SELECT snowflake_internal.word_of(relname) FROM unnest(scope) JOIN pg_class c ON c.oid = rel WHERE is_key)
-$$;
-COMMENT ON FUNCTION snowflake_internal.find_lastval(snowflake_internal.scoped_column[]) IS
-    'Functions that learn a new key from lastval';
+    'What else uses the old sequences, or may take blocks of IDs from them';

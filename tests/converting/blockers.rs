@@ -96,7 +96,7 @@ fn what_would_reject_or_meet_the_next_id_is_named() {
     assert_blocked(
         &server,
         "CREATE TABLE t (id bigserial); INSERT INTO t VALUES (9000000000000000000)",
-        &["run snowflake_advance(9000000000000000000) first"],
+        &["holds 9000000000000000000, which as an ID is more than a day in the future"],
     );
     server.reload("pg_snowflake.worker_id = ''");
     assert_blocked(&server, "CREATE TABLE t (id serial)", &["pg_snowflake.worker_id is not set"]);
@@ -185,6 +185,18 @@ fn dependants_that_cannot_come_back_are_named() {
         (
             "CREATE VIEW w AS SELECT narrow(id) FROM t GROUP BY id",
             "view public.w does not work on bigint: function public.narrow(bigint)",
+        ),
+        ("CREATE VIEW w AS SELECT xmin AS made, narrow(id) FROM t", "view public.w does not work on bigint"),
+        ("CREATE VIEW w AS SELECT n, narrow(id) FROM t GROUP BY id", "view public.w does not work on bigint"),
+        (
+            r#"CREATE SCHEMA "A b"; CREATE TABLE "A b"."T.\x" (t int REFERENCES t);
+               CREATE VIEW w AS SELECT narrow(t) FROM "A b"."T.\x""#,
+            "view public.w does not work on bigint",
+        ),
+        (
+            "CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM narrow(NEW.id); RETURN NEW; END';
+             CREATE TRIGGER g AFTER INSERT ON t FOR EACH ROW EXECUTE FUNCTION f()",
+            "public.f() is run by a trigger, and passes an ID to public.narrow(integer)",
         ),
         (
             "CREATE VIEW w AS SELECT id + 1 AS next FROM v; CREATE VIEW x AS SELECT repeat('x', next) FROM w",

@@ -9,7 +9,7 @@ const PLAN: &str = "SELECT sql FROM snowflake_convert_plan('payments', 'id') ORD
 /// The statement with which a hint ends.
 #[track_caller]
 fn acceptance(hint: &str) -> &str {
-    hint.split_once("If this guess is wrong, run: ").expect(hint).1
+    hint.split_once("To go on anyway, run: ").expect(hint).1
 }
 
 fn run_plan(db: &mut Session) {
@@ -40,7 +40,7 @@ fn code_that_stores_by_position_is_an_obstacle_online_and_code_that_may_is_named
 }
 
 #[test]
-fn a_step_refuses_positional_code_until_it_is_mended_or_accepted() {
+fn a_step_refuses_positional_code_until_it_is_fixed_or_accepted() {
     let server = Server::new();
     let mut db = server.connect();
     let archive = |columns: &str| {
@@ -51,7 +51,7 @@ fn a_step_refuses_positional_code_until_it_is_mended_or_accepted() {
     };
     db.run(
         "CREATE TABLE payments (id serial PRIMARY KEY, cents int); CREATE TABLE old (id bigint, cents bigint);
-         INSERT INTO payments (cents) VALUES (700)",
+         INSERT INTO payments (cents) VALUES (700); SET snowflake_convert.accept = 'column order'",
     );
     let plan = db.text(PLAN);
     db.run(&archive("*"));
@@ -59,7 +59,7 @@ fn a_step_refuses_positional_code_until_it_is_mended_or_accepted() {
         "CREATE FUNCTION unused() RETURNS void LANGUAGE sql AS 'INSERT INTO old TABLE payments'",
     );
     db.refuses(plan.lines().next().unwrap(), NOT_READY, &["public.archive()", "public.unused()"]);
-    db.run("SET snowflake_convert.accept = ' Function public.unused() ;'");
+    db.run("SET snowflake_convert.accept = ' Function public.unused() ; column order;'");
     let error = db.refuses(PLAN, NOT_READY, &["public.archive() takes"]);
     assert!(!error.contains("unused() takes"), "{error}");
     db.run(&archive("id, cents"));

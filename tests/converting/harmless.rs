@@ -154,3 +154,29 @@ fn users_code_runs_under_their_path_and_is_no_false_obstacle() {
     db.run(&convert("t"));
     assert_takes_snowflakes(&mut db, "t");
 }
+
+#[test]
+fn a_check_that_no_made_up_row_passes_is_no_false_obstacle() {
+    let server = Server::new();
+    let mut db = server.connect();
+    db.run(
+        "CREATE TABLE t (id serial PRIMARY KEY);
+         CREATE TABLE c (t int REFERENCES t, at timestamptz, CHECK ((at IS NULL) = (t IS NULL)),
+                         entity_id int REFERENCES t, ar jsonb, CHECK (ar IS NOT NULL OR entity_id = 0))",
+    );
+    db.gives("SELECT problem FROM snowflake_convert_check('t', 'id')", "");
+}
+
+#[test]
+fn trying_definitions_holds_up_no_writer_and_leaves_nothing_behind() {
+    let server = Server::new();
+    let [mut db, mut writer] = [(); 2].map(|()| server.connect());
+    db.run(
+        "CREATE TABLE t (id serial PRIMARY KEY); CREATE VIEW v AS TABLE t; CREATE POLICY p ON t USING (id > 0);
+         CREATE RULE r AS ON DELETE TO t WHERE old.id = 1 DO INSTEAD NOTHING;
+         CREATE TRIGGER g BEFORE UPDATE OF id ON t FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()",
+    );
+    writer.run("BEGIN; INSERT INTO v DEFAULT VALUES");
+    db.gives("SET lock_timeout = '1s'; SELECT problem FROM snowflake_convert_check('t', 'id')", "");
+    db.holds("count(*) = 0 FROM pg_class WHERE relpersistence = 't'");
+}

@@ -5,7 +5,7 @@ use harness::{Server, Session};
 const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/converting/hints.txt");
 
 const FRESH_START: &str = "
-    RESET SESSION AUTHORIZATION; RESET ALL;
+    RESET SESSION AUTHORIZATION; RESET ALL; SET snowflake_convert.accept = 'column order';
     SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots;
     DROP PUBLICATION IF EXISTS p; DROP FOREIGN DATA WRAPPER IF EXISTS w CASCADE; DROP SCHEMA IF EXISTS s CASCADE;
     DROP OWNED BY clerk, deputy; DROP ROLE clerk, deputy; CREATE ROLE clerk; CREATE ROLE deputy;

@@ -49,6 +49,13 @@ CREATE FUNCTION bad_field() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.age :
 CREATE FUNCTION bad_label() RETURNS void LANGUAGE sql AS $$INSERT INTO labels (short) SELECT 'INV-' || id FROM t$$;
 CREATE FUNCTION bad_builtin() RETURNS void LANGUAGE sql AS 'SELECT pg_advisory_xact_lock(1, id) FROM t';
 CREATE FUNCTION bad_newest() RETURNS int LANGUAGE sql AS 'SELECT newest FROM totals';
+CREATE FUNCTION bad_padded() RETURNS text LANGUAGE sql AS $$SELECT lpad(id::text, 8, '0') FROM t$$;
+CREATE FUNCTION bad_padded_cast() RETURNS text LANGUAGE sql AS $$SELECT lpad(CAST(t.id AS text), 18, '0') FROM t$$;
+CREATE FUNCTION bad_zeros() RETURNS text LANGUAGE sql AS $$SELECT right('00000' || id, 6) FROM t$$;
+CREATE VIEW bad_formatted AS SELECT to_char(id, 'FM000000') FROM t;
+CREATE VIEW bad_short AS SELECT id::varchar(10) FROM t;
+CREATE VIEW ok_padded AS SELECT lpad(id::text, 19, '0') AS a, lpad((id % 100)::text, 2, '0') AS b, lpad(name, 8) AS c,
+                                to_char(id, 'FM0000000000000000000') AS d, id::varchar(20) AS e FROM t;
 CREATE VIEW bad_casting AS SELECT id::smallint FROM t;
 CREATE VIEW bad_product AS SELECT id * 1000 + age AS code FROM t;
 CREATE VIEW bad_limit AS SELECT * FROM t WHERE id < 1000000 WITH CHECK OPTION;

@@ -14,7 +14,6 @@ COMMENT ON TYPE snowflake_internal.scoped_column IS 'A column that holds a key''
 
 -- Something that blocks a conversion, or that will stop working after it.
 CREATE TYPE snowflake_internal.finding AS (
-    kind text,      -- which find_<kind>() gave it
     severity text,  -- error or warning, or guess until judge_guess() has seen it
     object text,
     problem text,   -- one line that names the object too

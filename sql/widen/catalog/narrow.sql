@@ -1,8 +1,7 @@
 -- The types that are too narrow for an ID.
 
--- No SET clause, so that the planner inlines it.
 CREATE OR REPLACE FUNCTION snowflake_internal.is_narrow_integer(type oid) RETURNS boolean
-    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     RETURN type IN ('smallint'::regtype, 'integer'::regtype);
 COMMENT ON FUNCTION snowflake_internal.is_narrow_integer(oid) IS
     'Whether a type is smallint or integer';

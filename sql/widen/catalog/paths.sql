@@ -31,11 +31,9 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.safe_path(snowflake_internal.scoped_column[], text) IS
     'The caller''s search_path, without the means to hijack a name';
 
--- A definition is printed and read again, by us or inside ALTER COLUMN TYPE. Under these settings its
--- constants come back as they were.
+-- convert/text_settings.sql gives this the settings under which constants are read as they were printed.
 CREATE OR REPLACE FUNCTION snowflake_internal.run_definition(statement text, path text) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
-    SET extra_float_digits = 3 SET DateStyle = ISO SET IntervalStyle = postgres SET array_nulls = on SET xmloption = content
 AS $$
 BEGIN
     PERFORM snowflake_internal.run(statement, path);

@@ -41,24 +41,30 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.parameters_of(oid) IS 'What a function takes and returns';
 
-CREATE OR REPLACE FUNCTION snowflake_internal.columns_named(tbl text) RETURNS text[]
+-- The tables and views that code may mean by "table" or "schema.table", each with its columns. Among
+-- namesakes, one in `home`, the schema of the code, wins.
+CREATE OR REPLACE FUNCTION snowflake_internal.tables_named(name text, home oid) RETURNS TABLE (rel regclass, columns text[])
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT array_agg(snowflake_internal.folded(attname) COLLATE "default" ORDER BY attnum) FROM pg_attribute
-    WHERE attrelid = (SELECT min(oid) FROM pg_class WHERE relname ILIKE tbl COLLATE "C") AND attnum > 0 AND NOT attisdropped
+    SELECT c.oid, ARRAY(SELECT snowflake_internal.folded(attname) COLLATE "default" FROM pg_attribute
+                        WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum)
+    FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+    WHERE relname ILIKE split_part(name, '.', -1) COLLATE "C"
+      AND (strpos(name, '.') = 0 OR nspname ILIKE split_part(name, '.', -2) COLLATE "C")
+    ORDER BY n.oid <> home FETCH FIRST ROW WITH TIES
 $$;
-COMMENT ON FUNCTION snowflake_internal.columns_named(text) IS 'The columns of a table that some code names';
+COMMENT ON FUNCTION snowflake_internal.tables_named(text, oid) IS 'The relations that a name in some code may mean';
 
 -- `statement` has at most one INSERT or MERGE, and its UPDATE may be a clause of that.
-CREATE OR REPLACE FUNCTION snowflake_internal.written_values(statement text) RETURNS TABLE (value text, col text, tbl text)
+CREATE OR REPLACE FUNCTION snowflake_internal.written_values(statement text, home oid)
+    RETURNS TABLE (value text, col text, tbl regclass)
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
 AS $$
 DECLARE
-    written CONSTANT text := substring(statement FROM '^(?:insert|merge)\s+into\s+(?:\w+[.])?(\w+)');
+    written CONSTANT text := substring(statement FROM '^(?:insert|merge)\s+into\s+([\w.]+)');
     inserted CONSTANT text[] := regexp_match(statement, '\minsert\M(?:\s+into\s+[\w.]+(?:\s+as\s+\w+)?)?\s*'
         '(?:[(](?!\s*select\M)([\w\s,]*)[)])?\s*(?:overriding\s+\w+\s+value\s*)?(.*)');
-    columns CONSTANT text[] := coalesce(snowflake_internal.split_list(inserted[1]), snowflake_internal.columns_named(written));
     items text[];
 BEGIN
     FOR items IN
@@ -67,21 +73,28 @@ BEGIN
         SELECT snowflake_internal.split_list(regexp_replace(inserted[2], '^[\s(]*select\M|\m(from|returning|on\s+conflict)\M.*', '', 'g'))
         WHERE inserted[2] !~ '^values\M'
     LOOP
-        RETURN QUERY SELECT item, name, written FROM unnest(items, columns) pair (item, name);
-        -- A whole row is taken to go into columns of the same names, as in a history table.
-        RETURN QUERY SELECT translate(item, '()*', '') || name, name, written
-        FROM unnest(items) item, unnest(columns) name WHERE item ~ '(^|[.])[*]$';
+        RETURN QUERY SELECT pair.*, rel
+        FROM snowflake_internal.tables_named(written, home), coalesce(snowflake_internal.split_list(inserted[1]), columns) names,
+        LATERAL (
+            SELECT * FROM unnest(items, names)
+            UNION ALL
+            -- A whole row is taken to go into columns of the same names, as in a history table.
+            SELECT translate(item, '()*', '') || name, name
+            FROM unnest(items) item, unnest(names) name WHERE item ~ '(^|[.])[*]$'
+        ) pair;
     END LOOP;
-    RETURN QUERY SELECT substr(item, strpos(item, '=') + 1), substring(item FROM '^\w+'), coalesce(updated[1], written)
-    FROM regexp_match(statement, '\mupdate\s+(?:only\s+)?(?:(?:\w+[.])?(\w+)[\w\s]*\s)?set\s(.*)') updated,
+    RETURN QUERY SELECT substr(item, strpos(item, '=') + 1), substring(item FROM '^\w+'), rel
+    FROM regexp_match(statement, '\mupdate\s+(?:only\s+)?(?:([\w.]+)[\w\s]*\s)?set\s(.*)') updated,
+         snowflake_internal.tables_named(coalesce(updated[1], written), home),
          unnest(snowflake_internal.split_list(regexp_replace(updated[2], '\m(from|where|returning|matched)\M.*', ''))) item;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.written_values(text) IS 'The values that a statement writes, each with its column';
+COMMENT ON FUNCTION snowflake_internal.written_values(text, oid) IS 'The values that a statement writes, each with its column';
 
 -- Where each value in the code goes: to a variable (`target` is its name), to the function's result
--- (`target` is '#' and its place) or to a column (of a table named `tbl`).
-CREATE OR REPLACE FUNCTION snowflake_internal.value_flows(code text, is_sql boolean) RETURNS TABLE (value text, target text, tbl text)
+-- (`target` is '#' and its place) or to a column (of the table `tbl`).
+CREATE OR REPLACE FUNCTION snowflake_internal.value_flows(code text, is_sql boolean, home oid)
+    RETURNS TABLE (value text, target text, tbl regclass)
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
 AS $$
@@ -97,12 +110,12 @@ BEGIN
         statement := regexp_replace(statement, '\mcount\s*[(][^()]*[)]|(\min|\mexists|\many|[^:]=)\s*[(]\s*select\M', ' ', 'g');
         IF statement ~ '\m(insert|update)\M' THEN
             RETURN QUERY SELECT written_values.* FROM regexp_split_to_table(statement, '(?=\m(?:insert|merge)\s+into\M)') part,
-                                              snowflake_internal.written_values(part);
+                                              snowflake_internal.written_values(part, home);
             statement := concat(regexp_replace(statement, '\minsert\s+into\M.*', ''),
                                 substring(statement FROM '\minsert\s+into\M.*(\mreturning\M.*)'));
         END IF;
         RETURN QUERY
-            SELECT regexp_replace(assigned[2], '\m(from|where)\M.*', ''), assigned[1], NULL FROM regexp_matches(statement,
+            SELECT regexp_replace(assigned[2], '\m(from|where)\M.*', ''), assigned[1], NULL::regclass FROM regexp_matches(statement,
                 '(?:^|\mthen\M|\melse\M)\s*([\w$.]+)(?:\s+(?!if\M|where\M)[\w.%]+(?:\[\])?)?\s*(?::?=|\mdefault\M)(.*)') assigned
             WHERE NOT is_sql;
 
@@ -114,12 +127,13 @@ BEGIN
             items := snowflake_internal.split_list(regexp_replace(list, '\m(from|where)\M.*', ''));
             -- A star gives its columns one by one, unless it is in a subquery or fills a single record.
             IF regexp_count(statement, '\mselect\M') = 1 AND cardinality(targets) IS DISTINCT FROM 1 THEN
-                items := coalesce(snowflake_internal.columns_named(
-                    substring(list FROM '^\s*(?:\w+[.])?[*]\s*from\s+(?:\w+[.])?(\w+)')), items);
+                items := coalesce((SELECT min(columns) FROM snowflake_internal.tables_named(
+                    substring(list FROM '^\s*(?:\w+[.])?[*]\s*from\s+([\w.]+)'), home)), items);
             END IF;
-            RETURN QUERY SELECT item, coalesce(targets[n], '#' || n), NULL FROM unnest(items) WITH ORDINALITY pair (item, n);
+            RETURN QUERY SELECT item, coalesce(targets[n], '#' || n), NULL::regclass
+            FROM unnest(items) WITH ORDINALITY pair (item, n);
         END LOOP;
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.value_flows(text, boolean) IS 'The assignments, results and stored values in some code';
+COMMENT ON FUNCTION snowflake_internal.value_flows(text, boolean, oid) IS 'The assignments, results and stored values in some code';

@@ -24,7 +24,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.find_lock_shortage(scope snowflake
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT 'lock_shortage', 'guess', 'max_locks_per_transaction',
+    SELECT 'guess', 'max_locks_per_transaction',
            format('The conversion takes about %s locks, so it needs max_locks_per_transaction = %s.', locks, ceil(locks / processes)),
            'Set that and restart, standbys first, or convert fewer keys at a time.'
     FROM snowflake_internal.locks_needed(scope) locks, (

@@ -1,4 +1,4 @@
--- Code that makes an ID narrow. This is a search of its text, so it only warns.
+-- Code that makes an ID narrow. This is a search of its text, so it finds nothing for certain.
 
 -- The code that can see an ID, with a pattern for the names under which it does.
 CREATE OR REPLACE FUNCTION snowflake_internal.code_with_ids(scope snowflake_internal.scoped_column[])
@@ -32,11 +32,11 @@ AS $$
                WHEN 'pg_rewrite'::regclass THEN pg_get_ruledef(objid) WHEN 'pg_trigger'::regclass THEN pg_get_triggerdef(objid)
                WHEN 'pg_policy'::regclass THEN (
                    SELECT concat(pg_get_expr(polqual, polrelid), ';', pg_get_expr(polwithcheck, polrelid)) FROM pg_policy WHERE oid = objid)
-               -- A sequence's default goes or is widened, and generated columns are tried instead.
+               -- A sequence's default goes or is widened.
                ELSE (SELECT format('%s = %s', attname, expression)
                      FROM pg_attrdef d JOIN pg_attribute ON (attrelid, attnum) = (adrelid, adnum),
                           snowflake_internal.source_of(attrelid, attnum)
-                     WHERE d.oid = objid AND kind = 'custom' AND attgenerated = '' AND attinhcount = 0) END)),
+                     WHERE d.oid = objid AND kind = 'custom' AND attinhcount = 0) END)),
            ids
     FROM (SELECT classid, objid, format('(?:%s|\m(?:new|old)[.]%s)',
                      snowflake_internal.name_pattern(array_agg(col) FILTER (WHERE NOT is_field)),
@@ -73,6 +73,25 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.callees(text, text) IS 'The functions that some code calls with an ID';
 
+-- PostgreSQL resolves such a call only as the trigger fires, so writes fail once the column is bigint.
+CREATE OR REPLACE FUNCTION snowflake_internal.find_narrow_trigger(scope snowflake_internal.scoped_column[])
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    SET standard_conforming_strings = on
+AS $$
+    SELECT 'guess', object,
+           format('%s is run by a trigger, and passes an ID to %s, which takes a narrow integer.', object, fn::regprocedure),
+           'Give the function that it calls a version that takes bigint.'
+    FROM (SELECT tgfoid, '\m(?:new|old)[.]' || snowflake_internal.name_pattern(array_agg(attname::text)) AS ids
+          FROM unnest(scope) JOIN pg_trigger ON tgrelid = rel
+          WHERE is_narrow AND tgenabled <> 'D' AND NOT tgisinternal GROUP BY tgfoid) triggers,
+         snowflake_internal.callees(snowflake_internal.body_of(tgfoid), ids),
+         snowflake_internal.describe_object('pg_proc'::regclass, tgfoid) object
+    WHERE passed_ids IS NULL
+$$;
+COMMENT ON FUNCTION snowflake_internal.find_narrow_trigger(snowflake_internal.scoped_column[]) IS
+    'Triggers that pass an ID to a function of a narrow integer';
+
 CREATE OR REPLACE FUNCTION snowflake_internal.find_narrow_code(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -89,20 +108,18 @@ AS $$
     ),
     fault (object, rank, what) AS (
         SELECT snowflake_internal.describe_object(classid, objid), 1, snowflake_internal.how_it_narrows(
-                   CASE classid WHEN 'pg_proc'::regclass THEN objid ELSE 0 END, code, ids,
-                   (SELECT array_agg(snowflake_internal.folded(relname || '.' || attname) COLLATE "default")
-                    FROM unnest(scope) JOIN pg_class c ON c.oid = rel))
+                   CASE classid WHEN 'pg_proc'::regclass THEN objid ELSE 0 END, code, ids, scope)
         FROM (SELECT DISTINCT classid, objid, code, ids FROM reached) seeing
         UNION ALL
         SELECT snowflake_internal.describe_object(classid, objid), 2, format('takes a narrow integer, and %s passes it an ID', caller)
         FROM reached WHERE caller IS NOT NULL AND objid >= 16384
         UNION ALL
         SELECT caller, 3, format('passes an ID to %s, which takes a narrow integer', snowflake_internal.describe_object(classid, objid))
-        FROM reached WHERE caller IS NOT NULL AND is_from_function
+        FROM reached WHERE is_from_function AND caller IS NOT NULL
+          AND caller NOT IN (SELECT object FROM snowflake_internal.find_narrow_trigger(scope))
     )
-    SELECT DISTINCT ON (object) 'narrow_code', 'warning', object, format('%s %s.', object, what),
-           'Make it take bigint IDs, in the same transaction, or beforehand if online. '
-           'This comes from a search of the code, which can miss things.'
+    SELECT DISTINCT ON (object) 'warning', object, format('%s %s.', object, what),
+           'Make it take bigint IDs, in the same transaction, or beforehand if online.'
     FROM fault WHERE what IS NOT NULL ORDER BY object, rank, what
 $$;
 COMMENT ON FUNCTION snowflake_internal.find_narrow_code(snowflake_internal.scoped_column[]) IS

@@ -6,14 +6,15 @@ CREATE OR REPLACE FUNCTION snowflake_internal.with_copies(code text, ids text) R
     SET standard_conforming_strings = on
 AS $$
     SELECT format('(?:%s|%s)', ids, snowflake_internal.name_pattern(array_agg(target)))
-    FROM snowflake_internal.value_flows(code, false)
+    FROM snowflake_internal.value_flows(code, false, 0)
     WHERE tbl IS NULL AND target ~ '^[\w$]+$' AND value ~ format('^[\s(]*(?:select\s+)?(?:m(?:ax|in)[(])?(?:\w+[.])?%s[\s)]*$', ids)
 $$;
 COMMENT ON FUNCTION snowflake_internal.with_copies(text, text) IS 'A pattern for some names and their copies';
 
 -- How the code makes an ID narrow, as words to follow its name, or NULL. `fn` is 0 unless it is a
--- function's body. `widened` lists the columns that will be bigint, as 'table.column'.
-CREATE OR REPLACE FUNCTION snowflake_internal.how_it_narrows(fn oid, code text, ids text, widened text[]) RETURNS text
+-- function's body.
+CREATE OR REPLACE FUNCTION snowflake_internal.how_it_narrows(
+    fn oid, code text, ids text, scope snowflake_internal.scoped_column[]) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
 AS $$
@@ -29,15 +30,17 @@ AS $$
                    UNION SELECT declared[1] FROM regexp_matches(code, '(\w+)\s+(?:constant\s+)?' || narrow_type, 'g') declared
                          WHERE declared[1] <> 'as')) AS narrow,
                snowflake_internal.name_pattern(ARRAY(
-                   SELECT proname FROM pg_proc WHERE oid >= 16384 AND prorettype IN ('smallint'::regtype, 'integer'::regtype, 'integer[]'::regtype)
+                   SELECT proname FROM pg_proc WHERE oid >= 16384 AND snowflake_internal.is_narrow(prorettype)
                      AND strpos(code, snowflake_internal.folded(proname) COLLATE "default") > 0)) || '\s*[(]' AS narrow_call
         FROM (SELECT '(?:int[24]?|integer|smallint)\M') types (narrow_type)
     ),
     flow AS MATERIALIZED (
         SELECT value_flows.*, regexp_replace(value, format('%1$s%2$s|%2$s%1$s|%1$s\s*%%', id, compared_with), ' ', 'g') ~ id AS is_id
         FROM pattern, snowflake_internal.value_flows(code, NOT EXISTS (
-            SELECT FROM pg_proc p JOIN pg_language l ON l.oid = prolang WHERE p.oid = fn AND lanname <> 'sql'))
-    )
+            SELECT FROM pg_proc p JOIN pg_language l ON l.oid = prolang WHERE p.oid = fn AND lanname <> 'sql'),
+            coalesce((SELECT pronamespace FROM pg_proc WHERE oid = fn), 0))
+    ),
+    widened AS (SELECT rel, snowflake_internal.folded(attname) COLLATE "default" FROM unnest(scope))
     SELECT CASE
         WHEN regexp_replace(code, '\mcount\s*[(][^()]*[)]', '', 'g') ~ format('%1$s[\s)]*::\s*%2$s|%1$s[\s)]*\sas\s+%2$s', id, narrow_type)
             THEN 'casts an ID to a narrow integer'
@@ -46,7 +49,7 @@ AS $$
             THEN 'returns an ID as a narrow integer'
         WHEN code ~ format('%1$s%2$s%3$s|%3$s%2$s%1$s', id, compared_with, narrow)
           OR EXISTS (SELECT FROM flow WHERE tbl IS NULL AND is_id AND target ~ ('^' || narrow))
-          OR EXISTS (SELECT FROM flow WHERE tbl || '.' || target = ANY (widened) AND value ~ ('^\s*' || narrow || '\s*$'))
+          OR EXISTS (SELECT FROM flow WHERE (tbl, target) IN (TABLE widened) AND value ~ ('^\s*' || narrow || '\s*$'))
           OR code ~ format('%s\s+%s', ids, narrow_type)
             THEN 'takes or holds an ID as a narrow integer'
         -- As a policy does with current_setting('app.tenant')::integer.
@@ -54,19 +57,25 @@ AS $$
                                  format('(?:[)]\s*(?:::|as\s)\s*%s|%s)', narrow_type, narrow_call) narrow_value
                      WHERE CASE WHEN term ~ narrow_value THEN term ~ format('%1$s%2$s.*%3$s|%3$s.*%2$s%1$s', id, compared_with, narrow_value) END)
             THEN 'matches an ID with a value that it makes a narrow integer'
+        -- As lpad(id::text, 8, '0'), id::char(8) and to_char(id, 'FM000000') do. An ID has up to 19 digits.
+        WHEN code ~ format('\m(lpad|rpad|left|right)\s*[(]([^,;]*([|][|]|cast))?[\s(]*%s[\s)]*((::|as\s)[\w\s]+)?[\s)]*,\s*1?\d(?<!19)\M', id)
+          OR code ~ (id || '[\s)]*(::|\sas\s)\s*(var|bp)?char[a-z\s]*[(]1?\d(?<!19)[)]')
+          OR code ~ ('\mto_char[\s(]+' || id || '[\s)]*,\s*''([^''09]*[09]){1,18}[^''09]*''')
+            THEN 'cuts an ID to a fixed width'
         WHEN code ~ (id || '\s*[*][\s(]*\d\d') THEN 'multiplies an ID, which can overflow'
         WHEN code ~ (id || '\s*(<=?|\sbetween\s+\d+\s+and)[\s('']*\d{5,17}\M')
             THEN 'compares an ID with a limit that the new IDs exceed'
         ELSE (SELECT format('stores an ID in the narrow column %s', snowflake_internal.column_label(c.oid, attname))
-              FROM flow, LATERAL (SELECT oid, target FROM pg_class WHERE relname ILIKE tbl COLLATE "C"
+              FROM flow, LATERAL (SELECT tbl::oid, target
                                   UNION SELECT tgrelid, substring(target FROM '^new[.](\w+)$') FROM pg_trigger
                                   WHERE tgfoid = fn AND target LIKE 'new.%') stored (rel, col)
               JOIN pg_class c ON c.oid = rel JOIN pg_attribute ON attrelid = rel AND snowflake_internal.folded(attname) = col
-              WHERE is_id AND relkind IN ('r', 'p', 'f') AND snowflake_internal.folded(relname || '.' || attname) <> ALL (widened)
+              WHERE is_id AND relkind IN ('r', 'p', 'f') AND (rel, col) NOT IN (TABLE widened)
                 -- A string must have room for 19 digits and the value's literals.
                 AND (snowflake_internal.is_narrow(atttypid) OR atttypid IN ('varchar'::regtype, 'bpchar'::regtype)
                      AND atttypmod - 4 BETWEEN 1 AND 18 + length(regexp_replace(value, '''([^'']*)''|[^'']', '\1', 'g')))
               ORDER BY 1 LIMIT 1) END
     FROM pattern
 $$;
-COMMENT ON FUNCTION snowflake_internal.how_it_narrows(oid, text, text, text[]) IS 'How some code makes an ID narrow';
+COMMENT ON FUNCTION snowflake_internal.how_it_narrows(oid, text, text, snowflake_internal.scoped_column[]) IS
+    'How some code makes an ID narrow';

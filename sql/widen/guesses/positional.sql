@@ -1,5 +1,5 @@
 -- Code that takes a table's columns by position, which an online conversion changes. In the patterns,
--- `tbl` matches the table's name, and those of the functions that return its rows.
+-- `tbl` matches the table's name, and those of the functions and transition tables that give its rows.
 
 -- Whether one statement stores by position: true, NULL if it may, or else false. `code` has the
 -- declarations of its variables.
@@ -56,15 +56,16 @@ AS $$
         SELECT 'pg_proc'::regclass, fn, rel FROM (SELECT fn, unnest(snowflake_internal.words_of(code)) AS word FROM body) mention
         JOIN (SELECT rel, snowflake_internal.word_of(unnest(names)) COLLATE "default" AS word FROM widened) named USING (word)
         UNION
-        SELECT 'pg_proc', tgfoid, rel FROM widened JOIN pg_trigger ON tgrelid = rel
+        SELECT 'pg_proc', tgfoid, rel FROM widened JOIN pg_trigger ON tgrelid = rel WHERE tgparentid = 0
         UNION
         SELECT classid, objid, rel FROM widened JOIN pg_depend ON refclassid = 'pg_type'::regclass AND refobjid IN (reltype, typarray)
         UNION
         SELECT 'pg_rewrite', oid, rel FROM widened JOIN pg_rewrite ON ev_class = rel
     )
-    SELECT classid, objid, rel, tbl, code, snowflake_internal.searchable(concat(pg_get_function_arguments(fn), (
-               SELECT format('; new %1$s; old %1$s', min(tgrelid)::regclass) FROM pg_trigger WHERE (tgrelid, tgfoid) = (rel, fn))))
+    SELECT classid, objid, rel, format('(?:%s|%s)', tbl, snowflake_internal.name_pattern(ARRAY[tgoldtable, tgnewtable])), code,
+           snowflake_internal.searchable(pg_get_function_arguments(fn) || format('; new %1$s; old %1$s', tgrelid::regclass))
     FROM sight JOIN widened USING (rel) JOIN body ON (classid, objid) = ('pg_proc'::regclass, fn)
+    LEFT JOIN pg_trigger ON (tgrelid, tgfoid) = (rel, fn)
     UNION ALL
     SELECT classid, objid, rel, tbl, replace(snowflake_internal.searchable(pg_get_ruledef(objid)), '.*', ''), ''
     FROM sight JOIN widened USING (rel) WHERE classid = 'pg_rewrite'::regclass
@@ -72,29 +73,12 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.code_with_rows(snowflake_internal.scoped_column[]) IS
     'The functions, rules and views that can see a whole row';
 
-CREATE OR REPLACE FUNCTION snowflake_internal.whole_row_triggers(scope snowflake_internal.scoped_column[]) RETURNS TABLE (object text, fn oid)
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-    SET standard_conforming_strings = on
-AS $$
-    SELECT DISTINCT pg_describe_object(t.tableoid, t.oid, 0), tgfoid
-    FROM unnest(scope) JOIN pg_trigger t ON tgrelid = rel, snowflake_internal.body_of(tgfoid) code,
-         (VALUES ('\minsert\s+into\M[^;]*\m(select|values\s*[(])([^;()]|[(][^;()]*[)])*')) pattern (up_to_value)
-    WHERE is_narrow AND tgenabled <> 'D' AND NOT tgisinternal AND tgparentid = 0
-      -- NEW.*, or ($1).* in dynamic SQL.
-      AND code ~ (up_to_value || '((\m(new|old)|[(](new|old|[$]1)[)])[.][*]|[*]\s*from\s+'
-                  || snowflake_internal.name_pattern(ARRAY[tgoldtable, tgnewtable]) || ')')
-$$;
-COMMENT ON FUNCTION snowflake_internal.whole_row_triggers(snowflake_internal.scoped_column[]) IS
-    'Triggers that copy a whole row into another table';
-
--- Those triggers have a kind of their own, since the steps that 0.2.0 printed refuse them and no other code.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_positional_code(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
 AS $$
-    WITH copier AS MATERIALIZED (SELECT * FROM snowflake_internal.whole_row_triggers(scope)),
-    seeing AS MATERIALIZED (SELECT * FROM snowflake_internal.code_with_rows(scope) ORDER BY rel),
+    WITH seeing AS MATERIALIZED (SELECT * FROM snowflake_internal.code_with_rows(scope) ORDER BY rel),
     verdict (classid, objid, what, does) AS (
         SELECT classid, objid, rel::text, snowflake_internal.stores_by_position(btrim(statement, E' \t\r\n'), declared || ';' || code, tbl)
         FROM seeing, regexp_split_to_table(regexp_replace(code, '[(]\s*[*]\s*[)]|\mexists[\s(]*select\s*[*]', ' ', 'g'),
@@ -116,33 +100,18 @@ AS $$
         WHERE EXISTS (SELECT FROM unnest(scope) WHERE is_narrow)
           AND code ~ '\minsert\s+into\s*(%[\d$]*[is][%.$\w]*\s+(values|select|table)\M|[''%][^;]*[\s.][*]|[^;]*[)][.][*])'
     )
-    SELECT 'whole_row_trigger', 'guess', object,
-           format('%s inserts whole rows into a table, and would fail with one more column.', object), 'Make it name the columns.'
-    FROM copier
-    UNION ALL
-    SELECT DISTINCT ON (object) 'positional_code', CASE WHEN does THEN 'guess' ELSE 'warning' END, object,
+    SELECT DISTINCT ON (object) CASE WHEN does THEN 'guess' ELSE 'warning' END, object,
            format('%s %s the columns of %s by position.', object, CASE WHEN does THEN 'takes' ELSE 'may take' END, what),
            'The table will have more columns until the swap, and another order after it. '
            'Name the columns on both sides, and select into a record instead of a row type.'
     FROM (SELECT snowflake_internal.describe_object(classid, objid) AS object, what, does FROM verdict
-          WHERE does IS NOT FALSE AND (classid, objid) NOT IN (SELECT 'pg_proc'::regclass, fn FROM copier)
-          ORDER BY 1, does NULLS LAST, what = 'a table', what) worst_first
+          WHERE does IS NOT FALSE ORDER BY 1, does NULLS LAST, what = 'a table', what) worst_first
+    UNION
+    -- Columns of one name have shadows of one name.
+    SELECT 'warning', object,
+           format('%s has a NATURAL JOIN, which may compare shadows, and miss rows until those are filled.', object),
+           'Join with USING instead.'
+    FROM seeing, snowflake_internal.describe_object(classid, objid) object WHERE code ~ '\mnatural\s+(\w+\s+){0,2}join\M'
 $$;
 COMMENT ON FUNCTION snowflake_internal.find_positional_code(snowflake_internal.scoped_column[]) IS
     'Code that relies on the number or order of a table''s columns, or may';
-
--- Columns of one name have shadows of one name.
-CREATE OR REPLACE FUNCTION snowflake_internal.find_natural_join(scope snowflake_internal.scoped_column[])
-    RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-    SET standard_conforming_strings = on
-AS $$
-    SELECT 'natural_join', 'warning', object,
-           format('%s has a NATURAL JOIN, which may compare shadows, and miss rows until those are filled.', object),
-           'Join with USING instead.'
-    FROM snowflake_internal.user_functions(), snowflake_internal.describe_object('pg_proc'::regclass, fn) object
-    WHERE code ~ '\mnatural\s+(\w+\s+){0,2}join\M' AND snowflake_internal.words_of(code) && ARRAY(
-        SELECT snowflake_internal.word_of(relname) FROM unnest(scope) JOIN pg_class c ON c.oid = rel WHERE is_narrow)
-$$;
-COMMENT ON FUNCTION snowflake_internal.find_natural_join(snowflake_internal.scoped_column[]) IS
-    'Functions that join on whatever columns a table has';

@@ -1,50 +1,26 @@
 -- What is in the way only of rewriting the tables.
 
--- The shadows would be left behind.
-CREATE OR REPLACE FUNCTION snowflake_internal.find_unfinished_plan(scope snowflake_internal.scoped_column[])
-    RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT 'unfinished_plan', 'error', label, format('%s is being converted by snowflake_convert_plan.', label),
-           'Run the rest of that plan, or undo it.'
-    FROM unnest(scope)
-    WHERE EXISTS (SELECT FROM pg_attribute a
-                  WHERE (a.attrelid, a.attname) = (rel, snowflake_internal.scaffold_name(unnest.attname, unnest.attname)))
-$$;
-COMMENT ON FUNCTION snowflake_internal.find_unfinished_plan(snowflake_internal.scoped_column[]) IS
-    'Columns that have a shadow';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.find_publication(scope snowflake_internal.scoped_column[])
-    RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT 'publication', 'error', object, format('%s cannot be widened: it is used by %s.', used, object),
-           'Take the table out of the publication, convert, and put it back, in one transaction.'
-    FROM snowflake_internal.users_of_narrow(scope), snowflake_internal.describe_object(classid, objid) object
-    WHERE classid = 'pg_publication_rel'::regclass
-$$;
-COMMENT ON FUNCTION snowflake_internal.find_publication(snowflake_internal.scoped_column[]) IS
-    'Publications whose row filter or column list has a narrow column';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.find_refreshed_view(scope snowflake_internal.scoped_column[])
-    RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT 'refreshed_view', 'warning', object, format('%s will be refreshed, while the tables are locked.', object),
-           'To put that off, first empty it with REFRESH MATERIALIZED VIEW ... WITH NO DATA.'
-    FROM snowflake_internal.dependants(scope) JOIN pg_class c ON c.oid = rel
-    WHERE kind = 'materialized view' AND relispopulated
-$$;
-COMMENT ON FUNCTION snowflake_internal.find_refreshed_view(snowflake_internal.scoped_column[]) IS
-    'Materialized views whose contents are computed again';
-
 CREATE OR REPLACE FUNCTION snowflake_internal.in_place_findings(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT * FROM snowflake_internal.find_unfinished_plan(scope)
-    UNION SELECT * FROM snowflake_internal.find_publication(scope)
-    UNION SELECT * FROM snowflake_internal.find_refreshed_view(scope)
+    -- The shadow columns would be left behind.
+    SELECT 'error', label, format('%s is being converted by snowflake_convert_plan.', label),
+           'Run the rest of that plan, or undo it.'
+    FROM unnest(scope)
+    WHERE EXISTS (SELECT FROM pg_attribute a
+                  WHERE (a.attrelid, a.attname) = (rel, snowflake_internal.scaffold_name(unnest.attname, unnest.attname)))
+    UNION
+    -- Its row filter or column list has a narrow column.
+    SELECT 'error', object, format('%s cannot be widened: it is used by %s.', used, object),
+           'Take the table out of the publication, convert, and put it back, in one transaction.'
+    FROM snowflake_internal.users_of_narrow(scope), snowflake_internal.describe_object(classid, objid) object
+    WHERE classid = 'pg_publication_rel'::regclass
+    UNION
+    SELECT 'warning', object, format('%s will be refreshed, while the tables are locked.', object),
+           'To put that off, first empty it with REFRESH MATERIALIZED VIEW ... WITH NO DATA.'
+    FROM snowflake_internal.dependants(scope) JOIN pg_class c ON c.oid = rel
+    WHERE kind = 'materialized view' AND relispopulated
 $$;
 COMMENT ON FUNCTION snowflake_internal.in_place_findings(snowflake_internal.scoped_column[]) IS
     'What blocks widening in place, or makes it slow';

@@ -3,24 +3,16 @@ CREATE OR REPLACE FUNCTION snowflake_internal.widening_obstacles(scope snowflake
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT * FROM snowflake_internal.find_inherited_key(scope)
-    UNION SELECT * FROM snowflake_internal.find_wrong_type(scope)
-    UNION SELECT * FROM snowflake_internal.find_partition_key(scope)
-    UNION SELECT * FROM snowflake_internal.find_table_kind(scope)
-    UNION SELECT * FROM snowflake_internal.find_two_parents(scope)
+    SELECT * FROM snowflake_internal.find_wrong_type(scope)
+    UNION SELECT * FROM snowflake_internal.find_fixed_column(scope)
     UNION SELECT * FROM snowflake_internal.find_own_not_null(scope)
     UNION SELECT * FROM snowflake_internal.find_stored_row_type(scope)
     UNION SELECT * FROM snowflake_internal.find_operator_class(scope || snowflake_internal.materialized_columns(scope))
     UNION SELECT * FROM snowflake_internal.find_fixed_dependant(scope)
-    UNION SELECT * FROM snowflake_internal.find_foreign_view(scope)
     UNION SELECT * FROM snowflake_internal.find_unpopulated_source(scope)
-    UNION SELECT * FROM snowflake_internal.find_pending_detach(scope)
-    UNION SELECT * FROM snowflake_internal.find_disabled_constraint(scope)
-    UNION SELECT * FROM snowflake_internal.find_not_owner(scope)
+    UNION SELECT * FROM snowflake_internal.find_half_done(scope)
     UNION SELECT * FROM snowflake_internal.find_missing_right(scope)
-    UNION SELECT * FROM snowflake_internal.find_stale_function(scope)
-    UNION SELECT * FROM snowflake_internal.find_citus_column(scope)
-    UNION SELECT * FROM snowflake_internal.find_citus_statistics(scope)
+    UNION SELECT * FROM snowflake_internal.find_citus_limit(scope)
     UNION SELECT * FROM snowflake_internal.find_broken_definition(scope, path)
     UNION SELECT * FROM snowflake_internal.find_broken_expression(scope || snowflake_internal.materialized_columns(scope), path)
 $$;

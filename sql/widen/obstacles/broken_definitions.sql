@@ -1,51 +1,54 @@
--- Dependants whose definition no longer parses once the columns are bigint. To see that without
--- changing anything, each is explained with a WITH query in place of every relation that changes.
+-- Views, rules, policies and triggers that can't be created once the columns are bigint. Each is
+-- created on empty temporary copies of its tables, and that is rolled back.
 
--- The parts of a dependant's definition, each as a statement that can be explained.
-CREATE OR REPLACE FUNCTION snowflake_internal.as_queries(kind text, rel regclass, objid oid) RETURNS SETOF text
+-- `types` maps a relation's OID to the types that some of its columns get in its copy. A view may
+-- rely on the primary key for GROUP BY, and a rule on any key for ON CONFLICT.
+CREATE OR REPLACE FUNCTION snowflake_internal.copy_statement(rel regclass, types jsonb) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT format('SELECT * FROM (%s) v', rtrim(pg_get_viewdef(rel), ';')) WHERE kind LIKE '%view'
-    UNION ALL
-    SELECT format('SELECT %s FROM %s', concat_ws(', ', pg_get_expr(polqual, rel), pg_get_expr(polwithcheck, rel)), rel)
-    FROM pg_policy WHERE kind = 'policy' AND oid = objid
-    UNION ALL
-    SELECT format('SELECT %s FROM %s new CROSS JOIN %2$s old', condition, rel)
-    FROM substring(CASE kind WHEN 'trigger' THEN pg_get_triggerdef(objid) WHEN 'rule' THEN pg_get_ruledef(objid) END
-                   FROM CASE kind WHEN 'rule' THEN E'^[^\n]*\n[^\n]*\n +WHERE (.*?) DO ' ELSE ' WHEN (.*) EXECUTE FUNCTION ' END) condition
-    WHERE condition IS NOT NULL
-    UNION ALL
-    SELECT regexp_replace(action, E'\\m(?:new|old)[.]("[^"]+"|\\w+)',
-                          format(E'(SELECT \\1 FROM %s)', replace(rel::text, E'\\', E'\\\\')), 'g')
-    FROM regexp_split_to_table(substring(pg_get_ruledef(objid) FROM ' DO (?:INSTEAD)? *[(]?(.*)'), E';(\n|$)') action
-    WHERE kind = 'rule'
+    SELECT format('CREATE TEMPORARY TABLE %I (%s)', relname, array_to_string(ARRAY(
+        SELECT format('%I %s', attname,
+                      coalesce(types -> c.oid::text ->> attname::text, format_type(atttypid, atttypmod)))
+        FROM pg_attribute WHERE attrelid = rel AND attnum > 0 AND NOT attisdropped ORDER BY attnum
+    ) || ARRAY(
+        SELECT format('CONSTRAINT %I %s', conname, pg_get_constraintdef(oid))
+        FROM pg_constraint WHERE conrelid = rel AND contype IN ('p', 'u')), ', '))
+    FROM pg_class c WHERE oid = rel
 $$;
-COMMENT ON FUNCTION snowflake_internal.as_queries(text, regclass, oid) IS 'A dependant''s definition, as queries';
+COMMENT ON FUNCTION snowflake_internal.copy_statement(regclass, jsonb) IS 'Makes an empty copy of a relation';
 
--- `query`, reading from an empty stand-in for each of `rels`. `types` maps a relation's OID to the
--- types that some of its columns have there.
-CREATE OR REPLACE FUNCTION snowflake_internal.with_stand_ins(query text, rels regclass[], types jsonb) RETURNS text
-    LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-    SET standard_conforming_strings = on
+-- `failure` is the error of the definition or, unless `is_tried`, of a copy. `view_types` are those
+-- of the columns of the view snowflake_trial, if the definition creates that.
+CREATE OR REPLACE FUNCTION snowflake_internal.try_on_copies(
+    definition text, rels regclass[], types jsonb, path text,
+    OUT is_tried boolean, OUT failure text, OUT view_types jsonb)
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    SET standard_conforming_strings = on SET client_min_messages = error
 AS $$
 DECLARE
-    stand_ins text[];
-    rel record;
+    rel regclass;
 BEGIN
-    FOR rel IN SELECT oid, relname FROM pg_class WHERE oid = ANY (rels::oid[]) LOOP
-        query := regexp_replace(query,
-            format('((?:FROM|JOIN|ONLY|,)[\s(]+)%s(?![\w$"(])', regexp_replace(rel.oid::regclass::text, '\W', '\\\&', 'g')),
-            '\1' || replace(quote_ident(rel.relname), '\', '\\'), 'g');
-        stand_ins := stand_ins || (
-            SELECT format('%I AS (SELECT %s WHERE false)', rel.relname, string_agg(format('NULL::%s AS %I',
-                       coalesce(types -> rel.oid::text ->> attname::text, format_type(atttypid, atttypmod)), attname), ', '))
-            FROM pg_attribute WHERE attrelid = rel.oid AND attnum > 0 AND NOT attisdropped);
+    is_tried := false;
+    FOREACH rel IN ARRAY rels LOOP
+        PERFORM snowflake_internal.run_in_phase('recreate', snowflake_internal.copy_statement(rel, types), path);
+        -- Only the schema changes. A search_path that found the copies would expose event triggers
+        -- to the functions in the tables' schemas.
+        SELECT regexp_replace(definition, format('(?<=[\s(:])%s(?![\w$"(])', regexp_replace(rel::text, '\W', '\\\&', 'g')),
+                              'pg_temp.' || replace(quote_ident(relname), '\', '\\'), 'g')
+        INTO definition FROM pg_class WHERE oid = rel;
     END LOOP;
-    RETURN concat('WITH ' || array_to_string(stand_ins, ', ') || ' ', query);
+    is_tried := true;
+    PERFORM snowflake_internal.run_in_phase('recreate', definition, path);
+    SELECT jsonb_object_agg(attname, format_type(atttypid, atttypmod)) INTO view_types
+    FROM pg_attribute WHERE attrelid = to_regclass('pg_temp.snowflake_trial');
+    RAISE SQLSTATE 'SF001';
+EXCEPTION WHEN SQLSTATE 'SF001' THEN
+WHEN OTHERS THEN
+    failure := translate(SQLERRM, chr(10), ' ');
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.with_stand_ins(text, regclass[], jsonb) IS
-    'A query as it would be if some columns had other types';
+COMMENT ON FUNCTION snowflake_internal.try_on_copies(text, regclass[], jsonb, text) IS
+    'What comes of a definition if some columns have other types';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.find_broken_definition(scope snowflake_internal.scoped_column[], path text)
     RETURNS SETOF snowflake_internal.finding
@@ -53,35 +56,40 @@ CREATE OR REPLACE FUNCTION snowflake_internal.find_broken_definition(scope snowf
 AS $$
 DECLARE
     types jsonb := (SELECT jsonb_object_agg(rel::oid, columns) FROM (
-        SELECT rel, jsonb_object_agg(attname, 'bigint') AS columns FROM unnest(scope) WHERE is_narrow GROUP BY rel) tables);
+        SELECT rel, jsonb_object_agg(attname, 'bigint') AS columns
+        FROM unnest(scope) WHERE is_narrow GROUP BY rel) tables);
     dependant record;
-    changed regclass[];
-    widened text;
-    result text;
+    definition text;
+    copied regclass[];
+    trial record;
 BEGIN
-    FOR dependant IN SELECT * FROM snowflake_internal.dependants(scope), snowflake_internal.as_queries(kind, rel, objid) query
-                     ORDER BY place
-    LOOP
-        changed := ARRAY(
-            SELECT DISTINCT refobjid FROM pg_depend
-            WHERE classid = ANY ('{pg_rewrite,pg_policy,pg_trigger}'::regclass[]) AND objid = dependant.objid
-              AND refclassid = 'pg_class'::regclass AND types ? refobjid::text);
-        widened := snowflake_internal.with_stand_ins(dependant.query, changed, types);
-        result := snowflake_internal.try_query('EXPLAIN ' || widened, path);
-        -- A stand-in has no primary key and no system columns, so a failure may not be the types' fault.
-        -- And its row is a record, which won't pass for the table's while that is narrow.
-        IF result ~ '^42(883|804|846|725|P18)' AND result !~ '^42846.*record' AND result <> snowflake_internal.try_query(
-               'EXPLAIN ' || snowflake_internal.with_stand_ins(dependant.query, changed, '{}'), path) THEN
-            RETURN NEXT ROW('broken_definition', 'guess', dependant.object,
-                format('%s does not work on bigint: %s.', dependant.object, substr(result, 8)),
-                'Make what it calls take bigint, or drop it.')::snowflake_internal.finding;
-        ELSIF result = '' AND dependant.kind LIKE '%view' THEN
+    FOR dependant IN SELECT * FROM snowflake_internal.dependants(scope) ORDER BY place LOOP
+        definition := CASE dependant.kind
+            WHEN 'rule' THEN pg_get_ruledef(dependant.objid)
+            WHEN 'trigger' THEN pg_get_triggerdef(dependant.objid)
+            WHEN 'policy' THEN (snowflake_internal.policy_definition(dependant.objid))[1]
+            ELSE 'CREATE TEMPORARY VIEW snowflake_trial AS' || pg_get_viewdef(dependant.rel) END;
+        -- The relation that the object is on must be a copy, or the real one would be locked.
+        copied := ARRAY(
+            SELECT DISTINCT ON (relname) c.oid FROM pg_depend JOIN pg_class c ON c.oid = refobjid
+            WHERE classid = ANY ('{pg_rewrite,pg_policy,pg_trigger}'::regclass[])
+              AND (objid, refclassid) = (dependant.objid, 'pg_class'::regclass)
+              AND CASE c.oid WHEN dependant.rel THEN dependant.kind NOT LIKE '%view' ELSE types ? c.oid::text END
+            ORDER BY relname, c.oid <> dependant.rel);
+        trial := snowflake_internal.try_on_copies(definition, copied, types, path);
+        IF NOT trial.is_tried THEN
+            RETURN NEXT ROW('warning', dependant.object,
+                format('%s could not be tried on bigint: %s.', dependant.object, trial.failure),
+                'Check in a transaction that may create temporary tables.')::snowflake_internal.finding;
+        ELSIF trial.view_types IS NOT NULL THEN
             -- The views on top of this one see its new types.
-            types := types || jsonb_build_object(dependant.rel::oid, snowflake_internal.query_value((
-                SELECT format('SELECT pg_catalog.jsonb_object(%L::text[], ARRAY[%s]::text[]) FROM (SELECT) one LEFT JOIN (%s) v ON false',
-                              array_agg(attname), string_agg(format('pg_catalog.pg_typeof(v.%I)', attname), ', '), widened)
-                FROM pg_attribute WHERE attrelid = dependant.rel AND snowflake_internal.is_narrow(atttypid) AND attnum > 0
-                HAVING count(*) > 0), path)::jsonb);
+            types := types || jsonb_build_object(dependant.rel::oid, trial.view_types);
+        -- A copy has a row type of its own, so a failure may not be bigint's fault.
+        ELSIF trial.failure IS NOT NULL AND trial.failure IS DISTINCT FROM
+              (snowflake_internal.try_on_copies(definition, copied, '{}', path)).failure THEN
+            RETURN NEXT ROW('guess', dependant.object,
+                format('%s does not work on bigint: %s.', dependant.object, trial.failure),
+                'Make what it calls take bigint, or drop it.')::snowflake_internal.finding;
         END IF;
     END LOOP;
 END

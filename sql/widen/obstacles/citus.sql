@@ -1,10 +1,10 @@
 -- What Citus won't let us change in its tables.
 
-CREATE OR REPLACE FUNCTION snowflake_internal.find_citus_column(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_citus_limit(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT 'citus_column', 'error', label, format('Citus cannot change %s: it is %s.', label, what),
+    SELECT 'error', label, format('Citus cannot change %s: it is %s.', label, what),
            CASE WHEN what = 'a serial column'
                 THEN format('In the same transaction, first run: SET LOCAL citus.multi_shard_modify_mode = sequential; '
                             'ALTER TABLE %s ALTER COLUMN %I DROP DEFAULT%s',
@@ -21,18 +21,11 @@ AS $$
                     WHEN is_narrow AND (kind = 'serial' OR owned IS NOT NULL) THEN 'a serial column' END
     ) obstacle (what)
     WHERE is_root AND what IS NOT NULL
-$$;
-COMMENT ON FUNCTION snowflake_internal.find_citus_column(snowflake_internal.scoped_column[]) IS
-    'Distribution, identity and serial columns that Citus cannot change';
-
--- Citus refuses ANALYZE in a transaction that has changed a shard on the coordinator.
-CREATE OR REPLACE FUNCTION snowflake_internal.find_citus_statistics(scope snowflake_internal.scoped_column[])
-    RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT 'citus_statistics', 'warning', 'table ' || rel, format('%s is a Citus table, and will not be analyzed.', rel),
+    UNION
+    -- Citus refuses ANALYZE in a transaction that has changed a shard on the coordinator.
+    SELECT 'warning', 'table ' || rel, format('%s is a Citus table, and will not be analyzed.', rel),
            format('Run ANALYZE %s after the commit.', rel)
     FROM unnest(scope) JOIN snowflake_internal.citus_tables() USING (rel) WHERE is_narrow AND is_root
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_citus_statistics(snowflake_internal.scoped_column[]) IS
-    'Citus tables that are left to be analyzed';
+COMMENT ON FUNCTION snowflake_internal.find_citus_limit(snowflake_internal.scoped_column[]) IS
+    'Columns that Citus cannot change, and tables that it cannot analyze';

@@ -4,7 +4,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.find_wrong_type(scope snowflake_in
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT 'wrong_type', 'error', label,
+    SELECT 'error', label,
            format('%s has %s %s, not smallint, integer or bigint.',
                   label, CASE typtype WHEN 'd' THEN 'the domain' ELSE 'type' END, type),
            'Change the column to bigint.'
@@ -22,40 +22,27 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.is_in_partition_key(regclass, smallint) IS 'Whether a table is partitioned by a column';
 
-CREATE OR REPLACE FUNCTION snowflake_internal.find_partition_key(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_fixed_column(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT 'partition_key', 'error', label, format('%s cannot be widened: it is in the partition key.', label),
+    SELECT 'error', label, format('%s cannot be widened: it is %s.', label, reason),
            'Move the rows to a table whose column is bigint.'
-    FROM unnest(scope) WHERE is_narrow AND snowflake_internal.is_in_partition_key(rel, attnum)
+    FROM unnest(scope) s JOIN pg_class c ON c.oid = rel JOIN pg_attribute a ON (attrelid, a.attnum) = (rel, s.attnum),
+    LATERAL (
+        SELECT CASE WHEN snowflake_internal.is_in_partition_key(rel, s.attnum) THEN 'in the partition key'
+                    WHEN relkind = 'f' THEN 'in a foreign table'
+                    WHEN reloftype <> 0 THEN 'in a typed table'
+                    WHEN attinhcount > 1 THEN 'inherited from more than one table' END
+    ) obstacle (reason)
+    WHERE is_narrow AND reason IS NOT NULL
+    UNION
+    SELECT 'error', label, format('%s is inherited: convert its parent instead.', label),
+           'Convert the table that the column comes from.'
+    FROM unnest(scope) WHERE rel = key_table AND NOT is_root
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_partition_key(snowflake_internal.scoped_column[]) IS
-    'Narrow columns in a partition key';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.find_table_kind(scope snowflake_internal.scoped_column[])
-    RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT 'table_kind', 'error', label,
-           format('%s cannot be widened: it is in a %s table.', label, CASE relkind WHEN 'f' THEN 'foreign' ELSE 'typed' END),
-           'Move the rows to a table whose column is bigint.'
-    FROM unnest(scope) JOIN pg_class c ON c.oid = rel WHERE is_narrow AND (relkind = 'f' OR reloftype <> 0)
-$$;
-COMMENT ON FUNCTION snowflake_internal.find_table_kind(snowflake_internal.scoped_column[]) IS
-    'Narrow columns of foreign and typed tables';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.find_two_parents(scope snowflake_internal.scoped_column[])
-    RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT 'two_parents', 'error', label,
-           format('%s cannot be widened: it is inherited from more than one table.', label),
-           'Move the rows to a table whose column is bigint.'
-    FROM unnest(scope) s JOIN pg_attribute a ON (attrelid, a.attnum) = (rel, s.attnum) WHERE is_narrow AND attinhcount > 1
-$$;
-COMMENT ON FUNCTION snowflake_internal.find_two_parents(snowflake_internal.scoped_column[]) IS
-    'Narrow columns that are inherited twice';
+COMMENT ON FUNCTION snowflake_internal.find_fixed_column(snowflake_internal.scoped_column[]) IS
+    'Columns whose type is dictated by something else';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.find_stored_row_type(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
@@ -69,7 +56,7 @@ AS $$
         FROM row_type JOIN pg_depend ON (refclassid, refobjid) = ('pg_type'::regclass, type)
         LEFT JOIN pg_class c ON (classid, objid) = ('pg_class'::regclass, c.oid) AND relkind IN ('c', 'v', 'f')
     )
-    SELECT 'stored_row_type', 'error', object,
+    SELECT 'error', object,
            format('%s cannot be widened: %s stores the table''s row type.', label, object),
            'Store jsonb there instead. If it is an index or a materialized view, drop it until the column is bigint.'
     FROM row_type JOIN pg_depend ON (refclassid, refobjid) = ('pg_type'::regclass, type)
@@ -84,7 +71,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.find_operator_class(scope snowflak
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT 'operator_class', 'error', 'index ' || indexrelid::regclass,
+    SELECT 'error', 'index ' || indexrelid::regclass,
            format('%s cannot be widened: index %s has the operator class %I.', label, indexrelid::regclass, opcname),
            'Drop the index, convert, and create it with a class for bigint.'
     FROM unnest(scope) s JOIN pg_index ON indrelid = rel,
@@ -100,7 +87,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.find_own_not_null(scope snowflake_
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT 'own_not_null', 'error', label,
+    SELECT 'error', label,
            format('%s cannot be widened: its own constraint %I is named unlike its parent''s.', label, own.conname),
            format('Detach %s from %s, rename the constraint to %I, and attach it again.',
                   rel, inhparent::regclass, parents.conname)
@@ -112,14 +99,3 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.find_own_not_null(snowflake_internal.scoped_column[]) IS
     'Inherited columns whose own NOT NULL has another name than the parent''s';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.find_inherited_key(scope snowflake_internal.scoped_column[])
-    RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT 'inherited_key', 'error', label, format('%s is inherited: convert its parent instead.', label),
-           'Convert the table that the column comes from.'
-    FROM unnest(scope) WHERE rel = key_table AND NOT is_root
-$$;
-COMMENT ON FUNCTION snowflake_internal.find_inherited_key(snowflake_internal.scoped_column[]) IS
-    'Keys that belong to a parent table';

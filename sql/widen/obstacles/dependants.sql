@@ -4,7 +4,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.find_fixed_dependant(scope snowfla
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT 'fixed_dependant', 'error', object,
+    SELECT 'error', object,
            format(CASE WHEN used_view IS NULL THEN '%s cannot be widened: it is used by %s.'
                        ELSE 'View %s cannot be recreated: it is used by %s.' END, used, object),
            'Drop it, and put it back once the column is bigint. In place, do it all in one transaction.'
@@ -18,15 +18,8 @@ AS $$
                WHEN classid = 'pg_class'::regclass THEN NOT EXISTS (
                    SELECT FROM pg_index WHERE (indexrelid, indrelid) = (objid, used_view))
                ELSE classid <> ALL ('{pg_rewrite,pg_policy,pg_trigger,pg_statistic_ext}'::regclass[]) END
-$$;
-COMMENT ON FUNCTION snowflake_internal.find_fixed_dependant(snowflake_internal.scoped_column[]) IS
-    'Dependants of a kind that is not carried across';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.find_foreign_view(scope snowflake_internal.scoped_column[])
-    RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT 'foreign_view', 'error', object,
+    UNION
+    SELECT 'error', object,
            format('%s cannot be recreated: it belongs to %s.', object, coalesce('extension ' || extname, 'another session')),
            CASE WHEN extname IS NULL THEN 'Drop it first, or end that session.'
                 ELSE format('Drop the extension, or to make the view your own, run: ALTER EXTENSION %I DROP %s %s',
@@ -36,8 +29,8 @@ AS $$
     LEFT JOIN pg_extension e ON e.oid = refobjid
     WHERE kind LIKE '%view' AND (extname IS NOT NULL OR pg_is_other_temp_schema(relnamespace))
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_foreign_view(snowflake_internal.scoped_column[]) IS
-    'Views that belong to an extension or to another session';
+COMMENT ON FUNCTION snowflake_internal.find_fixed_dependant(snowflake_internal.scoped_column[]) IS
+    'Dependants that are not carried across, because of their kind or their owner';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.find_unpopulated_source(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
@@ -51,7 +44,7 @@ AS $$
         JOIN pg_depend ON (classid, objid, refclassid) = ('pg_rewrite'::regclass, w.oid, 'pg_class'::regclass)
         JOIN pg_class c ON c.oid = refobjid WHERE is_run
     )
-    SELECT 'unpopulated_source', 'error', object,
+    SELECT 'error', object,
            format('%s cannot be refreshed: it reads %s, which is not populated.', object, rel::regclass),
            'Refresh the one that it reads, or empty it too with REFRESH MATERIALIZED VIEW ... WITH NO DATA.'
     FROM reading JOIN pg_class c ON c.oid = rel WHERE NOT relispopulated
@@ -65,7 +58,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.find_old_snapshot(scope snowflake_
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT 'old_snapshot', CASE WHEN object IS NULL THEN 'warning' ELSE 'error' END, coalesce(object, 'transaction'),
+    SELECT CASE WHEN object IS NULL THEN 'warning' ELSE 'error' END, coalesce(object, 'transaction'),
            format('%s: a %s transaction does not see what others have changed since it began.',
                   coalesce(object || ' cannot be recreated', 'A new foreign key or a higher ID may be missed'), level),
            'Convert after BEGIN ISOLATION LEVEL READ COMMITTED.'

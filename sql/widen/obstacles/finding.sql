@@ -1,6 +1,7 @@
 -- Judging and reporting findings.
 
--- A guess is an error until the user lists its object in the setting, and then a warning.
+-- A guess is a finding that the user may overrule: an error until its object is listed in the setting
+-- snowflake_convert.accept, and then a warning.
 CREATE OR REPLACE FUNCTION snowflake_internal.judge_guess(guess snowflake_internal.finding) RETURNS snowflake_internal.finding
     LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -14,7 +15,7 @@ BEGIN
         guess.severity := 'warning';
     ELSE
         guess.severity := 'error';
-        guess.hint := format('%s If this guess is wrong, run: SET snowflake_convert.accept = %L',
+        guess.hint := format('%s To go on anyway, run: SET snowflake_convert.accept = %L',
                              guess.hint, concat_ws('; ', nullif(accepted, ''), guess.object));
     END IF;
     RETURN guess;

@@ -1,25 +1,19 @@
 -- States that someone has left a table in, and that widening can't work from.
 
-CREATE OR REPLACE FUNCTION snowflake_internal.find_pending_detach(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.find_half_done(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT DISTINCT 'pending_detach', 'error', 'table ' || rel, format('%s is being detached from %s.', rel, inhparent::regclass),
+    SELECT DISTINCT 'error', 'table ' || rel, format('%s is being detached from %s.', rel, inhparent::regclass),
            format('Wait for that to end, or run: ALTER TABLE %s DETACH PARTITION %s FINALIZE', inhparent::regclass, rel)
     FROM unnest(scope) JOIN pg_inherits ON inhrelid = rel WHERE inhdetachpending
-$$;
-COMMENT ON FUNCTION snowflake_internal.find_pending_detach(snowflake_internal.scoped_column[]) IS 'Partitions that are half detached';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.find_disabled_constraint(scope snowflake_internal.scoped_column[])
-    RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT DISTINCT 'disabled_constraint', 'error', object,
+    UNION
+    SELECT DISTINCT 'error', object,
            format('%s has triggers on %s that only a superuser could disable again.', object, rel), 'Convert as a superuser.'
     FROM snowflake_internal.switched_constraint_triggers(ARRAY(SELECT rel FROM unnest(scope))),
          snowflake_internal.describe_object('pg_constraint'::regclass, root_constraint) object
     WHERE current_setting('is_superuser') = 'off'
       AND root_constraint IN (SELECT objid FROM snowflake_internal.users_of_narrow(scope) WHERE classid = 'pg_constraint'::regclass)
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_disabled_constraint(snowflake_internal.scoped_column[]) IS
-    'Foreign keys with disabled triggers, which the caller could not restore';
+COMMENT ON FUNCTION snowflake_internal.find_half_done(snowflake_internal.scoped_column[]) IS
+    'Partitions that are half detached, and foreign keys that are disabled';

@@ -27,99 +27,66 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.as_stored(text, oid, integer) IS 'An expression, assigned to a type';
 
-CREATE OR REPLACE FUNCTION snowflake_internal.has_steady_default(rel regclass, attnum smallint) RETURNS boolean
-    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT EXISTS (SELECT FROM pg_attrdef WHERE (adrelid, adnum) = (rel, attnum) AND NOT EXISTS (
-        SELECT FROM regexp_matches(adbin::text, ':funcid ([0-9]+)', 'g') called
-        JOIN pg_proc p ON p.oid = called[1]::oid WHERE provolatile = 'v'))
-$$;
-COMMENT ON FUNCTION snowflake_internal.has_steady_default(regclass, smallint) IS 'Whether a column has a default that is not volatile';
-
--- A FROM item with one row of the table. The columns `id_attnums` take rising values from `first_id`, as
--- bigint if `is_wide`. The others are filled in one of these ways:
+-- A FROM item with one row of the table. The columns `id_attnums` take rising values from `first_id`,
+-- as bigint if `is_wide`. The columns `others` are filled in one of these ways:
 --   defaults: their default, or else NULL if they may be, or else as in plain;
---   plain: some small value of their type;
---   other: another such value;
---   large: as in plain, but bigint and numeric columns without a default exceed the IDs;
+--   plain: a small value of their type;
+--   other: another value, which in a bigint or numeric column exceeds the IDs;
 --   stored: from a row of the table, if it has one.
-CREATE OR REPLACE FUNCTION snowflake_internal.made_up_row(rel regclass, id_attnums smallint[], first_id bigint, is_wide boolean,
-                                               filling text) RETURNS text
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+CREATE OR REPLACE FUNCTION snowflake_internal.made_up_row(
+    rel regclass, id_attnums smallint[], others smallint[], first_id bigint, is_wide boolean, filling text)
+    RETURNS text
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT format('(SELECT *%s FROM (SELECT %s%s) given) %I',
         string_agg(format(', %s AS %I', snowflake_internal.as_stored(expression, atttypid, atttypmod), attname), '')
             FILTER (WHERE attgenerated <> ''),
-        string_agg(format('%s AS %I', CASE
-            WHEN attnum = ANY (id_attnums) THEN format('%L::%s', first_id + array_position(id_attnums, attnum) - 1,
-                                                    CASE WHEN is_wide THEN 'bigint' ELSE type END)
+        string_agg(format('(%s)::%s AS %I', CASE
+            WHEN attnum = ANY (id_attnums) THEN (first_id + array_position(id_attnums, attnum) - 1)::text
+            WHEN attnum <> ALL (others) THEN 'NULL'
             WHEN filling = 'stored' THEN quote_ident(attname)
-            WHEN filling IN ('defaults', 'large') AND snowflake_internal.has_steady_default(rel, attnum)
-                THEN format('(%s)::%s', expression, type)
-            WHEN filling = 'other' AND typcategory IN ('N', 'S', 'B', 'E') THEN format('(%s)::%s', CASE typcategory
-                WHEN 'B' THEN 'false' WHEN 'E' THEN format('pg_catalog.enum_last(NULL::%s)', type) ELSE '''7''' END, type)
-            WHEN filling = 'large' AND atttypid IN ('bigint'::regtype, 'numeric'::regtype)
-                THEN format('%L::%s', first_id + 1000, atttypid::regtype)
-            ELSE format('(%s)::%s', CASE WHEN filling = 'defaults' AND NOT attnotnull THEN 'NULL' ELSE CASE typcategory
-                WHEN 'N' THEN '1' WHEN 'S' THEN '''a''' WHEN 'B' THEN 'true' WHEN 'D' THEN 'pg_catalog.now()'
-                WHEN 'T' THEN '''1 day''' WHEN 'A' THEN '''{}''' WHEN 'E' THEN format('pg_catalog.enum_first(NULL::%s)', type)
-                ELSE 'NULL' END END, type) END, attname), ', ') FILTER (WHERE attgenerated = ''),
+            WHEN filling = 'defaults' AND (atthasdef OR NOT attnotnull) THEN coalesce(expression, 'NULL')
+            WHEN filling = 'other' AND type IN ('bigint', 'numeric') THEN (first_id + 1000)::text
+            WHEN filling = 'other' AND typcategory IN ('N', 'S') THEN '7'
+            ELSE CASE typcategory
+                WHEN 'N' THEN '1' WHEN 'S' THEN '''a''' WHEN 'B' THEN (filling <> 'other')::text
+                WHEN 'D' THEN 'pg_catalog.now()' WHEN 'T' THEN '''1 day''' WHEN 'A' THEN '''{}'''
+                WHEN 'E' THEN format('pg_catalog.enum_%s(NULL::%s)', CASE filling WHEN 'other' THEN 'last' ELSE 'first' END, type)
+                ELSE 'NULL' END END,
+            CASE WHEN is_wide AND attnum = ANY (id_attnums) THEN 'bigint' ELSE type END, attname), ', ')
+            FILTER (WHERE attgenerated = ''),
         CASE filling WHEN 'stored' THEN format(' FROM %s LIMIT 1', rel) END,
         (SELECT relname FROM pg_class WHERE oid = rel))
     FROM pg_attribute JOIN pg_type t ON t.oid = atttypid LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum),
          format_type(atttypid, atttypmod) type, pg_get_expr(adbin, adrelid) expression
     WHERE attrelid = rel AND attnum > 0
 $$;
-COMMENT ON FUNCTION snowflake_internal.made_up_row(regclass, smallint[], bigint, boolean, text) IS
+COMMENT ON FUNCTION snowflake_internal.made_up_row(regclass, smallint[], smallint[], bigint, boolean, text) IS
     'A row on which to try an expression';
 
--- Whether a condition on a table's rows stops holding when `id_attnums` get new IDs. A row counts only if
--- it passes with old ones, so that a failure for any other reason is no obstacle. `verdict` is
---   unresolved: it no longer parses;
---   always: it rejects the row of defaults, or every row;
---   sometimes; or NULL for never.
--- `others` are the other columns that it reads.
-CREATE OR REPLACE FUNCTION snowflake_internal.try_new_ids(rel regclass, condition text, id_attnums smallint[], others smallint[],
-                                               next_id bigint, path text, OUT verdict text, OUT reason text)
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+-- No row, unless some made-up row passes the condition with a small ID and fails it with the next one.
+-- `is_always` is true if no row passes with the next ID. `reason` is the error, if there was one.
+CREATE OR REPLACE FUNCTION snowflake_internal.try_new_ids(
+    rel regclass, condition text, id_attnums smallint[], others smallint[], next_id bigint, path text)
+    RETURNS TABLE (is_always boolean, reason text)
+    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
-DECLARE
-    query CONSTANT text := format('SELECT (%s) IS NOT FALSE FROM ', condition);
-    needs_values CONSTANT boolean := EXISTS (
-        SELECT FROM pg_attribute WHERE attrelid = rel AND attnum = ANY (others) AND attnotnull
-          AND NOT snowflake_internal.has_steady_default(rel, attnum));
-    filling text;
-    with_new text;
-    with_old text;
-    has_passed boolean := false;
-BEGIN
-    FOREACH filling IN ARRAY CASE others WHEN '{}' THEN '{defaults}'::text[] ELSE '{defaults,plain,large,stored}' END LOOP
-        with_new := snowflake_internal.try_query(
-            query || snowflake_internal.made_up_row(rel, id_attnums, next_id, true, filling), path);
-        has_passed := has_passed OR with_new = 'passes';
-        CONTINUE WHEN with_new IN ('passes', '');
-        with_old := snowflake_internal.try_query(
-            query || snowflake_internal.made_up_row(rel, id_attnums, 1, false, filling), path);
-        IF with_new LIKE '42%' AND with_old NOT LIKE '42%' AND snowflake_internal.try_query(
-               query || snowflake_internal.made_up_row(rel, id_attnums, 1, true, filling), path) = with_new THEN
-            SELECT 'unresolved', substr(with_new, 8) INTO verdict, reason;
-            RETURN;
-        END IF;
-        -- The old IDs may have started above 1, and NULL stands for any of them.
-        CONTINUE WHEN NOT (with_old = 'passes' OR with_new LIKE '22%' AND with_old = 'fails'
-            OR cardinality(id_attnums) = 1 AND with_old = 'fails' AND (others = '{}' OR 'passes' = snowflake_internal.try_query(
-                   query || snowflake_internal.made_up_row(rel, id_attnums, NULL, false, filling), path)));
-        SELECT 'sometimes', nullif(substr(with_new, 8), '') INTO verdict, reason;
-        IF filling = 'defaults' AND NOT needs_values THEN
-            verdict := 'always';
-            RETURN;
-        END IF;
-    END LOOP;
-    IF verdict IS NOT NULL AND NOT has_passed AND 'passes' <> snowflake_internal.try_query(
-           query || snowflake_internal.made_up_row(rel, id_attnums, next_id, true, 'other'), path) THEN
-        verdict := 'always';
-    END IF;
-END
+    WITH trial AS MATERIALIZED (
+        SELECT filling, query, snowflake_internal.try_query(
+                   query || snowflake_internal.made_up_row(rel, id_attnums, others, next_id, true, filling), path) AS result
+        FROM unnest(CASE others WHEN '{}' THEN '{plain}' ELSE '{defaults,plain,other,stored}'::text[] END) filling,
+             format('SELECT (%s) IS NOT FALSE FROM ', condition) query
+    ),
+    -- The old IDs may start above 1, as with CHECK (id BETWEEN 1000 AND 9999).
+    small (id) AS (
+        SELECT 1 UNION SELECT number[1]::integer + step
+        FROM regexp_matches(condition, '[ (]([1-9][0-9]{0,8})[ ,)]', 'g') number, generate_series(0, 1) step
+    )
+    SELECT 'passes' NOT IN (SELECT result FROM trial), nullif(substr(result, 8), '') FROM trial
+    -- An error of class 42 is left to find_broken_expression().
+    WHERE CASE WHEN result !~ '^(passes|42|$)' THEN EXISTS (SELECT FROM small WHERE 'passes' = snowflake_internal.try_query(
+              query || snowflake_internal.made_up_row(rel, id_attnums, others, id, false, filling), path)) END
+    LIMIT 1
 $$;
 COMMENT ON FUNCTION snowflake_internal.try_new_ids(regclass, text, smallint[], smallint[], bigint, text) IS
     'Whether a condition rejects new IDs';

@@ -1,20 +1,5 @@
 -- What the caller may not change.
 
-CREATE OR REPLACE FUNCTION snowflake_internal.find_not_owner(scope snowflake_internal.scoped_column[])
-    RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT 'not_owner', 'error', pg_describe_object(c.tableoid, c.oid, 0),
-           format('%s belongs to role %s.', c.oid::regclass, relowner::regrole),
-           'Convert as a member of that role, or as a superuser.'
-    FROM pg_class c
-    WHERE c.oid IN (SELECT rel FROM unnest(scope) WHERE is_key OR is_narrow
-                    UNION SELECT rel FROM snowflake_internal.dependants(scope))
-      AND NOT pg_has_role(relowner, 'USAGE')
-$$;
-COMMENT ON FUNCTION snowflake_internal.find_not_owner(snowflake_internal.scoped_column[]) IS
-    'Relations that belong to another role';
-
 CREATE OR REPLACE FUNCTION snowflake_internal.find_missing_right(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -23,7 +8,7 @@ AS $$
         SELECT * FROM snowflake_internal.dependants(scope) JOIN pg_class c ON c.oid = rel
         WHERE pg_has_role(relowner, 'USAGE') AND NOT (SELECT rolsuper FROM pg_roles WHERE rolname = current_user)
     )
-    SELECT 'missing_right', 'error', object, format('%s cannot be recreated: %s.', object, reason),
+    SELECT 'error', object, format('%s cannot be recreated: %s.', object, reason),
            'Grant that right, or convert as a superuser.'
     FROM (
         SELECT object, format('role %I may not create in schema %s', role, relnamespace::regnamespace)
@@ -39,20 +24,22 @@ AS $$
         FROM dependant JOIN pg_trigger t ON t.oid = objid
         WHERE kind = 'trigger' AND NOT has_function_privilege(tgfoid, 'EXECUTE')
     ) missing (object, reason)
-$$;
-COMMENT ON FUNCTION snowflake_internal.find_missing_right(snowflake_internal.scoped_column[]) IS
-    'Rights that recreating the dependants takes';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.find_stale_function(scope snowflake_internal.scoped_column[])
-    RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT 'stale_function', 'warning', object,
+    UNION
+    SELECT 'error', pg_describe_object(c.tableoid, c.oid, 0),
+           format('%s belongs to role %s.', c.oid::regclass, relowner::regrole),
+           'Convert as a member of that role, or as a superuser.'
+    FROM pg_class c
+    WHERE c.oid IN (SELECT rel FROM unnest(scope) WHERE is_key OR is_narrow
+                    UNION SELECT rel FROM snowflake_internal.dependants(scope))
+      AND NOT pg_has_role(relowner, 'USAGE')
+    UNION
+    -- Only a function's owner can make open sessions compile it again.
+    SELECT 'warning', object,
            format('%s belongs to role %s, and may fail in sessions that have already run it.', object, proowner::regrole),
            'Convert as a member of that role, or recycle the connections afterwards.'
     FROM snowflake_internal.stale_functions(scope) fn JOIN pg_proc p ON p.oid = fn,
          snowflake_internal.describe_object(p.tableoid, p.oid) object
     WHERE NOT (pg_has_role(proowner, 'USAGE') AND has_schema_privilege(pronamespace, 'USAGE'))
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_stale_function(snowflake_internal.scoped_column[]) IS
-    'Functions that the caller cannot make open sessions compile again';
+COMMENT ON FUNCTION snowflake_internal.find_missing_right(snowflake_internal.scoped_column[]) IS
+    'Rights that the conversion takes, and the caller lacks';

@@ -6,7 +6,7 @@ AS $$
     UNION
     SELECT * FROM snowflake_internal.find_pglogical(scope) UNION SELECT * FROM snowflake_internal.find_logical_slot(scope)
     UNION
-    SELECT 'online', 'error', object, format('%s %s.', object, problem), hint FROM (
+    SELECT 'error', object, format('%s %s.', object, problem), hint FROM (
         SELECT * FROM snowflake_internal.online_table_obstacles(scope)
         UNION SELECT * FROM snowflake_internal.online_column_obstacles(scope)
         UNION SELECT * FROM snowflake_internal.online_index_obstacles(scope, callers_path)

@@ -12,16 +12,16 @@ BEGIN
         RETURN;
     END IF;
     RETURN QUERY
-        SELECT 'pglogical', 'error', 'table ' || set_reloid,
+        SELECT 'error', 'table ' || set_reloid,
                format('table %s is replicated by pglogical, whose subscribers would stop at a shadow.', set_reloid), remedy
         FROM pglogical.replication_set_table WHERE set_reloid = ANY (widened)
         UNION
         -- A subscriber isn't told which tables it will be sent.
-        SELECT 'pglogical', 'guess', object,
+        SELECT 'guess', object,
                format('%s may write one of the tables, and would stop when a column is wider than its provider''s.', object), remedy
         FROM pglogical.subscription, format('pglogical subscription %I', sub_name) object WHERE NOT sub_force_text_transfer;
 EXCEPTION WHEN insufficient_privilege THEN
-    RETURN NEXT ROW('pglogical', 'guess', 'extension pglogical',
+    RETURN NEXT ROW('guess', 'extension pglogical',
         format('extension pglogical may replicate one of the tables, and role %I cannot see whether it does.', current_user),
         format('As a superuser, run: GRANT USAGE ON SCHEMA pglogical TO %1$I; '
                'GRANT SELECT ON pglogical.replication_set_table, pglogical.subscription TO %1$I;', current_user)
@@ -35,7 +35,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.find_logical_slot(scope snowflake_
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT 'logical_slot', 'warning', object,
+    SELECT 'warning', object,
            format('%s uses the plug-in %s, which ignores a publication''s column list, so it will send the shadows.', object, plugin),
            'Make its consumer take columns by name, and ignore those that start with _snowflake_.'
     FROM pg_replication_slots, format('replication slot %I', slot_name) object
