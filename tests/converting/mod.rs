@@ -8,6 +8,7 @@ mod harmless;
 mod hints;
 mod in_place;
 mod locking;
+mod manual;
 mod recipes;
 mod references;
 mod warnings;
