@@ -25,9 +25,9 @@ COMMENT ON FUNCTION snowflake_internal.lock_by(timestamptz, regclass, text, text
 -- Locks exactly these relations (name partitions yourself) until the transaction ends: tables in
 -- `mode`, such as 'ACCESS EXCLUSIVE', and views, sequences and the like in ACCESS EXCLUSIVE.
 --
--- Whoever waits for a lock makes all later comers wait too. So one attempt waits only briefly, for
--- all its locks together and for less than deadlock_timeout, and then gives them all back. It gives
--- up with lock_not_available after the session's lock_timeout, or after a minute if there is none.
+-- Whoever waits for a lock makes all later comers wait too. So an attempt waits briefly for each
+-- lock, and for less than deadlock_timeout in all, and then gives them all back. The function
+-- fails with lock_not_available after the session's lock_timeout, or a minute if there is none.
 CREATE OR REPLACE FUNCTION snowflake_internal.lock_all(relations regclass[], mode text, callers_path text)
     RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
@@ -36,10 +36,13 @@ DECLARE
     callers_timeout CONSTANT text := current_setting('lock_timeout');
     patience CONSTANT interval := coalesce(nullif(callers_timeout::interval, '0'), '1 min');
     give_up_at CONSTANT timestamptz := clock_timestamp() + patience;
-    attempt CONSTANT interval := least('200 ms', current_setting('deadlock_timeout')::interval / 2, patience);
+    one_wait CONSTANT interval :=
+        least('200 ms', current_setting('deadlock_timeout')::interval / 5, patience);
     attempt_ends timestamptz;
+    asked_at timestamptz;
     failures integer := 0;
     rel regclass;  -- between attempts, the one that could not be had
+    held_by_waiters regclass[];
 BEGIN
     LOOP
         BEGIN
@@ -48,9 +51,17 @@ BEGIN
             IF (SELECT relkind IN ('r', 'p') FROM pg_class WHERE oid = rel) THEN
                 PERFORM snowflake_internal.lock_by(give_up_at, rel, 'SHARE UPDATE EXCLUSIVE', callers_path);
             END IF;
-            attempt_ends := clock_timestamp() + attempt;
+            attempt_ends := clock_timestamp() + one_wait * least(failures + 1, 4);
+            held_by_waiters := '{}';
             FOREACH rel IN ARRAY relations LOOP
-                PERFORM snowflake_internal.lock_by(attempt_ends, rel, mode, callers_path);
+                asked_at := clock_timestamp();
+                PERFORM snowflake_internal.lock_by(
+                    least(attempt_ends, asked_at + one_wait), rel, mode, callers_path);
+                CONTINUE WHEN clock_timestamp() < asked_at + '2 ms';
+                held_by_waiters := ARRAY(
+                    SELECT relation FROM pg_locks WHERE relation > 0 AND granted AND pid IN (
+                        SELECT pid FROM pg_locks
+                        WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid))));
             END LOOP;
             EXIT;
         EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
@@ -63,8 +74,9 @@ BEGIN
         ELSIF failures = 5 THEN
             RAISE NOTICE 'waiting for the transactions that use %', rel;
         END IF;
-        -- Whoever has it may have been waiting for one that we had, so ask for it first next time.
-        relations := rel || array_remove(relations, rel);
+        -- Whoever waits for us can't let go of what they have, so ask for that first next time.
+        relations := ARRAY(SELECT r FROM unnest(relations) WITH ORDINALITY listed (r, place)
+                           ORDER BY r <> ALL (rel || held_by_waiters), place);
         PERFORM pg_sleep(least(failures * 0.1, 1) * (0.5 + random() / 2));
     END LOOP;
     PERFORM set_config('lock_timeout', callers_timeout, true);

@@ -1,4 +1,4 @@
--- The plans of online conversions. One that won't switch only widens.
+-- The plans of online conversions. Unless `will_switch`, a plan widens columns and keeps their defaults.
 
 CREATE OR REPLACE FUNCTION snowflake_internal.columns_meant(tbl regclass, cols name[]) RETURNS name[]
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -46,9 +46,11 @@ DECLARE
                                   ELSE format('widen_step(%L, %L', tbl, meant) END;
 BEGIN
     RETURN QUERY
-        SELECT s.step::integer, s.phase, s.lock, coalesce(s.build, format(
-                   'CALL snowflake_internal.%s, %L%s)', opening, s.phase, ', ' || quote_literal(nullif(s.target, ''))))
-        FROM snowflake_internal.conversion_steps(scope, will_switch, undo) s ORDER BY s.step;
+        SELECT row_number() OVER (ORDER BY s.step, part)::integer, s.phase, s.lock, statement
+        FROM snowflake_internal.conversion_steps(scope, will_switch, undo) s, unnest(coalesce(
+            snowflake_internal.with_text_settings(s.build),
+            ARRAY[format('CALL snowflake_internal.%s, %L)', opening, s.phase)]
+        )) WITH ORDINALITY statements (statement, part) ORDER BY 1;
     IF FOUND AND NOT undo THEN
         PERFORM snowflake_internal.report_findings(ARRAY(SELECT snowflake_internal.findings(scope, true, will_switch, callers_path)),
                                                    snowflake_internal.refusal(scope, will_switch));

@@ -1,10 +1,11 @@
 -- The procedures that plans print. People save plans as migrations, so these calls are released.
+-- Plans of 0.3.0 have a step for each `target`. The first of a phase now does the work of them all.
 
 CREATE OR REPLACE PROCEDURE snowflake_internal.convert_step(tbl regclass, col name, phase text, target text DEFAULT '')
     LANGUAGE plpgsql
 AS $$
 BEGIN
-    CALL snowflake_internal.take_step(tbl, ARRAY[col], true, phase, target);
+    CALL snowflake_internal.take_step(tbl, ARRAY[col], true, phase);
 END
 $$;
 COMMENT ON PROCEDURE snowflake_internal.convert_step(regclass, name, text, text) IS 'Runs one step of snowflake_convert_plan';
@@ -13,7 +14,7 @@ CREATE OR REPLACE PROCEDURE snowflake_internal.widen_step(tbl regclass, cols nam
     LANGUAGE plpgsql
 AS $$
 BEGIN
-    CALL snowflake_internal.take_step(tbl, cols, false, phase, target);
+    CALL snowflake_internal.take_step(tbl, cols, false, phase);
 END
 $$;
 COMMENT ON PROCEDURE snowflake_internal.widen_step(regclass, name[], text, text) IS 'Runs one step of snowflake_widen_plan';

@@ -23,49 +23,65 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.locked_scope(regclass, name[], text) IS 'A scope whose tables cannot change';
 
--- One transaction of any step but a backfill. `afterwards` is what takes long, and so is to be run when
--- that has ended.
-CREATE OR REPLACE FUNCTION snowflake_internal.run_step_transaction(
-    tbl regclass, cols name[], will_switch boolean, phase text, target text, callers_path text,
-    OUT afterwards text[], OUT is_done boolean)
-    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
-    SET quote_all_identifiers = off
+CREATE OR REPLACE FUNCTION snowflake_internal.start_step(
+    tbl regclass, cols name[], will_switch boolean, phase text, callers_path text, OUT is_due boolean)
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
 AS $$
 DECLARE
-    scope CONSTANT snowflake_internal.scoped_column[] := snowflake_internal.locked_scope(tbl, cols, callers_path);
-    tables regclass[];
-    path text;
-    statements text[];
+    -- A backfill changes no schema, so it need not make autovacuum yield.
+    scope CONSTANT snowflake_internal.scoped_column[] := CASE phase
+        WHEN 'backfill' THEN snowflake_internal.scope_in_table(tbl, cols)
+        ELSE snowflake_internal.locked_scope(tbl, cols, callers_path) END;
 BEGIN
-    is_done := true;
-    IF NOT snowflake_internal.is_due(scope, will_switch, phase, target) THEN
-        RETURN;
-    ELSIF phase IN ('prepare', 'swap', 'switch') THEN
+    is_due := snowflake_internal.is_due(scope, will_switch, phase);
+    IF is_due AND phase IN ('prepare', 'swap', 'switch') THEN
         PERFORM snowflake_internal.report_findings(ARRAY(
             SELECT f FROM snowflake_internal.findings(scope, true, will_switch, callers_path, wants_warnings => false) f
             WHERE severity = 'error'), snowflake_internal.refusal(scope, will_switch));
     END IF;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.start_step IS 'Whether a step is due; an error if something is in its way';
 
-    path := snowflake_internal.safe_path(scope, callers_path);
-    tables := ARRAY(SELECT rel FROM snowflake_internal.shadows(scope) GROUP BY rel ORDER BY bool_or(is_root) DESC, rel);
+-- One transaction of any step but a backfill. Where it can, a step locks one table at a time, since
+-- many busy tables are hard to lock together. `afterwards` are statements that take long, and so are
+-- to be run when the locks are gone.
+CREATE OR REPLACE FUNCTION snowflake_internal.run_step_transaction(
+    tbl regclass, cols name[], phase text, callers_path text, OUT afterwards text[], OUT is_done boolean)
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
+    SET quote_all_identifiers = off
+AS $$
+DECLARE
+    scope snowflake_internal.scoped_column[] := snowflake_internal.locked_scope(tbl, cols, callers_path);
+    path CONSTANT text := snowflake_internal.safe_path(scope, callers_path);
+    tables regclass[];
+    statements text[];
+BEGIN
+    afterwards := '{}';
     CASE phase
     WHEN 'swap' THEN
         afterwards := snowflake_internal.swap(scope, path);
-        RETURN;
     WHEN 'prepare' THEN
+        scope := snowflake_internal.first_tree(scope, ARRAY(SELECT snowflake_internal.unprepared_tables(scope)));
         statements := snowflake_internal.prepare_statements(scope);
+        tables := ARRAY(SELECT rel FROM unnest(scope) ORDER BY NOT is_root);
     WHEN 'undo' THEN
+        scope := snowflake_internal.first_tree(scope, ARRAY(
+            SELECT rel FROM snowflake_internal.shadows(scope) WHERE shadow_attnum IS NOT NULL ORDER BY NOT is_root));
         statements := snowflake_internal.undo_statements(scope);
+        tables := ARRAY(SELECT rel FROM unnest(scope) ORDER BY NOT is_root);
     WHEN 'index' THEN
-        SELECT ARRAY[snowflake_internal.free_twin_name(namesake)], ARRAY(SELECT indrelid FROM pg_index WHERE indexrelid = namesake)
-        INTO statements, tables FROM snowflake_internal.twin_indexes(scope) WHERE original::text = target;
+        SELECT array_agg(snowflake_internal.free_twin_name(namesake)), array_remove(array_agg(indrelid), NULL)
+        INTO statements, tables FROM snowflake_internal.twin_indexes(scope) LEFT JOIN pg_index ON indexrelid = namesake
+        WHERE namesake IS NOT NULL AND NOT is_built;
     WHEN 'validate' THEN
-        SELECT * INTO statements, tables FROM snowflake_internal.next_validation(scope, target);
-        is_done := NOT EXISTS (SELECT FROM snowflake_internal.pending_validations(scope) WHERE label = target AND is_split);
+        SELECT * INTO statements, tables FROM snowflake_internal.next_validation(scope);
         IF tables = '{}' THEN
             afterwards := statements;
+            is_done := false;
             RETURN;
         END IF;
+        statements := statements || snowflake_internal.foreign_key_order_statements(tables);
     WHEN 'switch' THEN
         statements := ARRAY(SELECT sql FROM snowflake_internal.conversion_statements(scope) ORDER BY step);
         tables := snowflake_internal.relations_to_lock(scope);
@@ -77,11 +93,10 @@ BEGIN
     END IF;
     PERFORM snowflake_internal.announce_last_values(scope) WHERE phase = 'switch';
     PERFORM snowflake_internal.run_definition(statement, path) FROM unnest(statements) statement;
-    is_done := phase <> 'validate' OR NOT EXISTS (SELECT FROM snowflake_internal.noted_constraints(scope) WHERE label = target);
+    is_done := phase IN ('index', 'swap', 'switch') OR coalesce(statements, '{}') = '{}';
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.run_step_transaction(regclass, name[], boolean, text, text, text) IS
-    'Runs one transaction of a step';
+COMMENT ON FUNCTION snowflake_internal.run_step_transaction IS 'Runs one transaction of a step';
 
 -- PostgreSQL's own error for a COMMIT in a transaction block gives no cause. Inside a handler, a COMMIT
 -- fails anywhere, but only in such a block does it fail in the same words as under EXECUTE.
@@ -109,39 +124,39 @@ $$;
 COMMENT ON PROCEDURE snowflake_internal.refuse_transaction_block() IS 'Fails where a procedure cannot commit';
 
 -- A procedure that commits can have no SET clause.
-CREATE OR REPLACE PROCEDURE snowflake_internal.take_step(
-    tbl regclass, cols name[], will_switch boolean, phase text, target text)
+CREATE OR REPLACE PROCEDURE snowflake_internal.take_step(tbl regclass, cols name[], will_switch boolean, phase text)
     LANGUAGE plpgsql
 AS $$
 DECLARE
     callers_path CONSTANT pg_catalog.text := pg_catalog.current_setting('search_path');
     scope snowflake_internal.scoped_column[];
     afterwards pg_catalog.text[];
-    is_done boolean;
+    statement pg_catalog.text;
+    is_done boolean := false;
 BEGIN
-    IF pg_catalog.num_nulls(tbl, cols, phase, target) OPERATOR(pg_catalog.>) 0 THEN
+    IF pg_catalog.num_nulls(tbl, cols, phase) OPERATOR(pg_catalog.>) 0 THEN
         RAISE null_value_not_allowed USING MESSAGE = 'no argument of a step may be null';
     END IF;
     -- A transaction block would keep the locks.
     CALL snowflake_internal.refuse_transaction_block();
-    LOOP
-        COMMIT;
-        -- At a higher level, we would see the catalog as it was before we had the locks.
-        SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
-        IF phase OPERATOR(pg_catalog.=) 'backfill' THEN
-            scope := snowflake_internal.scope_in_table(tbl, cols);
-            IF snowflake_internal.is_due(scope, will_switch, phase, target) THEN
-                CALL snowflake_internal.backfill(scope, target::pg_catalog.regclass, callers_path);
-            END IF;
-            RETURN;
-        END IF;
-        SELECT * INTO afterwards, is_done
-        FROM snowflake_internal.run_step_transaction(tbl, cols, will_switch, phase, target, callers_path);
-        COMMIT;
-        PERFORM snowflake_internal.run_all(afterwards, callers_path);
-        EXIT WHEN is_done;
+    COMMIT;
+    -- At a higher level, we would see the catalog as it was before we had the locks.
+    SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+    IF NOT snowflake_internal.start_step(tbl, cols, will_switch, phase, callers_path) THEN
+        RETURN;
+    ELSIF phase OPERATOR(pg_catalog.=) 'backfill' THEN
+        scope := snowflake_internal.scope_in_table(tbl, cols);
+        CALL snowflake_internal.backfill(scope, callers_path);
+        RETURN;
+    END IF;
+    WHILE NOT is_done LOOP
+        SELECT * INTO afterwards, is_done FROM snowflake_internal.run_step_transaction(tbl, cols, phase, callers_path);
+        COMMIT AND CHAIN;
+        FOREACH statement IN ARRAY afterwards LOOP
+            PERFORM snowflake_internal.run(statement, callers_path);
+            COMMIT AND CHAIN;
+        END LOOP;
     END LOOP;
 END
 $$;
-COMMENT ON PROCEDURE snowflake_internal.take_step(regclass, name[], boolean, text, text) IS
-    'Runs one step of a plan, if it is the next';
+COMMENT ON PROCEDURE snowflake_internal.take_step IS 'Runs one step of a plan, if it is the next';

@@ -100,16 +100,28 @@ fn an_index_that_only_includes_the_key_keeps_its_foreign_keys_and_settings() {
 }
 
 #[test]
-fn foreign_keys_act_in_the_order_that_they_did() {
+fn an_index_keeps_its_constants_under_any_settings_of_the_client() {
     let server = Server::new();
+    let schema = "
+        CREATE TABLE orders (tags text[], doc xml, id serial);
+        CREATE INDEX ON orders (id) WHERE tags <> '{a,NULL}';
+        CREATE INDEX ON orders (id) WHERE xmlconcat(doc, 'no document') IS DOCUMENT";
+    let odd = "SET array_nulls = off; SET xmloption = document";
+    server.add_database("wide").run(&schema.replace("serial", "bigserial"));
     let mut db = server.connect();
-    db.run(
-        "CREATE TABLE orders (id serial PRIMARY KEY); INSERT INTO orders DEFAULT VALUES;
-         CREATE TABLE items (owner int REFERENCES orders ON DELETE CASCADE, origin int REFERENCES orders);
-         INSERT INTO items VALUES (1, 1)",
-    );
-    run(&mut db, PLAN, "true");
-    db.gives("DELETE FROM orders RETURNING id", "1");
+    db.run(&format!("{schema}; {odd}"));
+    run(&mut db, PLAN, "phase <> 'switch'");
+    db.gives("SELECT current_setting('array_nulls'), current_setting('xmloption')", "off|document");
+    assert_same_schema(&server, "postgres", "wide");
+
+    // A plan can be saved on one database, and run on another.
+    let mut staging = server.add_database("staging");
+    staging.run(schema);
+    server.add_database("live").run(schema);
+    let mut live = server.connect_with("dbname=live options=-carray_nulls=off");
+    steps(&mut staging, PLAN, "phase <> 'switch'").iter().for_each(|step| live.run(step));
+    live.gives("SHOW array_nulls", "off");
+    assert_same_schema(&server, "live", "wide");
 }
 
 #[test]
@@ -156,14 +168,16 @@ fn the_manual_works_and_its_first_command_can_be_undone() {
     let mut db = server.connect();
     db.run(SMALL_SHOP);
     let original = dump(&server, "postgres");
+    let [accept] = documented(PAGE, "Accept the new column order", "sql");
     let [build] = documented(PAGE, "Build the new columns", "sql");
+    let build = accept.clone() + &build;
     let [undo] = documented(PAGE, "Stop, resume or undo", "sql");
     let [swap] = documented(PAGE, "Swap them in", "sql");
     let [switch] = documented(PAGE, "Switch to snowflake IDs", "sql");
     let [show] = documented(PAGE, "See the plan", "sql");
     let [shown] = documented(PAGE, "See the plan", "text");
-    server.write("show.sql", show);
-    let actual = server.run("psql", &["-X", "-fshow.sql"]);
+    server.write("show.sql", accept.clone() + &show);
+    let actual = server.run("psql", &["-Xq", "-fshow.sql"]);
     assert!(actual.lines().map(str::trim_end).eq(shown.lines()), "{actual}");
 
     server.psql(&build);
@@ -171,7 +185,7 @@ fn the_manual_works_and_its_first_command_can_be_undone() {
     server.psql(&undo);
     assert_eq!(dump(&server, "postgres"), original);
     let [filling, finishing] = documented(PAGE, "If upserts race", "sql");
-    server.psql(&filling);
+    server.psql(&(accept + &filling));
     db.gives(&format!("SELECT phase FROM {PLAN} WHERE step = 1"), "index");
     server.psql(&finishing);
     db.gives(&format!("SELECT phase FROM {PLAN}"), "switch");
@@ -190,13 +204,13 @@ fn it_tells_the_costs_first_and_changes_nothing() {
     db.run(SMALL_SHOP);
     db.run("CREATE FUNCTION latest() RETURNS orders LANGUAGE sql AS 'TABLE orders'");
     let original = dump(&server, "postgres");
-    db.run("SELECT * FROM snowflake_convert_plan('orders', ' ID ')");
+    steps(&mut db, "snowflake_convert_plan('orders', ' ID ')", "true");
     let told = db.notices();
     for phrase in [
         "public.orders needs up to about",
         "public.items needs up to about",
-        "public.orders.id will become the last column",
-        "INSERT without a column list",
+        "public.orders.id to the end of the row",
+        "name its columns",
         "ecycle connection pools",
         "function public.latest()",
     ] {

@@ -1,6 +1,8 @@
 //! `snowflake_convert_plan()`.
 
+mod column_order;
 mod end_state;
+mod foreign_keys;
 mod generated;
 mod losses;
 mod pacing;
@@ -25,13 +27,16 @@ const SMALL_SHOP: &str = "
 
 const PLAN: &str = "snowflake_convert_plan('orders', 'id')";
 const UNDO: &str = "snowflake_convert_plan('orders', 'id', undo => true)";
+const ACCEPT: &str = "SET snowflake_convert.accept = 'column order'";
 const BEFORE_SWAP: &str = "phase IN ('prepare', 'backfill', 'index')";
 
 fn server() -> Server {
     Server::with("wal_level = logical")
 }
 
+/// The session also accepts the new order of the columns.
 fn steps(db: &mut Session, plan: &str, condition: &str) -> Vec<String> {
+    db.run(ACCEPT);
     let query = format!("SELECT sql FROM {plan} WHERE {condition} ORDER BY step");
     db.client.query(&query, &[]).unwrap().iter().map(|row| row.get(0)).collect()
 }
@@ -86,6 +91,7 @@ fn in_background(
     sql: &str,
 ) -> (i64, std::thread::JoinHandle<Result<String, String>>) {
     let (mut session, sql) = (server.connect(), sql.to_string());
+    session.run(ACCEPT);
     (session.pid(), std::thread::spawn(move || session.attempt(&sql)))
 }
 

@@ -65,6 +65,42 @@ fn it_waits_for_a_standby_that_lags() {
 }
 
 #[test]
+fn it_waits_for_the_older_snapshots_of_a_standby() {
+    for slot in ["", "kept"] {
+        let primary = Server::with("autovacuum = off");
+        let mut db = primary.connect();
+        db.run("CREATE ROLE app LOGIN; CREATE SCHEMA app AUTHORIZATION app");
+        let mut owner = primary.connect_with("user=app");
+        let backfill = prepared_backfill(&mut owner);
+        db.run("SELECT pg_create_physical_replication_slot('kept')");
+        let mut standby = primary.standby();
+        standby.configure(&format!(
+            "hot_standby_feedback = on\nwal_receiver_status_interval = 1\nprimary_slot_name = '{slot}'"
+        ));
+        standby.start();
+        let mut reader = standby.connect();
+        reader.run("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1");
+        db.wait_until(
+            "bool_or(coalesce(backend_xmin, s.xmin) IS NOT NULL) FROM pg_stat_replication, pg_replication_slots s",
+        );
+
+        let running = std::thread::spawn(move || (owner.attempt(&backfill), owner.notices()));
+        let [_, progress] = documented(PAGE, "Pace and watch the backfill", "sql");
+        eventually("the wait", || {
+            db.text(&progress).contains("waits for older") || running.is_finished()
+        });
+        assert!(!running.is_finished());
+        reader.run("COMMIT");
+        let (outcome, told) = running.join().unwrap();
+        outcome.unwrap();
+        assert!(
+            told.contains(if slot.is_empty() { "on standby" } else { "slot \"kept\"" }),
+            "{told}"
+        );
+    }
+}
+
+#[test]
 fn a_setting_that_cannot_be_followed_is_refused() {
     let server = Server::new();
     server.connect().run("CREATE ROLE app LOGIN; CREATE SCHEMA app AUTHORIZATION app");

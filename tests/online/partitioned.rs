@@ -66,6 +66,7 @@ fn a_saved_plan_runs_where_the_foreign_keys_were_made_in_another_order() {
         "ALTER TABLE items DROP CONSTRAINT items_order_id_fkey;
          ALTER TABLE items ADD FOREIGN KEY (order_id) REFERENCES orders ON DELETE CASCADE",
     );
+    live.run(ACCEPT);
     for step in steps(&mut staging, PLAN, "true") {
         live.run(&step);
     }

@@ -12,6 +12,7 @@ const STALL: &str = "
 
 fn kill_during(server: &Server, step: &str) {
     let (mut victim, step) = (server.connect_with("options=-ctest.is_victim=on"), step.to_string());
+    victim.run(ACCEPT);
     let pid = victim.pid();
     let running = std::thread::spawn(move || victim.attempt(&step));
     wait_until_asleep(&mut server.connect(), pid);
@@ -32,15 +33,18 @@ fn after_a_kill_in_any_step_the_later_ones_refuse_and_the_plan_resumes() {
     for (done, step) in plan.iter().enumerate() {
         kill_during(&server, step);
         db = server.connect();
-        for later in &plan[done + 1..] {
+        // The builds can run in any order.
+        let is_build = |step: &str| step.starts_with("CREATE");
+        for later in plan[done + 1..].iter().filter(|later| !(is_build(step) && is_build(later))) {
             db.attempt(later).expect_err(later);
         }
-        // A build leaves an invalid index, which the step before it drops.
-        let resumed = done - usize::from(step.starts_with("CREATE"));
-        assert_eq!(steps(&mut db, PLAN, "true"), plan[resumed..]);
-        for step in &plan[resumed..=done] {
-            db.run(step);
+        let mut remaining = steps(&mut db, PLAN, "true");
+        if is_build(step) {
+            // It has left an invalid index, which this drops.
+            db.run(&remaining.remove(0));
         }
+        assert_eq!(remaining, plan[done..]);
+        db.run(step);
         assert_eq!(small_shop_checksum(&mut db), before);
     }
     assert_same_schema(&server, "postgres", "offline");
@@ -142,7 +146,7 @@ fn a_rewrite_that_moves_rows_behind_the_backfill_fails_it_until_it_is_run_again(
     let mut db = server.connect();
     db.run(&format!("{SMALL_SHOP}; CREATE INDEX backwards ON orders (amount DESC)"));
     let before = small_shop_checksum(&mut db);
-    run(&mut db, PLAN, "phase = 'prepare' OR sql ~ 'backfill.*items'");
+    run(&mut db, PLAN, "phase = 'prepare'");
     let backfill = steps(&mut db, PLAN, "phase = 'backfill'").remove(0);
     let mut holder = server.connect();
     holder.run("BEGIN; SELECT FROM orders WHERE id = 2000 FOR UPDATE");

@@ -87,3 +87,20 @@ fn a_column_can_be_written_whose_name_only_plpgsql_reserves() {
     run(&mut db, PLAN, "true");
     db.gives("TABLE items", "1|1");
 }
+
+#[test]
+fn prepare_holds_no_lock_on_one_table_while_it_waits_for_another() {
+    let server = Server::new();
+    let (mut db, mut writer) = (server.connect(), server.connect());
+    db.run(SMALL_SHOP);
+    let prepare = steps(&mut db, PLAN, "step = 1").remove(0);
+    // The two tables are never free at the same time.
+    writer.run("BEGIN; INSERT INTO items (amount) VALUES (1)");
+    let (_, running) = in_background(&server, &prepare);
+    db.wait_until("count(*) = 1 FROM pg_trigger WHERE tgname ~ '^~'");
+    db.run("BEGIN; SELECT FROM orders");
+    writer.run("COMMIT");
+    running.join().unwrap().unwrap();
+    db.run("COMMIT");
+    db.gives(&format!("SELECT phase FROM {PLAN} WHERE step = 1"), "backfill");
+}

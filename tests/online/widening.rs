@@ -16,6 +16,7 @@ fn several_columns_are_widened_in_one_backfill_and_keep_their_defaults() {
     server.reload("pg_snowflake.worker_id = ''");
     let mut db = server.connect();
     db.run(COMMENTS);
+    db.run(ACCEPT);
     let (original, before) =
         (dump(&server, "postgres"), checksum(&mut db, "post_id, commentable_id", "comments"));
     let plan = "snowflake_widen_plan('comments', ARRAY['commentable_id', ' Post_ID', 'post_id'])";
@@ -28,7 +29,7 @@ fn several_columns_are_widened_in_one_backfill_and_keep_their_defaults() {
     assert_eq!(dump(&server, "postgres"), original);
 
     let [recipe] = documented("docs/converting-online.md", "Widen other columns", "sql");
-    server.psql(&recipe);
+    server.psql(&format!("{ACCEPT};\n{recipe}"));
     assert_eq!(checksum(&mut db, "post_id, commentable_id", "comments"), before);
     // The portable edition's node would show in the dump.
     server.reload("pg_snowflake.worker_id = 1");

@@ -29,7 +29,9 @@ AS $$
         SELECT 'recreate', 0, unnest(snowflake_internal.comment_statements('pg_constraint', fk))
     ) remade
     UNION
-    SELECT 'recreate', 0, unnest(snowflake_internal.constraint_trigger_statements(snowflake_internal.relations_to_lock(scope)))
+    SELECT 'recreate', 0, unnest(snowflake_internal.constraint_trigger_statements(locked)
+                                 || snowflake_internal.foreign_key_order_statements(locked))
+    FROM snowflake_internal.relations_to_lock(scope) locked WHERE EXISTS (SELECT FROM unnest(scope) WHERE is_narrow)
     UNION
     -- One statement a table, so that it is rewritten once.
     SELECT 'widen', 0, format('ALTER TABLE %s %s', rel, string_agg(

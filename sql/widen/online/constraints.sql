@@ -58,48 +58,50 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.noted_constraints(snowflake_internal.scoped_column[]) IS 'The constraints that wait for validation';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.pending_validations(scope snowflake_internal.scoped_column[])
-    RETURNS TABLE (label text, is_split boolean, made oid)
+    RETURNS TABLE (label text, is_split boolean)
     LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT label, bool_or(is_split), min(constraint_id) FROM (
-        SELECT format('%I ON %s', conname, conrelid::regclass), is_split, constraint_id
+    SELECT label, bool_or(is_split) FROM (
+        SELECT format('%I ON %s', conname, conrelid::regclass), is_split
         FROM snowflake_internal.remade_constraints(scope) JOIN pg_constraint ON oid = constraint_id WHERE convalidated
         UNION ALL
-        SELECT label, home <> conrelid, constraint_id
+        SELECT label, home <> conrelid
         FROM snowflake_internal.noted_constraints(scope) JOIN pg_constraint ON oid = constraint_id
-    ) pending (label, is_split, constraint_id) GROUP BY label
+    ) pending (label, is_split) GROUP BY label
 $$;
 COMMENT ON FUNCTION snowflake_internal.pending_validations(snowflake_internal.scoped_column[]) IS
     'The constraints that are, or will be, waiting for validation after the swap';
 
--- The next transaction in the validation of one constraint. If it has `tables` to lock, it reads no rows.
-CREATE OR REPLACE FUNCTION snowflake_internal.next_validation(scope snowflake_internal.scoped_column[], target text,
-                                                   OUT statements text[], OUT tables regclass[])
+-- What validation takes next. If there are `tables` to lock, the statements read no rows, and belong
+-- in one transaction. Both results are NULL when all is done.
+CREATE OR REPLACE FUNCTION snowflake_internal.next_validation(
+    scope snowflake_internal.scoped_column[], OUT statements text[], OUT tables regclass[])
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH copy AS MATERIALIZED (
         SELECT *, conrelid::regclass AS rel, format('COMMENT ON CONSTRAINT %I ON %s IS ', conname, conrelid::regclass) AS comment_on,
-               format('ALTER TABLE %s VALIDATE CONSTRAINT %I', conrelid::regclass, conname) AS validate
-        FROM snowflake_internal.noted_constraints(scope) JOIN pg_constraint ON oid = constraint_id WHERE label = target
+               format('ALTER TABLE IF EXISTS %s VALIDATE CONSTRAINT %I', conrelid::regclass, conname) AS validate
+        FROM snowflake_internal.noted_constraints(scope) JOIN pg_constraint ON oid = constraint_id
     ),
     model AS (
         SELECT *, ARRAY(SELECT member FROM snowflake_internal.with_partitions(confrelid)) AS referenced
-        FROM copy WHERE home <> rel ORDER BY oid LIMIT 1
+        FROM (SELECT * FROM copy WHERE home <> rel ORDER BY oid LIMIT 1) oldest
     )
     SELECT statements, tables FROM (
-        SELECT 1, ARRAY[validate, comment_on || quote_literal(remark)], '{}'::regclass[] FROM copy WHERE home = rel
-        UNION ALL
         -- A partition that is newer than the swap.
-        SELECT 2, snowflake_internal.readding_statements(oid, member, snowflake_internal.validation_note(depth) || remark), member || referenced
-        FROM model, snowflake_internal.with_partitions(home) WHERE has_rows AND member NOT IN (SELECT rel FROM copy)
+        SELECT 1, snowflake_internal.readding_statements(oid, member, snowflake_internal.validation_note(depth) || remark), member || referenced
+        FROM model, snowflake_internal.with_partitions(home)
+        WHERE has_rows AND (member, label) NOT IN (SELECT rel, label FROM copy)
         UNION ALL
-        SELECT 3, ARRAY[validate], '{}' FROM copy WHERE NOT convalidated
+        SELECT 2, array_agg(validate ORDER BY oid), '{}' FROM copy WHERE NOT convalidated
         UNION ALL
-        SELECT 4, ARRAY(SELECT comment_on || 'NULL' FROM copy) || ARRAY[
+        SELECT 3, array_agg(comment_on || quote_literal(remark)), '{}' FROM copy WHERE home = rel
+        UNION ALL
+        SELECT 4, ARRAY(SELECT comment_on || 'NULL' FROM copy WHERE copy.label = model.label) || ARRAY[
                    format('ALTER TABLE %s ADD CONSTRAINT %I %s', home, conname, pg_get_constraintdef(oid)),
                    format('COMMENT ON CONSTRAINT %s IS %L', label, remark)],
                ARRAY(SELECT member FROM snowflake_internal.with_partitions(home)) || referenced
         FROM model
-    ) remaining (stage, statements, tables) ORDER BY stage LIMIT 1
+    ) remaining (stage, statements, tables) WHERE statements IS NOT NULL ORDER BY stage LIMIT 1
 $$;
-COMMENT ON FUNCTION snowflake_internal.next_validation(snowflake_internal.scoped_column[], text) IS 'What validating a constraint takes next';
+COMMENT ON FUNCTION snowflake_internal.next_validation IS 'What validating the constraints takes next';

@@ -102,3 +102,15 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.free_twin_name(regclass) IS
     'The statement that frees the name of a twin index';
+
+-- The client runs a build in its own session, where a setting could change what a constant means.
+CREATE OR REPLACE FUNCTION snowflake_internal.with_text_settings(build text) RETURNS text[]
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT array_agg(format('SET %s = %s', name, needed)) || build || array_agg(
+               format('SET %s = %s', name, CASE WHEN setting = reset_val THEN 'DEFAULT' ELSE setting END))
+    FROM (VALUES ('array_nulls', 'on', '[{,]NULL[,}]'), ('xmloption', 'content', '::xml')) one (name, needed, sign),
+         LATERAL (SELECT setting, reset_val FROM pg_settings s WHERE s.name = one.name OFFSET 0) session
+    WHERE build ~ sign
+$$;
+COMMENT ON FUNCTION snowflake_internal.with_text_settings IS 'A build, between any SETs that it needs';

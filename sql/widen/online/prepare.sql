@@ -1,6 +1,24 @@
--- Adding the shadows, and taking them away again. Each list is run in one transaction, under lock.
+-- Adding the shadows, and taking them away again, for one table and its partitions at a time.
 
--- It adds only what is missing, so it also mends a copier that was disabled or dropped.
+CREATE OR REPLACE FUNCTION snowflake_internal.unprepared_tables(scope snowflake_internal.scoped_column[])
+    RETURNS SETOF regclass
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT rel FROM snowflake_internal.shadows(scope) WHERE is_narrow AND (
+        NOT is_prepared OR EXISTS (SELECT FROM snowflake_internal.publication_entries(rel) WHERE NOT has_list))
+$$;
+COMMENT ON FUNCTION snowflake_internal.unprepared_tables IS 'The tables that the phase prepare has yet to change';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.first_tree(scope snowflake_internal.scoped_column[], among regclass[])
+    RETURNS snowflake_internal.scoped_column[]
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT ARRAY(SELECT s FROM unnest(scope) s
+                 WHERE coalesce(pg_partition_root(rel), rel) = coalesce(pg_partition_root(among[1]), among[1]))
+$$;
+COMMENT ON FUNCTION snowflake_internal.first_tree IS 'The part of a scope in the partition tree of the first of some tables';
+
+-- It adds only what is missing, so it also restores a copier that was disabled or dropped.
 CREATE OR REPLACE FUNCTION snowflake_internal.prepare_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -20,7 +38,7 @@ AS $$
     list (stage, statements) AS (
         SELECT 1, ARRAY[remove, hide] FROM publication WHERE NOT has_list
         UNION ALL
-        SELECT 2, ARRAY[format('ALTER TABLE %s ADD COLUMN %I bigint', rel, shadow)]
+        SELECT 2, array_agg(format('ALTER TABLE %s ADD COLUMN %I bigint', rel, shadow) ORDER BY attnum)
         FROM shadow WHERE is_root AND shadow_attnum IS NULL
         UNION ALL
         SELECT 3, ARRAY[

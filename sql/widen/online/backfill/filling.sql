@@ -29,7 +29,7 @@ DECLARE
     assignments text;
     unfilled text;
     modes "char"[];
-    role text;
+    is_replica CONSTANT boolean := current_setting('session_replication_role') = 'replica';
 BEGIN
     -- A shadow can be wrong, and not only empty, in a partition that has been without a copier.
     SELECT string_agg(format('%I = %I', shadow, attname), ', '),
@@ -46,10 +46,11 @@ BEGIN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('cannot backfill %s without firing its triggers or rules', rel),
             HINT = 'snowflake_convert_plan names them.';
-    END IF;
-    role := CASE WHEN 'O' = ANY (modes) THEN 'replica' WHEN 'R' = ANY (modes) THEN 'origin' END;
-    IF role <> current_setting('session_replication_role') THEN
-        PERFORM set_config('session_replication_role', role, true);
+    ELSIF 'O' = ANY (modes) AND NOT is_replica THEN
+        -- Supabase allows this statement, but not set_config().
+        SET LOCAL session_replication_role = replica;
+    ELSIF 'R' = ANY (modes) AND is_replica THEN
+        SET LOCAL session_replication_role = origin;
     END IF;
 
     filled_rows := snowflake_internal.query_value(format(
@@ -108,39 +109,19 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.fill_batch(regclass, name[], bigint, text, int8multirange, bigint, integer) IS
     'Fills the next batch of a backfill, and reports progress';
 
--- Of the given transactions, or of all if NULL. One whose snapshot is older than the backfill would,
--- after the swap, read the rows from before it and find their keys NULL.
-CREATE OR REPLACE FUNCTION snowflake_internal.transactions_with_snapshots(among text[]) RETURNS text[]
-    LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT array_agg(virtualxid) FROM pg_stat_activity JOIN pg_locks USING (pid)
-    WHERE datname = current_database() AND backend_xmin IS NOT NULL AND virtualxid = virtualtransaction
-      AND (among IS NULL OR virtualxid = ANY (among))
-      AND pid NOT IN (SELECT pg_backend_pid() UNION SELECT pid FROM pg_stat_progress_vacuum
-                      UNION SELECT pid FROM pg_stat_progress_analyze UNION SELECT pid FROM pg_stat_replication)
-$$;
-COMMENT ON FUNCTION snowflake_internal.transactions_with_snapshots(text[]) IS 'The transactions that hold a snapshot';
-
 -- A procedure that commits can have no SET clause. Rows on later pages were written by the copier.
-CREATE OR REPLACE PROCEDURE snowflake_internal.backfill(scope snowflake_internal.scoped_column[], target regclass, callers_path text)
+CREATE OR REPLACE PROCEDURE snowflake_internal.fill_table(target regclass, columns name[], callers_path text)
     LANGUAGE plpgsql
 AS $$
 DECLARE
-    total CONSTANT bigint := pg_catalog.pg_relation_size(target)
+    -- A partition may have been dropped while it waited for its turn.
+    total CONSTANT bigint := coalesce(pg_catalog.pg_relation_size(target), 0)
         OPERATOR(pg_catalog./) pg_catalog.current_setting('block_size')::bigint;
     pages_left pg_catalog.int8multirange := pg_catalog.int8multirange(pg_catalog.int8range(0, total));
     next_page bigint := 0;
     batch_pages integer := 4;
     filled_rows integer;
-    columns pg_catalog.name[];
-    proofs pg_catalog.text[];
-    readers pg_catalog.text[];
-    is_told boolean := false;
 BEGIN
-    SELECT pg_catalog.array_agg(attname),
-           pg_catalog.array_agg(pg_catalog.format('ALTER TABLE %s VALIDATE CONSTRAINT %I', rel, proof))
-    INTO columns, proofs
-    FROM snowflake_internal.shadows(scope) WHERE is_narrow AND rel::pg_catalog.oid OPERATOR(pg_catalog.=) target::pg_catalog.oid;
     WHILE NOT pg_catalog.isempty(pages_left) LOOP
         WHILE snowflake_internal.is_lag_too_great() LOOP
             PERFORM snowflake_internal.show_progress(target, total, pages_left, 'waits for standbys'), pg_catalog.pg_sleep(0.1);
@@ -152,19 +133,6 @@ BEGIN
         PERFORM snowflake_internal.show_progress(target, total, pages_left, 'fills');
         PERFORM pg_catalog.pg_sleep_for(pause) FROM snowflake_internal.pacing() WHERE filled_rows OPERATOR(pg_catalog.>) 0;
     END LOOP;
-    LOOP
-        readers := snowflake_internal.transactions_with_snapshots(readers);
-        EXIT WHEN readers IS NULL;
-        IF NOT is_told THEN
-            RAISE NOTICE 'backfill of %: waiting for older transactions to end', target;
-            is_told := true;
-        END IF;
-        PERFORM snowflake_internal.show_progress(target, total, pages_left, 'waits for transactions'), pg_catalog.pg_sleep(0.1);
-        COMMIT AND CHAIN;
-    END LOOP;
-    PERFORM snowflake_internal.show_progress(target, total, pages_left, 'verifies');
-    PERFORM snowflake_internal.run_all(proofs, callers_path);
 END
 $$;
-COMMENT ON PROCEDURE snowflake_internal.backfill(snowflake_internal.scoped_column[], regclass, text) IS
-    'Fills a table''s shadows in batches, and proves them equal to their columns';
+COMMENT ON PROCEDURE snowflake_internal.fill_table IS 'Fills a table''s shadows in batches';

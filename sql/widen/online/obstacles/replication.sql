@@ -39,6 +39,11 @@ AS $$
            'Give the table a primary key as its replica identity, or REPLICA IDENTITY USING INDEX.'
     FROM published WHERE relkind = 'r' AND NOT has_identity_index AND (pubupdate OR pubdelete AND relreplident = 'f')
     UNION ALL
+    SELECT 'table ' || rel, 'is both published and subscribed, so the backfill''s updates could overwrite another server''s',
+           'Undo any steps that have run, and convert it in place on each server.'
+    FROM published WHERE rel IN (SELECT rel FROM snowflake_internal.shadows(scope) WHERE NOT is_proved)
+      AND EXISTS (SELECT FROM pg_subscription_rel WHERE srrelid = ANY (snowflake_internal.with_ancestors(rel)))
+    UNION ALL
     -- It would compare whole rows, shadows included, find none, and skip the change.
     SELECT 'table ' || rel, 'is written by a subscription that has no index to identify its rows by',
            'Give the table a primary key, or REPLICA IDENTITY USING INDEX.'

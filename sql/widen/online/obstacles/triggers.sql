@@ -1,6 +1,19 @@
+-- Some hosts allow the setting through a hook, which has_parameter_privilege() knows nothing of.
+CREATE OR REPLACE FUNCTION snowflake_internal.may_act_as_replica() RETURNS boolean
+    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+BEGIN
+    SET LOCAL session_replication_role = replica;
+    RAISE SQLSTATE 'SF001';  -- to undo it
+EXCEPTION WHEN SQLSTATE 'SF001' OR insufficient_privilege THEN
+    RETURN SQLSTATE = 'SF001';
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.may_act_as_replica IS 'Whether this role may set session_replication_role';
+
 CREATE OR REPLACE FUNCTION snowflake_internal.online_trigger_obstacles(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (object text, problem text, hint text)
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH shadow AS (SELECT * FROM snowflake_internal.shadows(scope) WHERE is_narrow),
     reaction AS (
@@ -17,7 +30,7 @@ AS $$
     UNION ALL
     SELECT object, 'would fire for the backfill, because this role may not set session_replication_role',
            format('As a superuser, run: GRANT SET ON PARAMETER session_replication_role TO %I', current_user)
-    FROM reaction WHERE enabled = 'O' AND NOT has_parameter_privilege('session_replication_role', 'SET')
+    FROM reaction WHERE enabled = 'O' AND NOT (SELECT snowflake_internal.may_act_as_replica())
     UNION ALL
     -- The bits are those of ROW and BEFORE, and of INSERT or UPDATE.
     SELECT object, 'could change the key after it has been copied, because its name sorts last',

@@ -26,8 +26,6 @@ AS $$
         UNION ALL
         SELECT 1, ARRAY[format('ALTER TABLE %s DROP CONSTRAINT %I', rel, conname)] FROM remade
         UNION ALL
-        -- Foreign keys act in the order in which they were made, and a DELETE may need one's cascade
-        -- to come before another's check.
         SELECT 10, array_agg(statement ORDER BY oid, member, part)
         FROM remade, snowflake_internal.with_partitions(rel), unnest(snowflake_internal.readding_statements(
             oid, member, concat(CASE WHEN convalidated THEN snowflake_internal.validation_note(depth) END, remark)

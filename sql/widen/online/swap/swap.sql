@@ -52,7 +52,8 @@ BEGIN
     INTO dropping, recreating FROM snowflake_internal.dependant_statements(scope);
     PERFORM snowflake_internal.run_in_phase('recreate', statement, path)
     FROM unnest(dropping || snowflake_internal.swap_statements(scope) || recreating || republishing
-                || snowflake_internal.constraint_trigger_statements(locked)) statement;
+                || snowflake_internal.constraint_trigger_statements(locked)
+                || snowflake_internal.foreign_key_order_statements(locked)) statement;
     PERFORM snowflake_internal.refuse_losses(relations, inventory);
     RETURN afterwards;
 END
