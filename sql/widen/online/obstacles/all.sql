@@ -16,7 +16,7 @@ AS $$
         UNION SELECT * FROM snowflake_internal.online_dependant_obstacles(scope)
     ) obstacles
     UNION
-    SELECT 'column_order', 'guess', 'column order', format('The swap moves %s to the end of the row.', moved),
+    SELECT 'guess', 'column order', format('The swap moves %s to the end of the row.', moved),
            'Make every INSERT and COPY name its columns, or they will put values in the wrong ones.'
     FROM snowflake_internal.moved_columns(scope, callers_path) moved WHERE moved IS NOT NULL
 $$;
