@@ -1,4 +1,4 @@
--- Adding one slice to a table.
+-- Adding one partition to a table.
 
 -- A regclass prints bare if our search_path finds it, as it does a temporary table.
 CREATE OR REPLACE FUNCTION snowflake_internal.full_name(rel regclass) RETURNS text
@@ -9,8 +9,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.full_name(regclass) IS
     'A name that means this relation under any search_path';
 
-CREATE OR REPLACE FUNCTION snowflake_internal.begin_slicing(tbl regclass, dry_run boolean,
-    OUT schema regnamespace, OUT base_name text)
+CREATE OR REPLACE FUNCTION snowflake_internal.begin_partitioning(tbl regclass, dry_run boolean) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
@@ -23,54 +22,41 @@ BEGIN
         -- The lock that ATTACH needs. It makes two runs take turns, and lets readers and writers by.
         EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', tbl);
     END IF;
-    SELECT relnamespace, relname INTO schema, base_name FROM pg_class WHERE oid = tbl;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.begin_slicing(regclass, boolean) IS
-    'Checks that a table can be sliced, and keeps others from changing its partitions';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.is_name_free(schema regnamespace, slice_name text) RETURNS boolean
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-DECLARE
-    qualified CONSTANT text := format('%s.%I', schema, slice_name);
-BEGIN
-    IF slice_name::name::text <> slice_name THEN
-        RAISE name_too_long USING
-            MESSAGE = format('partition name %s is too long', qualified),
-            HINT = 'Give the table a shorter name.';
-    END IF;
-    RETURN to_regclass(qualified) IS NULL AND to_regtype(qualified) IS NULL;
-END
-$$;
-COMMENT ON FUNCTION snowflake_internal.is_name_free(regnamespace, text) IS
-    'Whether a slice can have this name; refuses one that is too long';
+COMMENT ON FUNCTION snowflake_internal.begin_partitioning(regclass, boolean) IS
+    'Checks that a table is partitioned on an ID, and keeps others from changing its partitions';
 
 -- Nobody watches a scheduled call, so a name that is taken or too long must not stop it.
-CREATE OR REPLACE FUNCTION snowflake_internal.free_name(schema regnamespace, base_name text, suffix text) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.new_partition_name(tbl regclass, suffix text) RETURNS text
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
+    schema regnamespace;
+    base_name text;
     namesakes integer := 0;
-    slice_name text;
+    bare text;
+    qualified text;
 BEGIN
+    SELECT relnamespace, relname INTO STRICT schema, base_name FROM pg_class WHERE oid = tbl;
     LOOP
-        slice_name := base_name || suffix || coalesce('_' || nullif(namesakes + 1, 1), '');
-        IF slice_name::name::text <> slice_name THEN
+        bare := base_name || suffix || coalesce('_' || nullif(namesakes + 1, 1), '');
+        qualified := format('%s.%I', schema, bare);
+        IF bare::name::text <> bare THEN
             base_name := left(base_name, -1);
-        ELSIF snowflake_internal.is_name_free(schema, slice_name) THEN
-            RETURN format('%s.%I', schema, slice_name);
+        ELSIF to_regclass(qualified) IS NULL AND to_regtype(qualified) IS NULL THEN
+            RETURN qualified;
         ELSE
             namesakes := namesakes + 1;
         END IF;
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.free_name(regnamespace, text, text) IS
-    'A qualified name for a new slice, shortened and numbered as needed';
+COMMENT ON FUNCTION snowflake_internal.new_partition_name(regclass, text) IS
+    'A qualified name for a new partition, shortened and numbered as needed';
 
 -- ATTACH would find such rows too, but only after it has locked everyone out of the partition.
-CREATE OR REPLACE FUNCTION snowflake_internal.default_holding(tbl regclass, low bigint, high bigint, callers_path text)
+CREATE OR REPLACE FUNCTION snowflake_internal.default_holding(tbl regclass, ids numrange, callers_path text)
     RETURNS regclass
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET row_security = off
 AS $$
@@ -78,26 +64,22 @@ DECLARE
     default_partition CONSTANT regclass :=
         (SELECT nullif(partdefid, 0) FROM pg_partitioned_table WHERE partrelid = tbl);
     query CONSTANT text := format(
-        'SELECT EXISTS (SELECT FROM %s WHERE %2$I OPERATOR(pg_catalog.>=) $1 AND %2$I OPERATOR(pg_catalog.<) $2)',
-        snowflake_internal.full_name(default_partition), snowflake_internal.partition_key(tbl));
-    has_rows boolean;
+        'SELECT EXISTS (SELECT FROM %s WHERE %2$I OPERATOR(pg_catalog.>=) %s AND %2$I OPERATOR(pg_catalog.<) %4$s)',
+        snowflake_internal.full_name(default_partition), snowflake_internal.partition_key(tbl), lower(ids), upper(ids));
 BEGIN
-    IF default_partition IS NOT NULL THEN
-        -- Planning inlines the user's functions in index expressions and CHECKs.
-        PERFORM set_config('search_path', callers_path, true);
-        EXECUTE query INTO has_rows USING low, high;
-    END IF;
-    RETURN CASE WHEN has_rows THEN default_partition END;
+    -- Planning inlines the user's functions in index expressions and CHECKs.
+    RETURN CASE WHEN default_partition IS NOT NULL AND snowflake_internal.query_value(query, callers_path)::boolean
+                THEN default_partition END;
 EXCEPTION WHEN insufficient_privilege THEN
     -- The caller may not read it, or row-level security applies. Neither stops ATTACH.
     RETURN NULL;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.default_holding(regclass, bigint, bigint, text) IS
+COMMENT ON FUNCTION snowflake_internal.default_holding(regclass, numrange, text) IS
     'The table''s default partition, if the caller sees that it has rows in this range of IDs';
 
-CREATE OR REPLACE FUNCTION snowflake_internal.attach_slice(
-    tbl regclass, qualified text, low bigint, high bigint, callers_path text) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_internal.attach_partition(
+    tbl regclass, qualified text, ids numrange, callers_path text) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
     SET search_path = pg_catalog, pg_temp SET default_tablespace = ''
 AS $$
@@ -112,13 +94,13 @@ BEGIN
     FROM pg_class c LEFT JOIN pg_am am ON am.oid = c.relam LEFT JOIN pg_tablespace t ON t.oid = c.reltablespace
     WHERE c.oid = tbl;
     -- CREATE TABLE ... PARTITION OF would queue behind every reader of the parent.
-    PERFORM snowflake_internal.run(format(
-        'CREATE TABLE %s (LIKE %s INCLUDING DEFAULTS INCLUDING CONSTRAINTS '
-        'INCLUDING GENERATED INCLUDING STORAGE INCLUDING COMPRESSION)%s',
-        qualified, parent, storage_clauses), callers_path);
-    PERFORM snowflake_internal.run(format('ALTER TABLE %s OWNER TO %s', qualified, owner), callers_path);
-    PERFORM snowflake_internal.run(format(
-        'ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s)', parent, qualified, low, high), callers_path);
+    PERFORM snowflake_internal.run_all(ARRAY[
+        format('CREATE TABLE %s (LIKE %s INCLUDING DEFAULTS INCLUDING CONSTRAINTS '
+               'INCLUDING GENERATED INCLUDING STORAGE INCLUDING COMPRESSION)%s', qualified, parent, storage_clauses),
+        format('ALTER TABLE %s OWNER TO %s', qualified, owner),
+        format('ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%s) TO (%s)',
+               parent, qualified, lower(ids), upper(ids))], callers_path);
+    PERFORM snowflake_internal.run_all(snowflake_internal.closing_statements(qualified::regclass), callers_path);
     -- PostgreSQL does not pass this on, and refuses updates of a published partition that lacks it.
     SELECT 'FULL' INTO replica_identity FROM pg_class WHERE oid = tbl AND relreplident = 'f'
     UNION ALL
@@ -132,5 +114,5 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.attach_slice(regclass, text, bigint, bigint, text) IS
+COMMENT ON FUNCTION snowflake_internal.attach_partition(regclass, text, numrange, text) IS
     'Creates one partition and attaches it';

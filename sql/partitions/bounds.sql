@@ -3,15 +3,23 @@
 CREATE OR REPLACE FUNCTION snowflake_internal.partition_ranges(tbl regclass) RETURNS TABLE (part regclass, ids numrange)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    -- MINVALUE and MAXVALUE match no digits, and so leave that end open.
+    -- A bound prints as FOR VALUES FROM ('1') TO (MAXVALUE), and an end without digits is open.
     -- Given the table instead of 0, pg_get_expr would lock it.
-    SELECT c.oid, numrange(substring(bound FROM 'FROM [(]''?(-?[0-9]+)')::numeric,
-                           substring(bound FROM 'TO [(]''?(-?[0-9]+)')::numeric)
+    SELECT c.oid, numrange(nullif(btrim(split_part(bound, ' ', 4), '(''MINVALUE)'), '')::numeric,
+                           nullif(btrim(split_part(bound, ' ', 6), '(''MAXVALUE)'), '')::numeric)
     FROM pg_inherits i JOIN pg_class c ON c.oid = i.inhrelid, pg_get_expr(c.relpartbound, 0) bound
     WHERE i.inhparent = tbl AND bound <> 'DEFAULT'
 $$;
 COMMENT ON FUNCTION snowflake_internal.partition_ranges(regclass) IS
     'The IDs that each partition takes';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.partition_gaps(tbl regclass) RETURNS SETOF numrange
+    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT unnest('{(,)}' - coalesce(range_agg(ids), '{}')) FROM snowflake_internal.partition_ranges(tbl)
+$$;
+COMMENT ON FUNCTION snowflake_internal.partition_gaps(regclass) IS
+    'The ranges of IDs that have no partition, lowest first';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.partition_key(tbl regclass) RETURNS name
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp

@@ -1,6 +1,6 @@
 -- The part of snowflake_check() that looks at partitioned tables.
 
-CREATE OR REPLACE FUNCTION snowflake_internal.tables_sliced_for(id bigint) RETURNS SETOF regclass
+CREATE OR REPLACE FUNCTION snowflake_internal.tables_partitioned_by_id() RETURNS SETOF regclass
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT c.oid
@@ -14,15 +14,9 @@ AS $$
           JOIN pg_attrdef def ON (def.adrelid, def.adnum) = (a.attrelid, a.attnum)
           JOIN pg_depend d ON (d.classid, d.objid) = ('pg_attrdef'::regclass, def.oid)
           WHERE (d.refclassid, d.refobjid) = ('pg_proc'::regclass, '@extschema@.snowflake_next()'::regprocedure))
-      -- Last year's partition, itself cut into months, gets no new IDs.
-      AND NOT EXISTS (
-          SELECT FROM pg_partition_ancestors(c.oid) ancestor JOIN pg_inherits i ON i.inhrelid = ancestor.relid
-          WHERE CASE WHEN snowflake_internal.partition_key(i.inhparent) = key THEN EXISTS (
-              SELECT FROM snowflake_internal.partition_ranges(i.inhparent)
-              WHERE part = i.inhrelid AND NOT ids @> id::numeric) END)
 $$;
-COMMENT ON FUNCTION snowflake_internal.tables_sliced_for(bigint) IS
-    'The tables that are range-partitioned on a snowflake default and can be sent this ID';
+COMMENT ON FUNCTION snowflake_internal.tables_partitioned_by_id() IS
+    'The tables that are range-partitioned on a column whose default is snowflake_next()';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.partition_problems() RETURNS TABLE (severity text, problem text, hint text)
     LANGUAGE plpgsql STABLE PARALLEL UNSAFE
@@ -36,8 +30,9 @@ DECLARE
     default_partition regclass;
     covered numrange;
     covered_until timestamptz;
-    last_slice interval;
+    last_length interval;
 BEGIN
+    severity := 'warning';
     BEGIN
         present_id := @extschema@.snowflake_min(present);
         layout_end := (@extschema@.snowflake_layout_info()).expires_at;
@@ -45,31 +40,49 @@ BEGIN
         -- Without a layout, bounds have no times. snowflake_check() has its own row for that.
         RETURN;
     END;
-    FOR tbl IN SELECT t FROM snowflake_internal.tables_sliced_for(present_id) t ORDER BY t::text LOOP
+    FOR tbl IN SELECT t FROM snowflake_internal.tables_partitioned_by_id() t ORDER BY t::text LOOP
+        -- Last year's partition, itself cut into months, gets no new IDs.
+        CONTINUE WHEN EXISTS (
+            SELECT FROM pg_partition_ancestors(tbl) ancestor JOIN pg_inherits ON inhrelid = relid
+            WHERE CASE WHEN snowflake_internal.partition_key(inhparent) = snowflake_internal.partition_key(tbl)
+                       THEN EXISTS (SELECT FROM snowflake_internal.partition_ranges(inhparent)
+                                    WHERE part = inhrelid AND NOT ids @> present_id::numeric) END);
         default_partition := (SELECT nullif(partdefid, 0) FROM pg_partitioned_table WHERE partrelid = tbl);
-        -- A table that has only a default partition is not being sliced.
-        CONTINUE WHEN default_partition IS NOT NULL
-                  AND NOT EXISTS (SELECT FROM snowflake_internal.partition_ranges(tbl));
+        -- A table that has only a default partition is not meant to have others.
+        CONTINUE WHEN ARRAY(SELECT inhrelid FROM pg_inherits WHERE inhparent = tbl) = ARRAY[default_partition::oid];
         SELECT run INTO covered
         FROM unnest((SELECT range_agg(ids) FROM snowflake_internal.partition_ranges(tbl))) run
         WHERE run @> present_id::numeric;
         covered_until := snowflake_internal.bound_time(upper(covered));
-        SELECT covered_until - snowflake_internal.bound_time(lower(ids)) INTO last_slice
+        SELECT covered_until - snowflake_internal.bound_time(lower(ids)) INTO last_length
         FROM snowflake_internal.partition_ranges(tbl) WHERE upper(ids) = upper(covered);
         CONTINUE WHEN upper_inf(covered) OR covered_until >= layout_end
-                   OR covered_until >= present + least(2 * last_slice, '3 days');
+                   OR covered_until >= present + least(2 * last_length, '3 days');
 
-        severity := 'warning';
         problem := CASE WHEN covered IS NULL THEN format('table %s has run out of partitions', tbl)
                         ELSE format('table %s runs out of partitions at %s', tbl, covered_until) END;
         hint := 'Schedule snowflake_maintain_partitions(), or give it a longer "ahead". Without a partition, '
                 || coalesce('new rows go to ' || default_partition::text || '.', 'inserts fail.');
         RETURN NEXT;
     END LOOP;
+    FOR tbl IN
+        SELECT DISTINCT c.oid FROM pg_class c, pg_partition_ancestors(c.oid)
+        WHERE relispartition AND relid <> c.oid AND relpersistence <> 't'
+          AND (relid IN (SELECT snowflake_internal.tables_partitioned_by_id())
+               -- Where a table is given its IDs, only the names show that we created its partitions.
+               OR relname ~ '_p[0-9]{8}(_|$)' AND snowflake_internal.partition_key(relid) IS NOT NULL)
+        ORDER BY 1
+    LOOP
+        problem := format('partition %s is more open than its parent', tbl);
+        hint := 'Run: ' || nullif(array_to_string(snowflake_internal.closing_statements(tbl), '; '), '');
+        IF hint IS NOT NULL THEN
+            RETURN NEXT;
+        END IF;
+    END LOOP;
 EXCEPTION WHEN lock_not_available THEN
-    -- Only a catalog or one of our own sequences can be in the way, and a health check must not hang.
+    -- A health check must not hang.
     RETURN;
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.partition_problems() IS
-    'A warning for each table that is about to run out of partitions';
+    'Warnings of tables that run out of partitions, and of partitions that are too open';

@@ -1,6 +1,9 @@
--- What snowflake_maintain_partitions() refuses before it changes anything.
+-- What the partition functions refuse before they change anything.
 
-CREATE OR REPLACE FUNCTION snowflake_internal.refuse_negative(argument text, span interval) RETURNS void
+-- A bare number counts as seconds. So a span under `shortest` is taken for a mistake, unless it is
+-- zero, or an hour or more in whole minutes.
+CREATE OR REPLACE FUNCTION snowflake_internal.refuse_bad_span(argument text, span interval, shortest interval)
+    RETURNS void
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
@@ -11,11 +14,16 @@ BEGIN
         RAISE invalid_parameter_value USING
             MESSAGE = format('%s must be finite and have no negative part, but is %s', argument, span),
             HINT = 'Give a length of time, such as ''30 days''.';
+    ELSIF span > '0' AND span < shortest AND (span < '1 hour' OR extract(second FROM span) <> 0) THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('%s is only %s seconds, which is too short for this step',
+                             argument, trim_scale(extract(epoch FROM span))),
+            HINT = format('Write the unit, as in ''30 days'', and give at least %s.', least(shortest, '1 hour'));
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.refuse_negative(text, interval) IS
-    'Refuses an interval that is not a plain length of time';
+COMMENT ON FUNCTION snowflake_internal.refuse_bad_span(text, interval, interval) IS
+    'Refuses an interval that is not a plain length of time, or that seems to lack its unit';
 
 -- Under REPEATABLE READ, queries on the catalogs see the past, in which a table that has since been
 -- detached for keeping is still a partition to drop. pg_partition_tree sees the present.

@@ -6,11 +6,23 @@ CREATE OR REPLACE FUNCTION snowflake_internal.retire_partition(tbl regclass, par
 AS $$
 DECLARE
     qualified CONSTANT text := snowflake_internal.full_name(part);
+    hiding text[];
 BEGIN
-    -- DROP refuses any partition that a foreign key points into. DETACH looks for referring rows.
+    -- Once detached, it has no parent to be compared with.
+    IF detach THEN
+        PERFORM snowflake_internal.run_all(snowflake_internal.closing_statements(relid), callers_path)
+        FROM pg_partition_tree(part);
+    END IF;
+    -- DROP refuses any partition that a foreign key points into.
     IF detach OR EXISTS (SELECT FROM pg_constraint WHERE confrelid = part AND conparentid <> 0) THEN
-        PERFORM snowflake_internal.run(
-            format('ALTER TABLE %s DETACH PARTITION %s', snowflake_internal.full_name(tbl), qualified), callers_path);
+        -- DETACH looks for referring rows as the caller, and would miss those that a policy hides.
+        hiding := ARRAY(SELECT snowflake_internal.full_name(rel)
+                        FROM pg_constraint, unnest(ARRAY[conrelid, confrelid]) rel
+                        WHERE confrelid = part AND conparentid <> 0 AND row_security_active(rel));
+        PERFORM snowflake_internal.run_all(
+            ARRAY(SELECT format('ALTER TABLE %s NO FORCE ROW LEVEL SECURITY', unnest(hiding)))
+            || format('ALTER TABLE %s DETACH PARTITION %s', snowflake_internal.full_name(tbl), qualified)
+            || ARRAY(SELECT format('ALTER TABLE %s FORCE ROW LEVEL SECURITY', unnest(hiding))), callers_path);
     END IF;
     IF NOT detach THEN
         PERFORM snowflake_internal.run(format(
@@ -37,7 +49,8 @@ COMMENT ON FUNCTION snowflake_internal.timeout_used() IS
 
 -- A failure becomes a row, except that a busy lock is raised if the caller will try again.
 CREATE OR REPLACE FUNCTION snowflake_internal.retire_partitions(
-    tbl regclass, keep interval, detach boolean, dry_run boolean, will_retry boolean, callers_path text)
+    tbl regclass, step interval, keep interval, planned nummultirange, detach boolean, dry_run boolean,
+    will_retry boolean, callers_path text)
     RETURNS TABLE (action text, partition text, ids numrange, detail text)
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -53,10 +66,10 @@ BEGIN
     IF NOT snowflake_internal.is_layout_remembered() THEN
         obstacle := 'this database does not remember a layout until it generates an ID, so the age of rows is unknown';
     END IF;
-    FOR part, ids IN SELECT * FROM snowflake_internal.expired_partitions(tbl, keep) LOOP
+    FOR part, ids, detail IN SELECT * FROM snowflake_internal.partitions_past_keep(tbl, step, keep, planned) LOOP
         partition := snowflake_internal.full_name(part);
-        detail := obstacle;
-        IF obstacle IS NULL AND NOT dry_run THEN
+        detail := coalesce(obstacle, detail);
+        IF detail IS NULL AND NOT dry_run THEN
             BEGIN
                 PERFORM snowflake_internal.retire_partition(tbl, part, detach, callers_path);
             EXCEPTION
@@ -88,5 +101,6 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.retire_partitions(regclass, interval, boolean, boolean, boolean, text) IS
+COMMENT ON FUNCTION snowflake_internal.retire_partitions(
+    regclass, interval, interval, nummultirange, boolean, boolean, boolean, text) IS
     'Drops or detaches the partitions that have expired';

@@ -1,42 +1,49 @@
+-- Each gap is cut in step with a partition beside it, if that is one step long.
+CREATE OR REPLACE FUNCTION snowflake_internal.missing_partitions(
+    tbl regclass, start timestamptz, stop timestamptz, step interval) RETURNS TABLE (suffix text, ids numrange)
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET timezone = 'UTC'
+AS $$
+    SELECT suffix, ids * gap
+    FROM snowflake_internal.partition_gaps(tbl) gap,
+         greatest(start, snowflake_internal.bound_time(lower(gap))) gap_start,
+         least(stop, snowflake_internal.bound_time(upper(gap)) + step) gap_stop,
+         coalesce((SELECT min(CASE WHEN ids << gap THEN low + step ELSE low END)
+                   FROM snowflake_internal.partition_ranges(tbl), snowflake_internal.bound_time(lower(ids)) low
+                   WHERE ids -|- gap AND upper(ids) = @extschema@.snowflake_min(low + step)), gap_start) origin,
+         snowflake_internal.time_steps(origin, step, gap_start, gap_stop)
+    WHERE gap_start < gap_stop AND ids && gap
+    ORDER BY 2
+$$;
+COMMENT ON FUNCTION snowflake_internal.missing_partitions(regclass, timestamptz, timestamptz, interval) IS
+    'The partitions that a table lacks in a period, oldest first';
+
 CREATE OR REPLACE FUNCTION snowflake_internal.create_partitions(
     tbl regclass, start timestamptz, stop timestamptz, step interval, callers_path text) RETURNS SETOF regclass
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
 DECLARE
-    parent CONSTANT record := snowflake_internal.begin_slicing(tbl, dry_run => false);
-    slice record;
+    suffix text;
+    new_ids numrange;
     qualified text;
     default_partition regclass;
 BEGIN
-    PERFORM snowflake_internal.refuse_drifting_months(start, stop, step);
-    FOR slice IN
-        WITH existing AS MATERIALIZED (SELECT * FROM snowflake_internal.partition_ranges(tbl))
-        SELECT parent.base_name || suffix AS slice_name, low, high,
-               (SELECT string_agg(part::text, ', ' ORDER BY ids) FROM existing
-                WHERE ids && numrange(low, high)) AS overlapping
-        FROM snowflake_internal.slices(start, '0', step, start, stop)
-        WHERE numrange(low, high) NOT IN (SELECT ids FROM existing)
-        ORDER BY low
-    LOOP
-        qualified := format('%s.%I', parent.schema, slice.slice_name);
-        IF slice.overlapping IS NOT NULL THEN
-            RAISE invalid_object_definition USING
-                MESSAGE = format('partition %s would overlap %s', qualified, slice.overlapping),
-                HINT = 'Keep the step of earlier runs and start on one of their bounds, '
-                       'or use snowflake_maintain_partitions(), which continues from the last bound.';
-        ELSIF NOT snowflake_internal.is_name_free(parent.schema, slice.slice_name) THEN
-            RAISE duplicate_table USING
-                MESSAGE = format('partition name %s is taken', qualified),
-                HINT = 'Rename or drop what has it. Names go down to seconds, so a step must too.';
-        END IF;
-        default_partition := snowflake_internal.default_holding(tbl, slice.low, slice.high, callers_path);
+    IF NOT (isfinite(start) AND isfinite(stop) AND start <= stop) THEN
+        RAISE invalid_parameter_value USING
+            MESSAGE = format('cannot partition the time from %s to %s', start, stop),
+            HINT = 'Give finite times, the earlier first.';
+    END IF;
+    PERFORM snowflake_internal.refuse_bad_span('step', step, '0');
+    PERFORM snowflake_internal.begin_partitioning(tbl, dry_run => false);
+    FOR suffix, new_ids IN SELECT * FROM snowflake_internal.missing_partitions(tbl, start, stop, step) LOOP
+        qualified := snowflake_internal.new_partition_name(tbl, suffix);
+        default_partition := snowflake_internal.default_holding(tbl, new_ids, callers_path);
         IF default_partition IS NOT NULL THEN
             RAISE check_violation USING
                 MESSAGE = format('default partition %s has rows that belong in %s', default_partition, qualified),
                 HINT = format('Move the rows with %I from %s to below %s out of it first.',
-                              snowflake_internal.partition_key(tbl), slice.low, slice.high);
+                              snowflake_internal.partition_key(tbl), lower(new_ids), upper(new_ids));
         END IF;
-        PERFORM snowflake_internal.attach_slice(tbl, qualified, slice.low, slice.high, callers_path);
+        PERFORM snowflake_internal.attach_partition(tbl, qualified, new_ids, callers_path);
         RETURN NEXT qualified::regclass;
     END LOOP;
 END
@@ -54,4 +61,4 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_create_partitions(regclass, timestamptz, timestamptz, interval) IS
-    'Creates the missing time slices of a table that is range-partitioned on its ID';
+    'Creates the missing partitions of a table that is range-partitioned on its ID';

@@ -6,22 +6,21 @@ AS $$
 DECLARE
     attempts_to_retire CONSTANT integer := 10;
     attempts_to_create CONSTANT integer := 30;
-    parent record;
     will_retry boolean;
 BEGIN
     IF num_nulls(tbl, step, ahead, detach, dry_run) > 0 THEN
         RAISE null_value_not_allowed USING MESSAGE = 'no argument but keep may be NULL';
-    END IF;
-    PERFORM snowflake_internal.refuse_negative('step', step), snowflake_internal.refuse_negative('ahead', ahead),
-            snowflake_internal.refuse_negative('keep', keep);
-    IF step = '0' THEN
+    ELSIF step = '0' THEN
         RAISE invalid_parameter_value USING MESSAGE = 'step must be longer than zero';
     END IF;
+    PERFORM snowflake_internal.refuse_bad_span('step', step, '0'),
+            snowflake_internal.refuse_bad_span('ahead', ahead, step / 100),
+            snowflake_internal.refuse_bad_span('keep', keep, step / 2);
     -- Someone who means "for ever" may give a keep that reaches before PostgreSQL's first date.
     IF keep > '5000 years' THEN
         keep := '5000 years';
     END IF;
-    parent := snowflake_internal.begin_slicing(tbl, dry_run);
+    PERFORM snowflake_internal.begin_partitioning(tbl, dry_run);
     PERFORM snowflake_internal.refuse_stale_partitions(tbl);
 
     -- Creating can take locks that hold up the application, and only a rollback gives them back.
@@ -33,8 +32,7 @@ BEGIN
                 SELECT done.action, done.partition, snowflake_internal.bound_time(lower(ids)),
                        snowflake_internal.bound_time(upper(ids)), done.detail
                 FROM snowflake_internal.maintain_once(
-                    tbl, parent.schema, parent.base_name, step, ahead, keep, detach, dry_run, will_retry,
-                    callers_path) done
+                    tbl, step, ahead, keep, detach, dry_run, will_retry, callers_path) done
             LOOP
                 IF detail IS NOT NULL THEN
                     RAISE WARNING 'partition % was %: %', partition, action, detail;
@@ -68,4 +66,4 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_maintain_partitions(regclass, interval, interval, interval, boolean, boolean) IS
-    'Creates the coming time slices of a table, and drops or detaches those that have expired';
+    'Creates the coming partitions of a table, and drops or detaches those that have expired';

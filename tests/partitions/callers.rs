@@ -1,6 +1,6 @@
 //! Users' own code runs under their settings, and ours under nobody's.
 
-use super::{CREATE_EVENTS, CREATE_OLD, maintain, on_boxing_day, slices};
+use super::{CREATE_EVENTS, CREATE_OLD, create, maintain, on_boxing_day};
 
 #[test]
 fn users_code_runs_under_the_callers_settings() {
@@ -18,8 +18,8 @@ fn users_code_runs_under_the_callers_settings() {
          CREATE EVENT TRIGGER audit ON ddl_command_end EXECUTE FUNCTION audit();
          SET timezone = 'Asia/Tokyo'; SELECT snowflake_next()"
     ));
-    db.gives(&slices("events", "2030-12-25 00:00Z", "2030-12-26 00:00Z", "1d"), "events_p20301225");
-    db.gives(&maintain("'1 day', '0', '1 year'"), "created p20301226\ndropped old");
+    db.gives(&maintain("'1 day', '0', '0'"), "created p20301226\ndropped old");
+    db.gives(&create("events", "2030-12-25 00:00Z", "2030-12-26 00:00Z", "1d"), "events_p20301225");
     db.gives(&maintain("'1 day', '0', '0', true"), "detached p20301225");
     db.gives(
         "SELECT DISTINCT * FROM audit ORDER BY 1",
@@ -49,13 +49,12 @@ fn overloads_and_shadows_in_the_extensions_schema_are_not_run() {
     }
     db.run(&format!(
         "CREATE FUNCTION trap(bigint, bigint) {body};
-         CREATE FUNCTION _snowflake_slices(name, timestamptz, timestamptz, interval) {body};
          CREATE OPERATOR >= (LEFTARG = bigint, RIGHTARG = bigint, FUNCTION = trap);
          CREATE OPERATOR < (LEFTARG = bigint, RIGHTARG = bigint, FUNCTION = trap);
          INSERT INTO rest VALUES (1); SET search_path = public, pg_catalog"
     ));
-    db.gives(&slices("events", "2030-12-25", "2030-12-26", "1d"), "events_p20301225");
-    db.gives(&maintain("'1 day', '0', '1 year'"), "created p20301226\ndropped old");
+    db.gives(&create("events", "2030-12-26", "2030-12-27", "1d"), "events_p20301226");
+    db.gives(&maintain("'1 day', '1 day', '0'"), "created p20301227\ndropped old");
     db.gives("SELECT severity FROM snowflake_internal.partition_problems()", "warning");
 }
 

@@ -6,11 +6,8 @@ pub const PAGE: &str = "docs/partitions.md";
 pub const CREATE_EVENTS: &str =
     "CREATE TABLE events (id bigint PRIMARY KEY DEFAULT snowflake_next(),
                                                   n int CHECK (n > 0)) PARTITION BY RANGE (id)";
-/// Makes `events_old`, which has expired under any `keep` that the tests use.
-pub const CREATE_OLD: &str = "CREATE TABLE events_old PARTITION OF events
-    FOR VALUES FROM (snowflake_min('2020-01-01')) TO (snowflake_min('2020-02-01'))";
 
-/// A server whose clock stands at noon on Thursday 26 December 2030, with `events` and no slices.
+/// A server whose clock stands at noon on Thursday 26 December 2030, with `events` and no partitions.
 pub fn on_boxing_day(settings: &str) -> (Server, Session) {
     let server = Server::with_clock(0, settings);
     server.freeze_clock("2030-12-26 12:00:00");

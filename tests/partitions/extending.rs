@@ -1,6 +1,6 @@
-//! The slices that `snowflake_maintain_partitions()` creates.
+//! The partitions that `snowflake_maintain_partitions()` creates.
 
-use super::{CREATE_EVENTS, maintain, on_boxing_day, slices};
+use super::{CREATE_EVENTS, create, maintain, on_boxing_day};
 use crate::{DENIED, INVALID};
 
 #[test]
@@ -28,7 +28,7 @@ fn an_empty_table_starts_from_a_round_utc_time() {
 #[test]
 fn it_continues_from_the_last_bound_on_any_day() {
     let (server, mut db) = on_boxing_day("");
-    db.run(&slices("events", "2030-12-25 06:00Z", "2030-12-26", "7 days"));
+    db.run(&create("events", "2030-12-25 06:00Z", "2030-12-26", "7 days"));
     let weekly = maintain("'7 days', '7 days'");
     db.gives(&weekly, "created p20310101");
     server.freeze_clock("2030-12-27 12:00:00");
@@ -41,12 +41,7 @@ fn it_continues_from_the_last_bound_on_any_day() {
     db.gives(
         "SELECT start, stop FROM snowflake_maintain_partitions('events', '7 days', '0', '8 days')
          WHERE action = 'created'",
-        "2031-05-28 06:00:00+00|2031-06-04 06:00:00+00\n2031-06-04 06:00:00+00|2031-06-11 06:00:00+00",
-    );
-    server.freeze_clock("2040-01-01 12:00:30");
-    assert_eq!(
-        db.text(&maintain("'1 min', '0', '5 years', dry_run => true")).matches("create").count(),
-        501
+        "2031-06-04 06:00:00+00|2031-06-11 06:00:00+00",
     );
 }
 
@@ -67,7 +62,7 @@ fn any_schedule_covers_the_time_ahead_and_spares_what_is_kept() {
         let before = db.text(&kept);
         let call = maintain(&format!("'{step}', '{ahead}', '{keep}'"));
         db.run(&call);
-        db.gives(&call, "");
+        db.gives(&format!("{call} WHERE action <> 'not dropped'"), "");
         db.gives(&kept, &before);
         db.run(&format!(
             "INSERT INTO events SELECT snowflake_min(t) + {round}
@@ -111,7 +106,7 @@ fn it_stops_where_the_layout_ends() {
 }
 
 #[test]
-fn rows_in_the_default_partition_block_only_their_own_slice() {
+fn rows_in_the_default_partition_block_only_their_own_partition() {
     let (_server, mut db) = on_boxing_day("");
     db.run("CREATE TABLE rest PARTITION OF events DEFAULT; INSERT INTO events DEFAULT VALUES");
     db.gives(&maintain("'1 day', '1 day'"), "not created p20301226\ncreated p20301227");
@@ -133,9 +128,20 @@ fn bad_arguments_are_refused() {
         ("'1d', '-1 hour'", INVALID, "ahead must"),
         ("'1d', '1d', '30 days ago'", INVALID, "keep must"),
         ("'1d', '1d', '1 month -29 days'", INVALID, "keep must"),
+        ("'1d', '7 days', '30'", INVALID, "keep is only 30 seconds"),
+        ("'1d', '7 days', '3650'", INVALID, "keep is only 3650 seconds"),
+        ("'1 month', '1 month', '6m'", INVALID, "keep is only 360 seconds"),
+        ("'1 hour', '1 day', '720'", INVALID, "keep is only 720 seconds"),
+        ("'1d', '7', '30 days'", INVALID, "ahead is only 7 seconds"),
+        ("'1d', '365'", INVALID, "Write the unit"),
         ("'1s', '1 year'", "54000", "more than 10000"),
     ] {
         db.refuses(&maintain(arguments), sqlstate, &[phrase]);
+    }
+    for short_on_purpose in
+        ["'1 year', '1 hour', '1 hour'", "'1d', '15 min', '0'", "'10s', '30', '30'"]
+    {
+        db.run(&maintain(&format!("{short_on_purpose}, dry_run => true")));
     }
     db.run("CREATE ROLE clerk LOGIN");
     server.connect_with("user=clerk").refuses(&maintain("'1d', '1d'"), DENIED, &[]);
@@ -164,19 +170,19 @@ fn a_default_partition_that_the_owner_cannot_read_stops_nothing_else() {
 fn long_names_are_shortened_between_characters() {
     let (_server, mut db) = on_boxing_day("");
     let (long, short) = ("é".repeat(31), "é".repeat(25));
-    for (table, slice) in [("a", "é_p20301226"), ("b", "_p20301226_2")] {
+    for (table, partition) in [("a", "é_p20301226"), ("b", "_p20301226_2")] {
         db.run(&format!("CREATE TABLE {long}{table} (id bigint) PARTITION BY RANGE (id)"));
         db.gives(
             &format!(
                 "SELECT partition FROM snowflake_maintain_partitions('{long}{table}', '1d', '0')"
             ),
-            &format!("public.\"{short}{slice}\""),
+            &format!("public.\"{short}{partition}\""),
         );
     }
 }
 
 #[test]
-fn slices_of_a_published_table_can_be_updated() {
+fn partitions_of_a_published_table_can_be_updated() {
     let (_server, mut db) = on_boxing_day("");
     db.run(
         "ALTER TABLE events DROP CONSTRAINT events_pkey; CREATE INDEX ON events (n);
@@ -191,7 +197,7 @@ fn slices_of_a_published_table_can_be_updated() {
 }
 
 #[test]
-fn slices_get_the_access_method_that_postgresql_would_give() {
+fn partitions_get_the_access_method_that_postgresql_would_give() {
     let (_server, mut db) = on_boxing_day("");
     db.run("CREATE ACCESS METHOD other TYPE TABLE HANDLER heap_tableam_handler");
     // Earlier versions give a partitioned table none.

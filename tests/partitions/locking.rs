@@ -1,13 +1,13 @@
 //! Whom the partition functions wait for, and whom they hold up.
 
-use super::{CREATE_EVENTS, CREATE_OLD, maintain, slices};
+use super::{CREATE_EVENTS, CREATE_OLD, create};
 use harness::{Server, Session};
 use std::thread::{JoinHandle, spawn};
 
 const CREATE_USERS: &str = "CREATE TABLE users (n int PRIMARY KEY);
                             ALTER TABLE events ADD FOREIGN KEY (n) REFERENCES users";
 
-/// The table has one expired partition, and lacks one slice.
+/// The table has one expired partition, and lacks one partition.
 fn with_work_to_do() -> (Server, Session) {
     let server = Server::new();
     let mut db = server.connect();
@@ -134,7 +134,7 @@ fn a_partition_that_is_being_detached_is_spared() {
     db.run("SET lock_timeout = '100ms'");
     db.refuses("ALTER TABLE events DETACH PARTITION events_old CONCURRENTLY", "55P03", &[]);
     reader.run("COMMIT");
-    db.gives(&maintain("'50 years', '0', '0'"), "created p20200201");
+    db.gives(WORK, "created");
 }
 
 #[test]
@@ -143,7 +143,7 @@ fn attaching_waits_for_writers_at_the_other_end_of_a_foreign_key() {
     db.run(&format!(
         "{CREATE_USERS}; CREATE TABLE notes (event bigint REFERENCES events); SET lock_timeout = '50ms'"
     ));
-    let (mut writer, call) = (server.connect(), slices("events", "2070-01-01", "2070-01-02", "1d"));
+    let (mut writer, call) = (server.connect(), create("events", "2070-01-01", "2070-01-02", "1d"));
     for write in ["INSERT INTO users VALUES (1)", "INSERT INTO notes VALUES (NULL)"] {
         writer.run(&format!("BEGIN; {write}"));
         db.refuses(&call, "55P03", &[]);

@@ -1,16 +1,16 @@
 //! The warning of a table that is about to run out of partitions.
 
-use super::{CREATE_EVENTS, maintain, on_boxing_day, slices};
+use super::{CREATE_EVENTS, create, maintain, on_boxing_day};
 use harness::Server;
 
 const PROBLEMS: &str = "SELECT problem FROM snowflake_internal.partition_problems()";
 const RUN_OUT: &str = "table public.events has run out of partitions";
 
 #[test]
-fn it_warns_two_slices_or_three_days_before_the_end() {
+fn it_warns_two_partitions_or_three_days_before_the_end() {
     let (server, mut db) = on_boxing_day("");
     db.gives(PROBLEMS, RUN_OUT);
-    db.run(&slices("events", "2035-01-01", "2035-01-02", "1d"));
+    db.run(&create("events", "2035-01-01", "2035-01-02", "1d"));
     db.run(&maintain("'1 hour', '2 hours'"));
     db.gives(PROBLEMS, "");
     server.freeze_clock("2030-12-26 13:00:01");
@@ -34,8 +34,8 @@ fn it_looks_only_at_tables_that_new_ids_can_outgrow() {
          CREATE TABLE endless PARTITION OF events FOR VALUES FROM (1000) TO (MAXVALUE);
          CREATE TABLE hashed (LIKE events INCLUDING ALL) PARTITION BY HASH (id);
          CREATE TABLE by_other (id bigint DEFAULT snowflake_next(), n bigserial) PARTITION BY RANGE (n);
-         CREATE TABLE unsliced (LIKE events INCLUDING ALL) PARTITION BY RANGE (id);
-         CREATE TABLE rest PARTITION OF unsliced DEFAULT;
+         CREATE TABLE undivided (LIKE events INCLUDING ALL) PARTITION BY RANGE (id);
+         CREATE TABLE rest PARTITION OF undivided DEFAULT;
          CREATE TABLE tenants (n int, id bigint DEFAULT snowflake_next()) PARTITION BY LIST (n);
          CREATE TABLE tenant (id bigint, n int) PARTITION BY RANGE (id);
          ALTER TABLE tenants ATTACH PARTITION tenant FOR VALUES IN (1)",
@@ -47,7 +47,7 @@ fn it_looks_only_at_tables_that_new_ids_can_outgrow() {
 fn a_monitor_gets_it_behind_locks_and_on_a_standby_and_no_id_is_issued() {
     let server = Server::new();
     let mut db = server.connect();
-    db.run(&format!("{CREATE_EVENTS}; {}", slices("events", "2020-01-01", "2020-01-02", "1d")));
+    db.run(&format!("{CREATE_EVENTS}; {}", create("events", "2020-01-01", "2020-01-02", "1d")));
     db.run("CREATE ROLE watcher LOGIN IN ROLE pg_monitor; ALTER ROLE watcher SET statement_timeout = '60s'");
     let mut standby = server.standby();
     standby.start();

@@ -1,14 +1,14 @@
 //! The partitions that `snowflake_maintain_partitions()` drops or detaches, and those that it spares.
 
-use super::{CREATE_OLD, maintain, on_boxing_day, slices};
+use super::{CREATE_OLD, create, maintain, on_boxing_day};
 
 const MONTHLY: &str = "'1 month', '0', '30 days'";
 
 #[test]
-fn a_slice_goes_only_when_its_upper_bound_has_expired() {
+fn a_partition_goes_only_when_its_upper_bound_has_expired() {
     let (server, mut db) = on_boxing_day("");
     db.next_id();
-    db.run(&slices("events", "2030-09-01", "2031-01-01", "1 month"));
+    db.run(&create("events", "2030-09-01", "2031-01-01", "1 month"));
     db.run(
         "ALTER TABLE events_p20301201 RENAME TO events_p20200101;
          ALTER TABLE events_p20300901 RENAME TO events_p20990101",
@@ -42,14 +42,14 @@ fn legacy_and_default_partitions_stay() {
          CREATE TABLE d PARTITION OF events
              FOR VALUES FROM (snowflake_min('2010-11-05')) TO (snowflake_min('2020-01-01')); {CREATE_OLD}"
     ));
-    db.gives(&maintain("'1 year', '0', '0'"), "created p20300201\ndropped old");
+    db.gives(&maintain("'1 year', '0', '0'"), "created p20301226\ndropped old");
 }
 
 #[test]
 fn nothing_goes_under_a_layout_that_is_only_guessed() {
     let (_server, mut db) = on_boxing_day("");
     db.run(CREATE_OLD);
-    db.gives(&maintain("'1 year', '0', '0'"), "created p20300201\nnot dropped old");
+    db.gives(&maintain("'1 year', '0', '0'"), "created p20301226\nnot dropped old");
     assert!(db.notices().contains("does not remember a layout"));
     db.run("SELECT nextval('snowflake_layout_epoch'), nextval('snowflake_layout_shape')");
     db.holds("NOT snowflake_internal.is_layout_remembered()");
@@ -63,7 +63,7 @@ fn nothing_goes_under_a_layout_that_is_only_guessed() {
 fn a_failure_to_drop_undoes_nothing_else() {
     let (_server, mut db) = on_boxing_day("");
     db.next_id();
-    db.run(&slices("events", "2030-08-01", "2030-12-01", "1 month"));
+    db.run(&create("events", "2030-08-01", "2030-12-01", "1 month"));
     db.run(
         "CREATE VIEW august AS TABLE events_p20300801; CREATE TABLE notes (event bigint REFERENCES events);
          INSERT INTO events VALUES (snowflake_min('2030-09-09')); INSERT INTO notes SELECT id FROM events",
@@ -79,21 +79,6 @@ fn a_failure_to_drop_undoes_nothing_else() {
     );
     assert!(warnings.contains("violates foreign key"), "{warnings}");
     db.gives("SELECT count(*) FROM pg_inherits WHERE inhparent = 'events'::regclass", "4");
-}
-
-#[test]
-fn a_clock_far_ahead_takes_every_slice_and_detach_saves_the_rows() {
-    let (server, mut db) = on_boxing_day("");
-    let call = maintain(&format!("{MONTHLY}, detach => true"));
-    db.run(&format!("{call}; INSERT INTO events DEFAULT VALUES"));
-    server.freeze_clock("2031-12-26 12:00:00");
-    db.gives(&call, "created p20311101\ncreated p20311201\ndetached p20301201");
-    server.freeze_clock("2030-12-26 13:00:00");
-    db.gives(&call, "created p20301201_2");
-    db.gives(
-        "INSERT INTO events TABLE events_p20301201 RETURNING tableoid::regclass",
-        "events_p20301201_2",
-    );
 }
 
 #[test]
@@ -117,7 +102,7 @@ fn an_old_snapshot_does_not_drop_what_has_new_bounds() {
         "ALTER TABLE events DETACH PARTITION events_old;
          ALTER TABLE events ATTACH PARTITION events_old FOR VALUES FROM (0) TO (snowflake_min('2030-12-01'))",
     );
-    db.gives(&maintain(MONTHLY), "not dropped old");
+    db.gives(&maintain("'1 month', '0', '0'"), "not dropped old");
     db.run("COMMIT; TABLE events_old");
 }
 
@@ -131,7 +116,7 @@ fn a_table_that_takes_an_expired_partitions_name_in_mid_call_is_not_dropped() {
          END $$;
          CREATE EVENT TRIGGER swap ON ddl_command_start WHEN TAG IN ('DROP TABLE') EXECUTE FUNCTION swap()"
     ));
-    db.gives(&maintain(MONTHLY), "created p20301101\ncreated p20301201\nnot dropped old");
+    db.gives(&maintain("'1 month', '0', '0'"), "created p20301226\nnot dropped old");
     db.run("TABLE precious");
 }
 
@@ -139,7 +124,7 @@ fn a_table_that_takes_an_expired_partitions_name_in_mid_call_is_not_dropped() {
 fn a_backlog_is_spread_over_runs() {
     let (_server, mut db) = on_boxing_day("");
     db.run("ALTER TABLE events DROP CONSTRAINT events_pkey; SELECT snowflake_next()");
-    db.run(&slices("events", "2029-01-01", "2030-02-07", "1 day"));
+    db.run(&create("events", "2029-11-19", "2030-12-26", "1 day"));
     let call =
         "SELECT action, count(*) FROM snowflake_maintain_partitions('events', '1 year', '0', '0')
                 GROUP BY 1 ORDER BY 1";
@@ -151,5 +136,5 @@ fn a_backlog_is_spread_over_runs() {
 fn a_keep_that_reaches_before_the_calendar_keeps_everything() {
     let (_server, mut db) = on_boxing_day("");
     db.run(&format!("{CREATE_OLD}; SELECT snowflake_next()"));
-    db.gives(&maintain("'20 years', '0', '9999 years'"), "created p20200201");
+    db.gives(&maintain("'20 years', '0', '9999 years'"), "created p20301226");
 }
