@@ -106,7 +106,7 @@ AS $$
                classid = 'pg_proc'::regclass, depth + 1
         FROM reached, snowflake_internal.callees(code, ids), snowflake_internal.body_of(fn) body WHERE depth < 8
     ),
-    fault (object, rank, what) AS (
+    fault (object, rank, what) AS MATERIALIZED (
         SELECT snowflake_internal.describe_object(classid, objid), 1, snowflake_internal.how_it_narrows(
                    CASE classid WHEN 'pg_proc'::regclass THEN objid ELSE 0 END, code, ids, scope)
         FROM (SELECT DISTINCT classid, objid, code, ids FROM reached) seeing

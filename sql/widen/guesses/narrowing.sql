@@ -30,8 +30,9 @@ AS $$
                    UNION SELECT declared[1] FROM regexp_matches(code, '(\w+)\s+(?:constant\s+)?' || narrow_type, 'g') declared
                          WHERE declared[1] <> 'as')) AS narrow,
                snowflake_internal.name_pattern(ARRAY(
-                   SELECT proname FROM pg_proc WHERE oid >= 16384 AND snowflake_internal.is_narrow(prorettype)
-                     AND strpos(code, snowflake_internal.folded(proname) COLLATE "default") > 0)) || '\s*[(]' AS narrow_call
+                   SELECT proname FROM pg_proc WHERE oid >= 16384 AND CASE
+                       WHEN strpos(code, snowflake_internal.folded(proname) COLLATE "default") > 0
+                       THEN snowflake_internal.is_narrow(prorettype) END)) || '\s*[(]' AS narrow_call
         FROM (SELECT '(?:int[24]?|integer|smallint)\M') types (narrow_type)
     ),
     flow AS MATERIALIZED (
