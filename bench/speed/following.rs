@@ -1,6 +1,6 @@
-//! `snowflake_tail`: how fast it reads, how late it delivers, and what it costs the writers.
+//! The tail and the horizon: how fast they read, how late they deliver, and what they cost writers.
 
-use crate::measure::{compare, milliseconds, percentile, row_counts};
+use crate::measure::{compare, percentile, row_counts};
 use crate::server;
 use harness::{Server, Session};
 use std::time::{Duration, Instant};
@@ -11,6 +11,7 @@ const RUN: Duration = Duration::from_secs(5);
 
 const PLAIN: &str = "events WHERE id > AFTER ORDER BY id LIMIT 1000";
 const TAIL: &str = "snowflake_tail(NULL::events, AFTER, 1000)";
+const SETTLED: &str = "events WHERE id > AFTER AND id <= HORIZON ORDER BY id LIMIT 1000";
 
 pub fn at_tenfold_sizes() {
     for rows in row_counts() {
@@ -30,7 +31,9 @@ fn measure(rows: u32) {
     db.run("CHECKPOINT");
     println!("{rows} rows");
 
-    let sources = [("plain query", PLAIN.to_string()), ("snowflake_tail", TAIL.to_string())];
+    let sources =
+        [("plain query", PLAIN), ("snowflake_tail", TAIL), ("snowflake_horizon", SETTLED)]
+            .map(|(name, source)| (name, source.to_string()));
     let backlog = BACKLOG.min(rows - 1);
     let start =
         db.number(&format!("SELECT id FROM events ORDER BY id DESC OFFSET {backlog} LIMIT 1"));
@@ -39,9 +42,11 @@ fn measure(rows: u32) {
         while !read_on(&mut db, source, &mut after).is_empty() {}
         f64::from(backlog) / began.elapsed().as_secs_f64() / 1000.0
     });
-    let end = greatest_id(&mut db).to_string();
+    let end = greatest_id(&mut db);
     compare("ms for a call that finds nothing", 201, &sources, |source| {
-        milliseconds(&mut db, &format!("SELECT * FROM {}", source.replace("AFTER", &end)))
+        let began = Instant::now();
+        assert!(read_on(&mut db, source, &mut { end }).is_empty());
+        began.elapsed().as_secs_f64() * 1000.0
     });
 
     println!(
@@ -60,7 +65,10 @@ fn greatest_id(db: &mut Session) -> i64 {
 
 /// Fetches the next rows, moves `after` past them, and gives the milliseconds since each one's INSERT.
 fn read_on(db: &mut Session, source: &str, after: &mut i64) -> Vec<f64> {
-    let source = source.replace("AFTER", &after.to_string());
+    let mut source = source.replace("AFTER", &after.to_string());
+    if source.contains("HORIZON") {
+        source = source.replace("HORIZON", &db.text("CALL snowflake_horizon('events')"));
+    }
     let rows = db.text(&format!(
         "SELECT id, date_part('epoch', clock_timestamp() - sent) * 1000, body FROM {source}"
     ));

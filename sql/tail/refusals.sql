@@ -1,64 +1,62 @@
--- Where snowflake_tail() could lose a row, and can tell.
+-- Where following a table could lose a row, and we can tell.
 
-CREATE OR REPLACE FUNCTION snowflake_internal.refuse_blind_session() RETURNS void
-    LANGUAGE plpgsql STABLE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+CREATE OR REPLACE FUNCTION snowflake_internal.refuse_unseen_writers(tables oid[]) RETURNS void
+    LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
+DECLARE
+    isolation CONSTANT text := current_setting('transaction_isolation');
+    remote CONSTANT text := min(format('%s %s', rel::regclass, what)) FROM (
+        SELECT oid, 'is a foreign table' FROM pg_class WHERE relkind = 'f'
+        UNION ALL SELECT srrelid, 'is written by a subscription' FROM pg_subscription_rel
+        UNION ALL SELECT rel, 'is managed by Citus' FROM snowflake_internal.citus_tables()
+    ) remotes (rel, what) WHERE rel = ANY (tables);
 BEGIN
     IF pg_is_in_recovery() THEN
         RAISE object_not_in_prerequisite_state USING MESSAGE = 'cannot follow a table on a standby',
-            DETAIL = 'A standby does not know which transactions are writing to it.', HINT = 'Connect to the primary.';
-    ELSIF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
+            HINT = 'Connect to the primary, which knows who is writing.';
+    ELSIF isolation IN ('repeatable read', 'serializable') THEN
         RAISE feature_not_supported USING
-            MESSAGE = format('cannot follow a table at the isolation level %s', current_setting('transaction_isolation')),
+            MESSAGE = 'cannot follow a table at the isolation level ' || isolation,
             DETAIL = 'The transaction''s snapshot would hide the rows that are waited for.',
-            HINT = 'Use the isolation level READ COMMITTED.';
-    END IF;
-END
-$$;
-COMMENT ON FUNCTION snowflake_internal.refuse_blind_session() IS 'Refuses a session that cannot see writers, or what they commit';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.refuse_rows_from_elsewhere(tables oid[]) RETURNS void
-    LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
-AS $$
-DECLARE
-    problem CONSTANT text := min(format('%s %s', rel::regclass, what)) FROM (
-        SELECT oid, 'is a foreign table' FROM pg_class WHERE oid = ANY (tables) AND relkind = 'f'
-        UNION ALL
-        SELECT srrelid, 'is written by a subscription' FROM pg_subscription_rel WHERE srrelid = ANY (tables)
-        UNION ALL
-        SELECT rel, 'is managed by Citus' FROM snowflake_internal.citus_tables() WHERE rel = ANY (tables)
-    ) remote (rel, what);
-BEGIN
-    IF problem IS NOT NULL THEN
-        RAISE feature_not_supported USING MESSAGE = format('cannot follow rows from another server: %s', problem),
+            HINT = 'Use READ COMMITTED.';
+    ELSIF remote IS NOT NULL THEN
+        RAISE feature_not_supported USING
+            MESSAGE = 'cannot follow rows from another server: ' || remote,
             HINT = 'Follow an ordinary table, on the server that generates its IDs.';
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.refuse_rows_from_elsewhere(oid[]) IS 'Refuses tables whose writers are on another server';
+COMMENT ON FUNCTION snowflake_internal.refuse_unseen_writers IS
+    'Refuses where this session cannot see the writers, or what they commit';
+
+-- Given the table, pg_get_expr would lock it. Without it, it fails for a generated column.
+CREATE OR REPLACE FUNCTION snowflake_internal.draws_ids(tbl oid, col name) RETURNS boolean
+    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT count(*) > 0 FROM pg_attribute JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
+    WHERE (attrelid, attname) = (tbl, col) AND CASE attgenerated WHEN '' THEN pg_get_expr(adbin, 0) END
+        IN ('@extschema@.snowflake_next()'::regprocedure::text,
+            '@extschema@.snowflake_nextval()'::regprocedure::text)
+$$;
+COMMENT ON FUNCTION snowflake_internal.draws_ids IS 'Whether a column''s default is the generator';
 
 -- A relative with no default is harmless, since an insert into it must supply the ID.
-CREATE OR REPLACE FUNCTION snowflake_internal.refuse_other_keys(tbl regclass, tables oid[], col name) RETURNS void
-    LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
+CREATE OR REPLACE FUNCTION snowflake_internal.refuse_other_keys(tbl regclass, tables oid[], col name)
+    RETURNS void LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    generator CONSTANT text := '@extschema@.snowflake_next()'::regprocedure;
-    stray regclass;
+    stray CONSTANT regclass := attrelid FROM pg_attribute
+        WHERE attrelid = ANY (tables) AND attname = col
+          AND (attrelid = tbl OR atthasdef OR attidentity <> '')
+          AND NOT snowflake_internal.draws_ids(attrelid, col)
+        ORDER BY attrelid <> tbl, attrelid LIMIT 1;
 BEGIN
     IF NOT EXISTS (SELECT FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
                    WHERE (attrelid, attname) = (tbl, col) AND 'bigint'::regtype IN (t.oid, typbasetype))
     THEN
         RAISE datatype_mismatch USING MESSAGE = format('column %s.%I is not a bigint', tbl, col),
-            HINT = 'Pass the name of a column that holds snowflake IDs as "col".';
-    END IF;
-    SELECT attrelid INTO stray FROM pg_attribute LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
-    WHERE attrelid = ANY (tables) AND attname = col
-      AND CASE WHEN attidentity <> '' OR attgenerated <> '' THEN true
-               WHEN adbin IS NULL THEN attrelid = tbl
-               -- Given the table, this would lock it.
-               ELSE pg_get_expr(adbin, 0) <> generator END
-    ORDER BY attrelid <> tbl, attrelid LIMIT 1;
-    IF FOUND THEN
+            HINT = 'Pass a column that holds snowflake IDs as "col".';
+    ELSIF stray IS NOT NULL THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('the default of column %s.%I is not snowflake_next()', stray, col),
             DETAIL = 'Only an ID that is drawn during its INSERT can be waited for.',
@@ -66,21 +64,26 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.refuse_other_keys(regclass, oid[], name) IS
-    'Refuses a column that does not take its values from snowflake_next()';
+COMMENT ON FUNCTION snowflake_internal.refuse_other_keys IS
+    'Refuses a column that the generator does not fill';
 
--- The generator itself is ahead of the clock in a burst, and after the clock steps back. It is asked only
--- when the clock is not enough, so that a table can be read to its end while generating fails.
-CREATE OR REPLACE FUNCTION snowflake_internal.refuse_future_id(id bigint, place text, hint text) RETURNS void
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+CREATE OR REPLACE FUNCTION snowflake_internal.refuse_id_partition(tbl regclass) RETURNS void
+    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
+DECLARE
+    parent CONSTANT regclass := relid FROM pg_partition_ancestors(tbl) WHERE relid <> tbl
+        AND snowflake_internal.draws_ids(relid, snowflake_internal.partition_key(relid)) LIMIT 1;
 BEGIN
-    IF id < @extschema@.snowflake_min(clock_timestamp()) THEN
-        RETURN;
-    ELSIF id > @extschema@._snowflake_preview() THEN
-        RAISE data_exception USING MESSAGE = format('the ID %s in %s is from the future', id, place),
-            DETAIL = 'New rows get lower IDs, so a consumer that goes on from it would skip them.', HINT = hint;
+    -- A newer parent may have taken the table's name. PostgreSQL would not look up NULL::name again.
+    IF EXISTS (SELECT FROM pg_inherits WHERE inhrelid = tbl AND inhparent > inhrelid) THEN
+        DISCARD PLANS;
+    END IF;
+    IF parent IS NOT NULL THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('cannot follow %s, because new IDs go to other partitions of %s', tbl, parent),
+            HINT = 'Follow that table. If your statement already names it, run it again.';
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.refuse_future_id(bigint, text, text) IS 'Refuses an ID that is greater than the next one';
+COMMENT ON FUNCTION snowflake_internal.refuse_id_partition IS
+    'Refuses a partition that holds a range of IDs';

@@ -1,8 +1,14 @@
-//! Following a table with `snowflake_tail`. These run on both editions.
+//! Following a table with `snowflake_tail` and `snowflake_horizon`. These run on both editions.
 
+mod future;
+mod horizon;
 mod load;
+mod recipes;
 mod refusals;
+mod renaming;
+mod rights;
 mod rows;
+mod snapshots;
 mod writers;
 
 use harness::{Server, Session};
@@ -17,6 +23,9 @@ const CREATE_TREE: &str = "
     CREATE TABLE leaf PARTITION OF branch FOR VALUES FROM ('a') TO ('n');
     CREATE TABLE other_leaf PARTITION OF branch DEFAULT";
 const BUSY: &str = "55P03";
+const PATIENTLY: &str = "0, wait => '3 min'";
+const AT_ONCE: &str = "0, wait => '0'";
+const HORIZON: &str = "CALL snowflake_horizon('events')";
 
 fn insert(table: &str, body: &str) -> String {
     format!("INSERT INTO {table} (body) VALUES ('{body}') RETURNING id")
@@ -25,6 +34,18 @@ fn insert(table: &str, body: &str) -> String {
 /// The bodies, with spaces between them. `arguments` are those after the table.
 fn tail(table: &str, arguments: &str) -> String {
     format!("SELECT string_agg(body, ' ') FROM snowflake_tail(NULL::{table}, {arguments})")
+}
+
+/// Calls the horizon patiently, and gives the bodies up to it.
+fn up_to_horizon(table: &str) -> String {
+    format!(
+        "DO $$ DECLARE h bigint; BEGIN
+             CALL snowflake_horizon('{table}', '3 min', horizon => h);
+             PERFORM set_config('test.horizon', h::text, true);
+         END $$;
+         SELECT string_agg(body, ' ' ORDER BY id) FROM {table}
+         WHERE id <= current_setting('test.horizon')::bigint"
+    )
 }
 
 /// A role that may only read `table`, in transactions that may not write.

@@ -5,6 +5,12 @@ use crate::{DENIED, INVALID, NOT_READY};
 
 const UNSUPPORTED: &str = "0A000";
 
+#[track_caller]
+fn both_refuse(db: &mut Session, table: &str, sqlstate: &str, phrases: &[&str]) {
+    db.refuses(&tail(table, "0"), sqlstate, phrases);
+    db.refuses(&format!("CALL snowflake_horizon('{table}')"), sqlstate, phrases);
+}
+
 #[test]
 fn bad_arguments_and_old_snapshots_are_refused() {
     let server = Server::new();
@@ -12,24 +18,31 @@ fn bad_arguments_and_old_snapshots_are_refused() {
     db.run(&format!(
         "{CREATE_EVENTS}; CREATE VIEW front AS TABLE events; CREATE MATERIALIZED VIEW stored AS TABLE events"
     ));
-    for (table, arguments, sqlstate, phrase) in [
-        ("events", "0, max_rows => 0", INVALID, "max_rows"),
-        ("events", "0, wait => '-1 s'", INVALID, "wait"),
-        ("events", "0, wait => NULL", INVALID, "wait"),
-        ("events", "0, col => NULL", INVALID, "col"),
-        ("events", "0, col => 'key'", "42703", "\"key\""),
-        ("events", "0, col => 'body'", "42804", "events.body is not a bigint"),
-        ("front", "0", "42809", "front is not a table"),
-        ("stored", "0", "42809", "stored is not a table"),
+    for (argument, sqlstate, phrase) in [
+        ("wait => '-1 s'", INVALID, "wait"),
+        ("wait => NULL", INVALID, "wait"),
+        ("col => NULL", INVALID, "col"),
+        ("col => 'key'", "42703", "\"key\""),
+        ("col => 'body'", "42804", "events.body is not a bigint"),
     ] {
-        db.refuses(&tail(table, arguments), sqlstate, &[phrase]);
+        db.refuses(&tail("events", &format!("0, {argument}")), sqlstate, &[phrase]);
+        db.refuses(&format!("CALL snowflake_horizon('events', {argument})"), sqlstate, &[phrase]);
     }
+    for view in ["front", "stored"] {
+        both_refuse(&mut db, view, "42809", &[&format!("{view} is not a table")]);
+    }
+    db.refuses(&tail("events", "0, max_rows => 0"), INVALID, &["max_rows"]);
+    db.refuses("CALL snowflake_horizon(NULL)", INVALID, &["tbl"]);
+    db.refuses("CALL snowflake_horizon(1)", "42809", &["1 is not a table"]);
     db.refuses("SELECT snowflake_tail('events'::regclass, 0)", "42809", &["NULL::events"]);
-    reader(&server, "front").refuses(&tail("events", "0"), DENIED, &["events"]);
+    both_refuse(&mut reader(&server, "front"), "events", DENIED, &["events"]);
     for level in ["repeatable read", "serializable"] {
-        db.run(&format!("BEGIN ISOLATION LEVEL {level}"));
-        db.refuses(&tail("events", "0"), UNSUPPORTED, &[level]);
-        db.run("ROLLBACK");
+        for call in [tail("events", "0"), HORIZON.into(), up_to_horizon("events")] {
+            db.refuses(&format!("BEGIN ISOLATION LEVEL {level}; {call}"), UNSUPPORTED, &[level]);
+            db.run("ROLLBACK");
+        }
+        db.run(&format!("SET default_transaction_isolation = '{level}'"));
+        both_refuse(&mut db, "events", UNSUPPORTED, &[level]);
     }
 }
 
@@ -45,13 +58,13 @@ fn a_key_with_another_source_is_refused() {
         "bigint DEFAULT snowflake_next() / 2",
     ] {
         db.run(&format!("DROP TABLE IF EXISTS t; CREATE TABLE t (id {key}, body text)"));
-        db.refuses(&tail("t", "0"), NOT_READY, &["public.t.id is not snowflake_next()"]);
+        both_refuse(&mut db, "t", NOT_READY, &["public.t.id is not snowflake_next()"]);
     }
     db.run(&format!("{CREATE_TREE}; ALTER TABLE leaf ALTER id DROP DEFAULT"));
     db.gives(&tail("events", "0"), "");
     db.run("ALTER TABLE ONLY branch ALTER id SET DEFAULT 1");
     for table in ["events", "other_leaf"] {
-        db.refuses(&tail(table, "0"), NOT_READY, &["public.branch.id"]);
+        both_refuse(&mut db, table, NOT_READY, &["public.branch.id"]);
     }
 }
 
@@ -64,7 +77,7 @@ fn rows_from_another_server_are_refused() {
          CREATE FOREIGN TABLE remote PARTITION OF events FOR VALUES FROM ('x') TO ('y') SERVER far"
     ));
     for table in ["events", "remote"] {
-        db.refuses(&tail(table, "0"), UNSUPPORTED, &["public.remote is a foreign table"]);
+        both_refuse(&mut db, table, UNSUPPORTED, &["public.remote is a foreign table"]);
     }
     db.run("DROP FOREIGN TABLE remote; CREATE PUBLICATION feed FOR TABLE leaf");
     db.gives(&tail("events", "0"), "");
@@ -75,11 +88,11 @@ fn rows_from_another_server_are_refused() {
         "CREATE SUBSCRIPTION feed CONNECTION '{}' PUBLICATION feed WITH (create_slot = false, enabled = false)",
         server.conninfo()
     ));
-    subscriber.refuses(&tail("events", "0"), UNSUPPORTED, &["leaf is written by a subscription"]);
+    both_refuse(&mut subscriber, "events", UNSUPPORTED, &["leaf is written by a subscription"]);
 
     // What we read of Citus's catalog.
     db.run("CREATE TABLE pg_catalog.pg_dist_partition AS SELECT 'events'::regclass logicalrelid, text '' partkey");
-    db.refuses(&tail("events", "0"), UNSUPPORTED, &["Citus"]);
+    both_refuse(&mut db, "events", UNSUPPORTED, &["Citus"]);
 }
 
 #[test]
@@ -88,23 +101,27 @@ fn a_standby_is_refused_until_its_promotion() {
     primary.connect().run(&format!("{CREATE_EVENTS}; {}", insert("events", "a")));
     let mut standby = primary.standby();
     standby.start();
-    standby.connect().refuses(&tail("events", "0"), NOT_READY, &["standby"]);
+    both_refuse(&mut standby.connect(), "events", NOT_READY, &["standby"]);
     standby.promote();
     standby.connect().gives(&tail("events", "0"), "a");
 }
 
 #[test]
-fn an_id_from_the_future_is_refused_until_either_hint_is_followed() {
+fn a_partition_that_holds_a_range_of_ids_is_refused() {
     let server = Server::new();
     let mut db = server.connect();
-    let future = db.number("SELECT snowflake_min(now() + '1 hour')");
-    let plant = format!("INSERT INTO events VALUES ({future}, 'early')");
-    db.run(CREATE_EVENTS);
-    db.refuses(&tail("events", &future.to_string()), "22000", &["\"after\" is from the future"]);
-    db.run(&plant);
-    db.refuses(&tail("events", "0"), "22000", &[&format!("{future} in public.events.id")]);
-    db.run("UPDATE events SET id = DEFAULT, body = 'a'");
-    db.gives(&tail("events", "0"), "a");
-    db.run(&format!("{plant}; SELECT snowflake_advance({future}); {}", insert("events", "b")));
-    db.gives(&tail("events", "0"), "a early b");
+    db.run(
+        "CREATE TABLE events (id bigint DEFAULT snowflake_next(), shop bigint DEFAULT 1, body text)
+             PARTITION BY RANGE (shop);
+         CREATE TABLE shop PARTITION OF events DEFAULT PARTITION BY RANGE (id);
+         CREATE TABLE day PARTITION OF shop DEFAULT PARTITION BY LIST (body);
+         CREATE TABLE kind PARTITION OF day DEFAULT;
+         INSERT INTO events (body) VALUES ('a')",
+    );
+    for table in ["events", "shop"] {
+        db.gives(&tail(table, "0"), "a");
+    }
+    for table in ["day", "kind"] {
+        both_refuse(&mut db, table, NOT_READY, &["other partitions of public.shop"]);
+    }
 }

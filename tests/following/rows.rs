@@ -1,9 +1,6 @@
-//! Which rows a call gives, and the manual's recipes.
+//! Which rows the tail gives.
 
 use super::*;
-use harness::{HOUR_MS, documented};
-
-const PAGE: &str = "docs/following.md";
 
 #[test]
 fn rows_come_in_order_and_a_batch_never_splits_equal_ids() {
@@ -40,6 +37,7 @@ fn names_and_columns_may_be_odd() {
     db.gives(&tail(table, "0, col => 'The %1$s'"), "a b");
     db.gives(&tail(table, "0, col => ' THE %1$S'"), "a b");
     db.gives("SELECT * FROM snowflake_tail(NULL::single, 0)", "7");
+    db.gives("CALL snowflake_horizon('single')", "7");
 }
 
 #[test]
@@ -56,34 +54,14 @@ fn policies_apply_under_the_callers_search_path() {
 }
 
 #[test]
-fn ids_that_the_generator_made_ahead_of_the_clock_are_not_from_the_future() {
-    let mut server = Server::with_clock(HOUR_MS, "");
-    let first = server.connect().number(&format!("{CREATE_EVENTS}; {}", insert("events", "a")));
-    server.set_clock(0);
-    server.restart("fast");
-    let mut consumer = reader(&server, "events");
-    consumer.gives(&tail("events", "0"), "a");
-    server.connect().run(&insert("events", "b"));
-    consumer.gives(&tail("events", &first.to_string()), "b");
-}
-
-#[test]
-fn the_documented_consumer_and_outbox_work() {
-    let [create, follow] = documented(PAGE, "Following a table", "sql");
-    let [outbox] = documented(PAGE, "An outbox", "sql");
-    let [versions] = documented(PAGE, "Following changes", "sql");
-    let server = Server::with_own_schema();
+fn either_generating_function_may_be_the_default() {
+    let server = Server::new();
     let mut db = server.connect();
-    db.run(&create);
-    let rows = db.text(&follow);
-    assert!(rows.contains("|signed in\n") && rows.ends_with("|signed out"), "{rows}");
-
-    db.run("CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT ids.snowflake_next(), item text)");
-    let (sent, order) = (db.text(&outbox), db.text("SELECT id FROM orders"));
-    assert!(sent.ends_with(&format!("|{order}")) && !sent.starts_with(&order), "{sent}");
-
-    db.run("INSERT INTO orders (item) VALUES ('cake')");
-    let rows = db.text(&versions);
-    let items: Vec<_> = rows.lines().map(|row| row.split('|').nth(1).unwrap()).collect();
-    assert_eq!(items, ["cake", "coffee"]);
+    db.run(&format!(
+        "{CREATE_TREE}; ALTER TABLE ONLY events ALTER id SET DEFAULT snowflake_nextval()"
+    ));
+    db.run(&insert("leaf", "a"));
+    let last = db.text(&insert("events", "b"));
+    db.gives(&tail("events", "0"), "a b");
+    db.gives(HORIZON, &last);
 }

@@ -3,9 +3,6 @@
 use super::*;
 use std::io::Write;
 
-const PATIENTLY: &str = "0, wait => '3 min'";
-const AT_ONCE: &str = "0, wait => '0'";
-
 #[test]
 fn a_row_that_commits_late_comes_first_and_later_writers_are_not_awaited() {
     let server = Server::new();
@@ -21,7 +18,7 @@ fn a_row_that_commits_late_comes_first_and_later_writers_are_not_awaited() {
         &["public.events", &culprit],
     );
 
-    let rows = while_waiting(&server, &tail("events", PATIENTLY), || {
+    let rows = while_waiting(&server, &up_to_horizon("events"), || {
         later.run(&format!("BEGIN; {}", insert("events", "c")));
         db.run(&insert("events", "d"));
         slow.run("COMMIT");
@@ -43,12 +40,12 @@ fn every_kind_of_write_is_awaited() {
         "SAVEPOINT s; INSERT INTO events (body) VALUES ('a'); RELEASE s;
          SAVEPOINT t; INSERT INTO events (body) VALUES ('undone'); ROLLBACK TO t",
     ] {
-        let after = db.number(&format!("DELETE FROM events; {}", insert("events", "old")));
+        db.run(&format!("DELETE FROM events; {}", insert("events", "old")));
         slow.run(&format!("BEGIN; {write}"));
         db.run(&insert("events", "b"));
-        let query = tail("events", &format!("{after}, wait => '3 min'"));
-        let rows = while_waiting(&server, &query, || slow.run("COMMIT"));
-        assert_eq!(rows.unwrap(), "a b", "{write}");
+        db.refuses(&tail("events", AT_ONCE), BUSY, &[]);
+        let rows = while_waiting(&server, &up_to_horizon("events"), || slow.run("COMMIT"));
+        assert_eq!(rows.unwrap().trim_start_matches("old "), "a b", "{write}");
     }
 }
 
@@ -95,8 +92,39 @@ fn writers_of_descendants_are_awaited() {
     for (followed, written) in [("events", "leaf"), ("parent", "heir")] {
         slow.run(&format!("BEGIN; {}", insert(written, "a")));
         db.run(&insert(followed, "z"));
-        let rows = while_waiting(&server, &tail(followed, PATIENTLY), || slow.run("COMMIT"));
+        let rows = while_waiting(&server, &up_to_horizon(followed), || slow.run("COMMIT"));
         assert_eq!(rows.unwrap(), "a z");
+    }
+}
+
+#[test]
+fn a_writer_of_a_child_that_it_is_still_adding_is_awaited() {
+    const LIKE: &str = "CREATE TABLE child (LIKE events INCLUDING ALL)";
+    const ATTACH: &str = "ALTER TABLE events ATTACH PARTITION child FOR VALUES IN ('a')";
+    let server = Server::with("max_prepared_transactions = 2");
+    let (mut db, mut slow) = (server.connect(), server.connect());
+    let plain = "CREATE TABLE events (id bigint DEFAULT snowflake_next(), body text)";
+    let listed = format!(
+        "{plain} PARTITION BY LIST (body); CREATE TABLE z PARTITION OF events FOR VALUES IN ('z')"
+    );
+    for (beforehand, adding) in [
+        (listed.clone(), format!("{LIKE}; {ATTACH}")),
+        (format!("{listed}; {LIKE}"), ATTACH.into()),
+        (plain.into(), "CREATE TABLE child () INHERITS (events)".into()),
+        (format!("{plain}; {LIKE}"), "ALTER TABLE child INHERIT events".into()),
+        (
+            format!("{plain}; CREATE TABLE middle (LIKE events); {LIKE} INHERITS (middle)"),
+            "ALTER TABLE middle INHERIT events".into(),
+        ),
+    ] {
+        db.run(&format!("DROP TABLE IF EXISTS events, child CASCADE; {beforehand}"));
+        slow.run(&format!("BEGIN; {adding}; {}", insert("child", "a")));
+        db.run(&insert("events", "z"));
+        db.refuses(&tail("events", AT_ONCE), BUSY, &[&format!("process {}", slow.pid())]);
+        slow.run("PREPARE TRANSACTION 'child'");
+        let commit = || slow.run("COMMIT PREPARED 'child'");
+        let rows = while_waiting(&server, &up_to_horizon("events"), commit);
+        assert_eq!(rows.unwrap(), "a z", "{adding}");
     }
 }
 
@@ -111,7 +139,7 @@ fn a_writer_of_an_ancestor_is_awaited_before_it_reaches_the_partition() {
     db.wait_until("EXISTS (SELECT FROM pg_locks WHERE NOT granted)");
     db.run(&insert("leaf", "b"));
     let unlock = || db.run("SELECT pg_advisory_unlock(1)");
-    assert_eq!(while_waiting(&server, &tail("leaf", PATIENTLY), unlock).unwrap(), "a b");
+    assert_eq!(while_waiting(&server, &up_to_horizon("leaf"), unlock).unwrap(), "a b");
     writer.join().unwrap();
 }
 
@@ -120,15 +148,16 @@ fn a_waiting_call_holds_no_lock_against_the_writer_that_it_awaits() {
     let server = Server::new();
     let (mut db, mut slow) = (server.connect(), server.connect());
     db.run(CREATE_TREE);
-    slow.run(&format!("BEGIN; {}", insert("events", "a")));
-    db.run(&format!("{}; {}", insert("events", "b"), insert("events", "z")));
+    db.run(&insert("events", "a"));
+    slow.run(&format!("BEGIN; {}", insert("events", "b")));
+    db.run(&insert("events", "z"));
     let rows = while_waiting(&server, &tail("events", PATIENTLY), || {
         slow.run(
             "LOCK events NOWAIT; ALTER TABLE branch DETACH PARTITION other_leaf;
              CREATE TABLE new_leaf PARTITION OF branch DEFAULT; INSERT INTO new_leaf (body) VALUES ('y'); COMMIT",
         );
     });
-    assert_eq!(rows.unwrap(), "a b");
+    assert_eq!(rows.unwrap(), "a");
     db.gives(&tail("events", AT_ONCE), "a b y");
 }
 
@@ -151,20 +180,11 @@ fn nothing_else_holds_it_up() {
         insert("other_leaf", "z"),
         insert("leaf", "c")
     ));
+    let mut maintainer = server.connect();
+    maintainer.run(
+        "BEGIN; CREATE TABLE empty (LIKE events);
+         LOCK ONLY events IN SHARE UPDATE EXCLUSIVE MODE",
+    );
     db.run(&format!("BEGIN; {}", insert("leaf", "my own")));
     db.gives(&tail("leaf", AT_ONCE), "b my own");
-}
-
-#[test]
-fn a_stable_caller_gets_the_rows_that_its_own_snapshot_hides() {
-    let server = Server::new();
-    let (mut db, mut slow) = (server.connect(), server.connect());
-    db.run(&format!(
-        "{CREATE_EVENTS}; CREATE FUNCTION feed() RETURNS text STABLE LANGUAGE plpgsql AS $$ BEGIN RETURN ({}); END $$",
-        tail("events", PATIENTLY)
-    ));
-    slow.run(&format!("BEGIN; {}", insert("events", "a")));
-    db.run(&insert("events", "b"));
-    let query = "SELECT feed(), (SELECT string_agg(body, ' ') FROM events)";
-    assert_eq!(while_waiting(&server, query, || slow.run("COMMIT")).unwrap(), "a b|b");
 }
