@@ -26,7 +26,9 @@ fn main() {
     };
     match option("SERVERS").unwrap_or(1) {
         1 => single::run(&goal),
-        servers @ 2..=16 => fleet::run(&goal, servers as usize, option("WORKER_ID")),
+        servers @ 2..=16 => {
+            fleet::run(&goal, servers as usize, std::env::var("WORKER_ID").ok().as_deref())
+        }
         _ => panic!("SERVERS must be from 1 to 16"),
     }
 }

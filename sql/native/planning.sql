@@ -11,7 +11,7 @@ COMMENT ON FUNCTION @extschema@._snowflake_time_stand_in(bigint) IS
     'Internal: stands for snowflake_time while min and max are planned. It is not really immutable';
 
 -- One for each type, so that nobody's overload is a better match where a plan is sent on as text, as
--- postgres_fdw does on a server that has 0.2.0.
+-- postgres_fdw does.
 CREATE OR REPLACE FUNCTION @extschema@._snowflake_bound(at timestamptz, test text) RETURNS bigint
     LANGUAGE c STABLE STRICT LEAKPROOF PARALLEL SAFE AS 'MODULE_PATHNAME', 'pg_snowflake_bound';
 CREATE OR REPLACE FUNCTION @extschema@._snowflake_bound(at timestamptz, test text, layout text) RETURNS bigint

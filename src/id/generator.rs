@@ -43,10 +43,21 @@ impl Reservation {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct DatabaseMark {
     pub until_ms: i64,
-    /// A random number that the generator chooses at each start, and signs its marks with. Its own
-    /// mark tells it nothing new. Any other, even an equal one, may stand for IDs that another
+    /// The signature. Its high bits are a random number that the generator chooses at each start.
+    /// Its own mark tells it nothing new. Any other, even an equal one, may stand for IDs that another
     /// server made in the time that we have reserved, so the next ID must lie beyond it.
     pub author: i64,
+}
+
+/// Less than this is what `setval` or `nextval` leaves in place of a signature.
+const LEAST_AUTHOR: i64 = 1 << 32;
+
+impl DatabaseMark {
+    /// The signature's low bits: the [`Node::digest`] of the database's last ID, by which a copy
+    /// knows its source's node. A mark that version 0.3.0 or earlier signed has random bits there.
+    pub fn node_digest(self) -> Option<i64> {
+        Some(self.author & Node::DIGEST_MASK).filter(|&it| it != 0 && self.author >= LEAST_AUTHOR)
+    }
 }
 
 /// One call, across the attempts that it takes.
@@ -79,7 +90,8 @@ pub enum Step<T> {
 /// What the next call would come to.
 #[derive(Clone, Copy, Debug)]
 pub struct Forecast {
-    pub id: i64,
+    /// Above every ID so far, and above no later one, whichever node that has.
+    pub least_id: i64,
     pub wait_us: i64,
     pub is_behind: bool,
     pub is_leased: bool,
@@ -133,7 +145,7 @@ pub struct Counters {
 }
 
 /// Lives in shared memory, so it holds no pointers. What every call writes comes first. Sessions
-/// that still hold 0.1.0's library use it too, so its fields and their meaning never change.
+/// that still hold an older library use it too, so its fields and their meaning never change.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Generator {
@@ -174,7 +186,7 @@ impl Generator {
             is_behind: false,
             wanted: Reservation::NONE,
             reserved_until_ms: NONE,
-            author: random.i64(1 << 32..),
+            author: random.i64(LEAST_AUTHOR..),
             random_state: random.get_seed(),
         }
     }
@@ -221,7 +233,10 @@ impl Generator {
             request.has_waited = true;
             return Ok(Step::Wait(wait_us));
         }
-        Ok(self.once_covered(time_ms, mark, |this| this.issue(id, request.count, clock)))
+        // Stored, because an older library knows the generator's marks by the whole of this number.
+        self.author = self.signature(lease.node.digest());
+        Ok(self
+            .once_covered(time_ms, mark, self.author, |this| this.issue(id, request.count, clock)))
     }
 
     /// [`Self::next`], if it leaves the caller nothing to store, wait for or report. Otherwise it
@@ -255,7 +270,9 @@ impl Generator {
     ) -> Result<Forecast, Refusal> {
         let (id, wait_us) = self.choose(rules, lease, &mut Request::new(1), clock, mark)?;
         let is_leased = rules.layout.time_ms_of(id) <= lease.until_ms;
-        Ok(Forecast { id, wait_us, is_behind: self.is_behind, is_leased })
+        let (first_of_tick, _) = rules.layout.tick_ids(rules.layout.tick_of(id));
+        let least_id = first_of_tick.max(self.last_id + 1);
+        Ok(Forecast { least_id, wait_us, is_behind: self.is_behind, is_leased })
     }
 
     /// Makes every later ID greater than `id`, which must fit the layout.
@@ -281,7 +298,8 @@ impl Generator {
             self.last_id = id;
             self.run += 1;
         }
-        Ok(self.once_covered(time_ms, mark, |_| ()))
+        let signature = self.signature(mark.node_digest().unwrap_or(0));
+        Ok(self.once_covered(time_ms, mark, signature, |_| ()))
     }
 
     /// The reservation to store now, if the current one is near its end.
@@ -302,6 +320,21 @@ impl Generator {
 
     pub fn has_reservation(&self) -> bool {
         self.reserved_until_ms != NONE
+    }
+
+    pub fn has_signed(&self, mark: DatabaseMark) -> bool {
+        mark.author & !Node::DIGEST_MASK == self.signature(0)
+    }
+
+    fn signature(&self, node_digest: i64) -> i64 {
+        self.author & !Node::DIGEST_MASK | node_digest
+    }
+
+    pub fn with_random<T>(&mut self, work: impl FnOnce(&mut fastrand::Rng) -> T) -> T {
+        let mut random = fastrand::Rng::with_seed(self.random_state);
+        let result = work(&mut random);
+        self.random_state = random.get_seed();
+        result
     }
 
     pub fn revoke_permits(&mut self) {
@@ -367,7 +400,7 @@ impl Generator {
     fn catch_up(&mut self, rules: &Rules, clock: Clock, mark: DatabaseMark) -> Result<(), Refusal> {
         // Our own mark covers only IDs that `last_id` covers too. Jumping past it would push
         // IDs a reservation further ahead at every call.
-        if mark.author != self.author {
+        if !self.has_signed(mark) {
             self.raise_floor(rules, mark.until_ms, clock)
                 .map_err(|by_ms| Refusal::DatabaseTooFarAhead { by_ms })?;
         }
@@ -428,9 +461,8 @@ impl Generator {
         if tick > layout.last_tick() {
             return Err(Refusal::LayoutEnded);
         }
-        let mut random = fastrand::Rng::with_seed(self.random_state);
-        let start = if spread { random.i64(0..SPREAD.min(sequence.max() / 2 + 1)) } else { 0 };
-        self.random_state = random.get_seed();
+        let starts = 0..SPREAD.min(sequence.max() / 2 + 1);
+        let start = if spread { self.with_random(|random| random.i64(starts)) } else { 0 };
         Ok(first_of(tick) + (start << sequence.shift))
     }
 
@@ -468,6 +500,7 @@ impl Generator {
         &mut self,
         time_ms: i64,
         mark: DatabaseMark,
+        author: i64,
         act: impl FnOnce(&mut Self) -> T,
     ) -> Step<T> {
         // Never below the floor: the mark on disk must go on covering what it covered before.
@@ -480,8 +513,9 @@ impl Generator {
         }
         // Within the server's mark, so that a restart finds nothing new in the database's.
         let until_ms = self.reserved_until_ms.min(time_ms + RESERVATION_MS);
-        let raised = DatabaseMark { until_ms, author: self.author };
-        Step::Done { result: act(self), mark: (time_ms > mark.until_ms).then_some(raised) }
+        let has_new_node = self.has_signed(mark) && mark.author != author;
+        let is_due = time_ms > mark.until_ms || has_new_node;
+        Step::Done { result: act(self), mark: is_due.then_some(DatabaseMark { until_ms, author }) }
     }
 
     fn issue(&mut self, first: i64, wanted: i64, clock: Clock) -> (Block, Permit) {

@@ -62,7 +62,6 @@ pub struct Holding {
     layout: Layout,
     since_monotonic_us: i64,
     is_held: bool,
-    has_failed: bool,
 }
 
 impl Holding {
@@ -96,11 +95,8 @@ impl Holding {
         reach_ms: i64,
         clock: Clock,
     ) -> Application {
-        // After a failure the registry may have made a grant that we never heard of. One that takes
-        // no tokens then gives this application another node, so it starts slowly again.
-        let is_steady = self.is_held && !self.has_failed;
         let age_ms =
-            if is_steady { (clock.monotonic_us - self.since_monotonic_us) / 1000 } else { 0 };
+            if self.is_held { (clock.monotonic_us - self.since_monotonic_us) / 1000 } else { 0 };
         let length_ms = (FIRST_LENGTH_MS + age_ms).min(longest_ms);
         let now_ms = clock.wall_ms().max(reach_ms);
         Application {
@@ -129,14 +125,13 @@ impl Holding {
         } else {
             (self.lease, self.since_monotonic_us) = (grant, clock.monotonic_us);
         }
-        (self.layout, self.is_held, self.has_failed) = (layout.unwrap_or_default(), true, false);
+        (self.layout, self.is_held) = (layout.unwrap_or_default(), true);
         is_extension
     }
 
-    /// `is_lost`: the registry answered that the lease is not ours to extend.
-    pub fn note_failure(&mut self, is_lost: bool) {
-        self.has_failed = true;
-        self.is_held &= !is_lost;
+    /// For when the registry answers that the lease is not ours to extend.
+    pub fn give_up(&mut self) {
+        self.is_held = false;
     }
 }
 

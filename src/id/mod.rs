@@ -1,6 +1,7 @@
 //! Everything that needs no server: no pgrx, no I/O, no `unsafe`.
 #![forbid(unsafe_code)]
 
+pub mod draw;
 pub mod error;
 pub mod generator;
 pub mod layout;

@@ -1,6 +1,6 @@
 //! The bytes of the server's mark file. docs/design.md has the format.
 
-use super::generator::Reservation;
+use super::generator::{DatabaseMark, Reservation};
 use super::layout::Node;
 
 const MAGIC: &[u8; 8] = b"PGSNOWFL";
@@ -9,7 +9,8 @@ const FORMAT_VERSION: u32 = 1;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ServerMark {
     pub reservation: Reservation,
-    /// Who last generated with this file, if anyone has.
+    /// Who last generated with this file, unless it leased. A copy that kept its source's node
+    /// leaves the source here, so that the health check goes on warning.
     pub issuer: Option<Issuer>,
 }
 
@@ -18,6 +19,21 @@ pub struct Issuer {
     pub node: Node,
     /// A fingerprint of the host and the data directory, which changes when they are copied.
     pub home_fingerprint: u32,
+}
+
+impl Issuer {
+    /// Another server that has generated with this one's node, as far as the marks tell.
+    ///
+    /// A standby's own mark is as old as its base backup, but `database` has followed the primary.
+    /// Pass it only before the server has made a reservation since it started.
+    pub fn twin(self, stored: Option<ServerMark>, database: Option<DatabaseMark>) -> Option<Self> {
+        if let Some(earlier) = stored.and_then(|it| it.issuer).filter(|it| it.node == self.node) {
+            return (earlier != self).then_some(earlier);
+        }
+        let database = database.filter(|it| it.node_digest() == Some(self.node.digest()))?;
+        let is_ours = stored.is_some_and(|it| database.until_ms <= it.reservation.until_ms);
+        (!is_ours).then_some(Self { home_fingerprint: !self.home_fingerprint, ..self })
+    }
 }
 
 #[derive(Debug, PartialEq, Eq)]

@@ -20,6 +20,7 @@ pub fn install() {
     sys::report::keep_backtraces_for_bugs();
     shared::reserve_if_preloading();
     driver::shortcut::install();
+    api::install();
     planner::install();
     // Last, because it reserves the prefix of the settings.
     guc::define();

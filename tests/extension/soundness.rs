@@ -80,8 +80,9 @@ fn a_null_or_missing_argument_is_not_read() {
     for (function, declaration, arguments) in cases {
         declare_like(&mut db, function, declaration);
         let sql = format!("SELECT wrong({arguments}) FROM generate_series(1, 2) n");
-        let error = db.attempt(&sql).expect_err(&sql);
-        assert!(error.starts_with("ERROR"), "{function}: {error}");
+        // pgrx's own errors, from before our code could run.
+        let is_missing = !declaration.contains(", ") && function.contains(", ");
+        db.refuses(&sql, "XX000", &[if is_missing { "unboxing" } else { "must not be null" }]);
     }
 }
 

@@ -7,23 +7,57 @@ use harness::{HOUR_MS, Installation, Load, Server, documented};
 const PAGE: &str = "docs/fleets.md";
 const WORKER: &str = "SELECT worker_id FROM snowflake_decode(snowflake_next())";
 
+const COPIES: &str =
+    "SELECT count(*) FROM snowflake_check() WHERE severity = 'warning' AND problem ~ 'is a copy'";
+
 #[test]
-fn a_copy_with_the_same_node_says_so_once() {
+fn a_copy_with_the_same_node_says_so_at_each_start_and_in_the_check() {
     let mut source = Server::new();
     source.connect().next_id();
     let warnings_in_two_runs = |server: &mut Server| {
+        let mut in_check = 0;
         for _ in 0..2 {
             server.restart("fast");
-            server.connect().next_id();
+            let mut db = server.connect();
+            in_check += db.number(COPIES);
+            db.next_id();
+            in_check += db.number(COPIES);
         }
-        server
-            .log()
-            .matches("is a copy of one that also generated snowflake IDs as datacenter 0, worker 1")
-            .count()
+        let in_log = "is a copy of one that also generated snowflake IDs as datacenter 0, worker 1";
+        (server.log().matches(in_log).count(), in_check)
     };
     let (mut twin, mut renumbered) = (source.base_backup(), source.base_backup());
     renumbered.configure("pg_snowflake.worker_id = 2");
-    assert_eq!([&mut source, &mut twin, &mut renumbered].map(warnings_in_two_runs), [0, 1, 0]);
+    assert_eq!(
+        [&mut source, &mut twin, &mut renumbered].map(warnings_in_two_runs),
+        [(0, 0), (2, 4), (0, 0)]
+    );
+
+    // The documented way to end the warning.
+    std::fs::remove_file(twin.path("data/pg_snowflake.mark")).unwrap();
+    let mut db = twin.connect();
+    harness::eventually("a new mark", || {
+        db.next_id();
+        std::fs::exists(twin.path("data/pg_snowflake.mark")).unwrap()
+    });
+    twin.restart("fast");
+    twin.connect().gives(COPIES, "0");
+}
+
+#[test]
+fn a_standby_from_before_the_first_id_knows_that_it_shares_the_node() {
+    let primary = Server::new();
+    let mut standby = primary.standby();
+    standby.start();
+    primary.connect().next_id();
+    standby.catch_up_with(&primary);
+    let mut db = standby.connect();
+    db.gives(COPIES, "1");
+    standby.promote();
+    db.next_id();
+    db.gives(COPIES, "1");
+    standby.reload("pg_snowflake.worker_id = random");
+    db.gives(COPIES, "0");
 }
 
 #[test]
@@ -37,7 +71,7 @@ fn a_node_file_is_not_copied() {
     source.write("pg_snowflake.conf", &node);
     source.start();
     source.psql(&quick_start);
-    source.connect().gives(WORKER, "1");
+    source.connect().holds("worker_id_source ~ 'postgresql.auto.conf' FROM snowflake_status");
     source.psql(&undo_quick_start);
     source.reload("");
     source.connect().gives(WORKER, "2");
@@ -105,7 +139,8 @@ fn two_writers_replicate_to_each_other() {
 #[test]
 fn an_id_finds_its_shard() {
     let [set_up, find, insert] = documented(PAGE, "Shards", "sql");
-    let shards = [1, 2].map(|n| Server::with(&format!("pg_snowflake.worker_id = {n}")));
+    let [settings] = documented(PAGE, "Shards", "ini");
+    let mut shards = ["1", "2"].map(|n| Server::with(&settings.replace('1', n)));
     let coordinator = Server::with("pg_snowflake.worker_id = ''");
     let mut db = coordinator.connect();
     db.run(
@@ -114,6 +149,11 @@ fn an_id_finds_its_shard() {
     for shard in &shards {
         shard.connect().run(&format!("{CREATE_ORDERS}; {INSERT_ORDERS}"));
     }
+    // The last row is made after a failover, by another worker.
+    shards[1] = shards[1].standby();
+    shards[1].start();
+    shards[1].promote();
+    db.run(&format!("ALTER SERVER shard_2 OPTIONS (SET host '{}')", shards[1].host()));
     db.run(&format!("{find} {insert}"));
     db.gives(
         "SELECT tableoid::regclass, shard_of(id), count(*) FROM orders GROUP BY 1, 2 ORDER BY 2",

@@ -4,6 +4,7 @@ mod hand_set;
 mod hosts;
 mod leases;
 mod lost_replies;
+mod random;
 mod recipes;
 mod registry;
 mod stalls;

@@ -162,7 +162,7 @@ fn it_takes_nothing_from_a_second_that_overlaps_or_has_another_layout() {
 }
 
 #[test]
-fn it_leaves_a_second_that_turns_out_to_overlap_until_that_is_mended() {
+fn it_leaves_a_second_that_turns_out_to_overlap_until_that_is_fixed() {
     let [mut first, second] = registries();
     let server = leasing_from_both(&first, &second, "");
     let mut db = server.connect();
@@ -176,4 +176,22 @@ fn it_leaves_a_second_that_turns_out_to_overlap_until_that_is_mended() {
     second.connect().run("SELECT snowflake_registry.remove_nodes('[1,1]', '(,)')");
     server.reload("");
     db.wait_until(IS_WELL);
+}
+
+#[test]
+fn a_first_that_comes_up_with_another_layout_is_passed_over() {
+    let mut first = Server::registry_of("discord", "[1,1]", "(,)");
+    let second = Server::registry_of("twitter", "[2,2]", "(,)");
+    let mut server = leasing_from_both(&first, &second, "");
+    let mut db = server.connect();
+    first.stop("fast");
+    let node = db.text(NODE);
+    first.start();
+    server.reload("");
+    db.wait_until("severity = 'error' AND hint ~ 'layouts' FROM snowflake_check()");
+    renew(&server, &mut db);
+    db.gives(NODE, &node);
+    server.restart("immediate");
+    server.connect().gives(DATACENTER, "2");
+    assert_eq!(nodes_ever_granted(&first), 0);
 }

@@ -13,7 +13,8 @@ fn the_quick_start_works_every_time() {
     for _ in 0..10 {
         let rows = server.psql(&quick_start);
         let fields: Vec<_> = rows.lines().last().unwrap().split('|').collect();
-        assert_eq!(fields[2..4], ["0", "1"], "{rows}");
+        let status = server.psql("SELECT datacenter_id, worker_id FROM ids.snowflake_status");
+        assert_eq!(fields[2..4].join("|"), status, "{rows}");
         server.psql("DROP SCHEMA ids CASCADE; DROP TABLE orders; ALTER SYSTEM RESET ALL");
         server.reload("");
     }
@@ -110,6 +111,14 @@ fn it_behaves_like_nextval() {
     let id = db.number("BEGIN; SELECT snowflake_next(); ROLLBACK");
     server.connect().next_id();
     db.gives("SELECT snowflake_current(), lastval()", &format!("{id}|7"));
+
+    db.refuses("BEGIN; DISCARD ALL", "25001", &[]);
+    db.gives("ROLLBACK; DISCARD PLANS; RESET ALL; SELECT snowflake_current()", &id.to_string());
+    for discard in ["DISCARD ALL", "DISCARD SEQUENCES"] {
+        db.next_id();
+        db.run(discard);
+        db.refuses("SELECT snowflake_current()", NOT_READY, &["not yet defined"]);
+    }
 
     db.run("SET default_transaction_read_only = on");
     db.refuses(NEXT, "25006", &["snowflake_next()", "read-only"]);

@@ -11,9 +11,9 @@ const DATACENTER_9: &str = "pg_snowflake.datacenter_id = 9";
 fn the_hint_for_a_missing_worker_works_in_a_new_session() {
     let server = Server::with("pg_snowflake.worker_id = ''");
     let error = server.connect().refuses(NEXT, NOT_READY, &["pg_snowflake.worker_id is not set"]);
-    let hint = error.split_once("run: ").unwrap().1.split_once(" or set").unwrap().0;
-    let rows = server.psql(&format!("{} {NODE}", hint.replace("...", "4")));
-    assert_eq!(rows, "t\n0|4");
+    let hint = error.split_once("Run: ").unwrap().1.split_once(" or set").unwrap().0;
+    assert_eq!(server.psql(&format!("{hint} SELECT snowflake_next() > 0")), "t\nt");
+    server.connect().gives("SHOW pg_snowflake.worker_id", "random");
 }
 
 #[test]
@@ -121,7 +121,7 @@ fn the_library_can_load_in_the_middle_of_a_parallel_query() {
 }
 
 #[test]
-fn a_server_with_an_unknown_name_does_not_begin_until_it_is_mended_and_reloaded() {
+fn a_server_with_an_unknown_name_does_not_begin_until_it_is_fixed_and_reloaded() {
     for preload in ["", "shared_preload_libraries = pg_snowflake"] {
         let server = Server::with(&format!("{preload}\ninclude_if_exists = '../node.conf'"));
         server.write("node.conf", "pg_snowflake.datacenter = 3");
@@ -184,16 +184,21 @@ fn an_awaited_reload_lets_no_default_stand_in_and_changes_nothing_else() {
 }
 
 #[test]
-fn a_call_that_no_reload_would_mend_does_not_wait_for_one() {
-    for line in ["worker_id = ''", "worker_id = 99", "layout = discrod"] {
+fn a_call_that_no_reload_would_fix_does_not_wait_for_one() {
+    for (line, sqlstate) in [
+        ("worker_id = ''", NOT_READY),
+        ("worker_id = 99", OUT_OF_RANGE),
+        ("layout = discrod", INVALID),
+    ] {
         let server = Server::with(&format!("pg_snowflake.{line}"));
+        let mut db = server.connect();
         // At a second each, these would outlast the timeout many times over.
-        server.connect().run(
+        db.run(&format!(
             "SET statement_timeout = '2min';
              DO $$ BEGIN FOR n IN 1..500 LOOP
-                 BEGIN PERFORM snowflake_next(); ASSERT false; EXCEPTION WHEN OTHERS THEN NULL; END;
-             END LOOP; END $$",
-        );
+                 BEGIN PERFORM snowflake_next(); ASSERT false; EXCEPTION WHEN SQLSTATE '{sqlstate}' THEN NULL; END;
+             END LOOP; END $$"
+        ));
     }
 }
 

@@ -32,7 +32,7 @@ fn each_library_follows_the_others_advance_and_reset() {
 }
 
 #[test]
-fn the_new_library_mends_for_the_old_what_a_script_has_shifted() {
+fn the_new_library_fixes_for_the_old_what_a_script_has_shifted() {
     let [script] =
         documented("docs/administration.md", "Scripts that change every sequence", "sql");
     let machine = Machine::of("0.1.0");
@@ -85,7 +85,7 @@ fn the_documented_query_finds_a_setting_that_would_stop_the_next_start() {
 #[test]
 fn sessions_with_either_library_share_a_lease_whichever_runs_the_worker() {
     const NODE: &str = "SELECT datacenter_id FROM snowflake_decode(snowflake_next())";
-    let machine = Machine::of("0.2.0");
+    let machine = Machine::of("0.3.0");
     let [mut first, mut second] =
         ["[1,1]", "[2,2]"].map(|it| Server::registry_of("twitter", it, "(,)"));
     let server = machine.server(&first.lease_settings());
@@ -104,7 +104,6 @@ fn sessions_with_either_library_share_a_lease_whichever_runs_the_worker() {
     assert!([new.next_id(), old.next_id()].is_sorted_by(|a, b| a < b));
 
     server.reload(&second.named_in("second_registry"));
-    new.holds("problem ~ '0.2.0 ignores' FROM snowflake_check()");
     // The old session starts the new worker.
     server.end_lease_worker();
     first.stop("fast");
@@ -117,4 +116,23 @@ fn sessions_with_either_library_share_a_lease_whichever_runs_the_worker() {
     server.set_clock(4 * HOUR_MS);
     old.refuses(crate::NEXT, "55000", &["pg_snowflake.second_registry: connection to server"]);
     assert!(holds_replaced_library(&mut old));
+}
+
+#[test]
+fn an_old_session_keeps_its_number_while_new_ones_draw_and_neither_pushes_the_other_ahead() {
+    let machine = Machine::of("0.3.0");
+    let server = machine.server("pg_snowflake.max_drift = 1h");
+    server.freeze_clock("2040-01-01 00:00:00");
+    let mut old = loaded(&server);
+    let mut ids = vec![old.next_id()];
+    machine.install_new_version();
+    server.reload("pg_snowflake.worker_id = random");
+    let mut new = loaded(&server);
+    for _ in 0..20 {
+        ids.extend([new.next_id(), old.next_id()]);
+    }
+    assert!(ids.is_sorted_by(|a, b| a < b));
+    let nodes = Vec::from_iter(ids.iter().map(|id| id >> 12 & 1023));
+    assert!(nodes[1] != 1 && nodes[1..] == [nodes[1], 1].repeat(20), "{nodes:?}");
+    new.holds("ahead_of_clock < '100ms' FROM snowflake_status");
 }

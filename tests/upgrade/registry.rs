@@ -38,8 +38,10 @@ fn wait_for_renewals(holders: &[Server]) {
 #[test]
 fn it_is_upgraded_while_old_and_new_holders_lease() {
     let [update] = documented("docs/upgrading.md", "The registry", "sql");
-    for is_extension in [true, false] {
-        let machine = Machine::of("0.2.0");
+    for (release, is_extension) in
+        [("0.2.0", true), ("0.2.0", false), ("0.3.0", true), ("0.3.0", false)]
+    {
+        let machine = Machine::of(release);
         let mut registry = Server::initialized(machine.installation.clone());
         registry.start();
         registry.psql("CREATE ROLE keeper LOGIN; CREATE ROLE fleet LOGIN");
@@ -56,7 +58,10 @@ fn it_is_upgraded_while_old_and_new_holders_lease() {
 
         let settings = registry.lease_settings().replace("dbname=postgres", "dbname=ids")
             + "pg_snowflake.lease_duration = 1s\nshared_preload_libraries = pg_snowflake";
-        let holders = [machine.server(&settings), Server::with(&settings)];
+        // Today's library needs a registry of 0.3.0 or later.
+        let newest =
+            if release == "0.2.0" { machine.server(&settings) } else { Server::with(&settings) };
+        let holders = [machine.server(&settings), newest];
         let idle_old_holder = machine.server(&settings);
         let loads = holders.each_ref().map(|holder| Load::start(holder, NEXT));
         wait_for_renewals(&holders);
@@ -99,27 +104,20 @@ fn it_is_upgraded_while_old_and_new_holders_lease() {
 }
 
 #[test]
-fn an_old_one_serves_beside_a_new_one_and_the_check_says_what_it_cannot_know() {
+fn one_that_is_too_old_is_named_and_serves_once_it_is_upgraded() {
+    let [update] = documented("docs/upgrading.md", "The registry", "sql");
     let machine = Machine::of("0.2.0");
-    let mut old = machine.server("");
+    let old = machine.server("");
     old.connect().run(&format!(
         "CREATE EXTENSION pg_snowflake_registry; CREATE ROLE fleet LOGIN; {USERS_SET_UP}"
     ));
-    let mut new = Server::registry_of("twitter", "[3,3]", "(,)");
-    let server = Server::with(&(new.lease_settings() + &old.named_in("second_registry")));
+    let server = Server::with(&old.lease_settings());
     let mut db = server.connect();
-    db.wait_until("bool_and(hint ~ 'until it is upgraded') FROM snowflake_check()");
-    new.stop("fast");
+    db.refuses(NEXT, "55000", &["has no lease", "the registry is older than version 0.3.0"]);
+    machine.install_new_version();
+    old.connect().run(&update);
+    db.wait_until("count(*) = 0 FROM snowflake_check()");
     db.holds("datacenter_id IN (1, 2) FROM snowflake_decode(snowflake_next())");
-    assert!(!old.log().contains("ERROR"), "{}", old.log());
-
-    server.reload(&(old.lease_settings() + "pg_snowflake.second_registry = ''"));
-    let mut standby = server.standby();
-    standby.start();
-    old.stop("fast");
-    standby.connect().wait_until("severity = 'error' FROM snowflake_check()");
-    old.start();
-    standby.connect().wait_until("count(*) = 0 FROM snowflake_check()");
 }
 
 #[test]

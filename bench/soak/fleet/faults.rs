@@ -13,6 +13,8 @@ pub const MAX_AHEAD_MS: i64 = 8000;
 
 pub struct Fleet {
     pub servers: Vec<Server>,
+    /// Whether the nodes are random.
+    pub draws: bool,
     /// The places of a server and of its promoted standby, from which it can be rewound.
     splits: Vec<(usize, usize)>,
 }
@@ -28,24 +30,28 @@ fn clock_offset_ms(rng: &mut Rng) -> i64 {
 
 impl Fleet {
     /// Every server is a copy of the first, so all have one configuration.
-    pub fn new(size: usize, node_settings: &str) -> Self {
+    pub fn new(size: usize, node_settings: &str, draws: bool) -> Self {
         let first = Server::initialized(Installation::under_test());
         // Small WAL files make copies quick.
         first.run("pg_resetwal", &["--wal-segsize=1", "data"]);
         first.set_clock(0);
         let mut servers = vec![first.ready(&format!("{SETTINGS}\n{node_settings}"))];
+        servers[0].connect().next_id();
         for _ in 1..size {
             let mut copy = servers[0].base_backup();
             copy.set_clock(0);
             copy.start();
             servers.push(copy);
         }
-        Self { servers, splits: Vec::new() }
+        Self { servers, draws, splits: Vec::new() }
     }
 
     /// Moves a server's clock, most often does more to it, and gives the fault's name.
     pub fn strike(&mut self, place: usize, shared: &Shared, rng: &mut Rng) -> &'static str {
         let source = (place + rng.usize(1..self.servers.len())) % self.servers.len();
+        if self.draws {
+            return self.split_with_random_nodes(place, source, shared, rng);
+        }
         let clock_ms = clock_offset_ms(rng);
         self.servers[place].set_clock(clock_ms);
         let split = self.splits.iter().find(|(old, _)| *old == place);
@@ -94,6 +100,26 @@ impl Fleet {
                 "promotions"
             }
         }
+    }
+
+    fn split_with_random_nodes(
+        &mut self,
+        place: usize,
+        source: usize,
+        shared: &Shared,
+        rng: &mut Rng,
+    ) -> &'static str {
+        self.servers[place] = self.servers[source].standby();
+        self.servers[place].set_clock(0);
+        // The node of the server that has just gone may be drawn again, so its drift must pass first.
+        std::thread::sleep(Duration::from_millis(1100));
+        let restarts = rng.bool();
+        if restarts {
+            self.servers[source].restart("immediate");
+            self.servers[source].connect().next_id();
+        }
+        self.promote(place, source, shared);
+        if restarts { "promotions after the primary drew again" } else { "promotions" }
     }
 
     fn begin_history(&mut self, place: usize, greatest_id: i64, shared: &Shared) {

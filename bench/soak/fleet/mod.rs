@@ -2,7 +2,8 @@
 //!
 //! No ID may be given twice by any of them, each server's IDs must rise, and each must generate again
 //! after every fault. The only error allowed is that a server has no lease, and only while neither
-//! registry has one to give.
+//! registry has one to give. With `WORKER_ID=random`, every fault is a promotion after which the old
+//! primary goes on writing.
 
 mod clients;
 mod faults;
@@ -61,7 +62,7 @@ fn strike_all(
             continue;
         }
         let place = ready[rng.usize(..ready.len())];
-        let name = if rng.u32(..6) == 0 {
+        let name = if !fleet.draws && rng.u32(..6) == 0 {
             registries[rng.usize(..2)].lock().unwrap().strike(rng)
         } else {
             let name = fleet.strike(place, shared, rng);
@@ -75,15 +76,19 @@ fn strike_all(
     }
 }
 
-pub fn run(goal: &Goal, servers: usize, worker_id: Option<i64>) {
+pub fn run(goal: &Goal, servers: usize, worker_id: Option<&str>) {
+    let draws = worker_id == Some("random");
+    assert!(!draws || servers == 2, "random keeps only a source and its copy apart: set SERVERS=2");
     let (start, mut rng) = (Instant::now(), Rng::with_seed(goal.seed));
     let registries = [0, 1].map(Registry::new);
     let node_settings = match (worker_id, registries.each_ref().map(|it| &it.server)) {
+        // With a datacenter there are 31 nodes, so a draw that avoided nothing would soon show.
+        _ if draws => "pg_snowflake.worker_id = random\npg_snowflake.datacenter_id = 1".into(),
         (Some(worker_id), _) => format!("pg_snowflake.worker_id = {worker_id}"),
         (None, [first, second]) => first.lease_settings() + &second.named_in("second_registry"),
     };
     let (mut fleet, registries) =
-        (Fleet::new(servers, &node_settings), &registries.map(Mutex::new));
+        (Fleet::new(servers, &node_settings, draws), &registries.map(Mutex::new));
     let shared = &Shared {
         histories: fleet.servers.iter().map(|server| History::of(server, -1).into()).collect(),
         ledger: Default::default(),

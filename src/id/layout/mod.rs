@@ -55,6 +55,16 @@ pub struct Node {
     pub worker: i32,
 }
 
+impl Node {
+    pub const DIGEST_MASK: i64 = (1 << 20) - 1;
+
+    /// Stands for the node where there is no room for all of it, and is never 0. It is stored, so it
+    /// must not change. Nodes of up to 7 datacenter bits and 12 worker bits each have their own.
+    pub fn digest(self) -> i64 {
+        (i64::from(self.datacenter) * 4099 + i64::from(self.worker)) % Self::DIGEST_MASK + 1
+    }
+}
+
 impl std::fmt::Display for Node {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(out, "datacenter {}, worker {}", self.datacenter, self.worker)

@@ -4,10 +4,12 @@ mod hosts;
 mod parse;
 pub mod unknown;
 
+pub use parse::WorkerChoice;
+
+use super::draw::Pool;
 use super::error::{Code, Error, Result};
 use super::layout::{FieldKind, Node};
 use super::rules::{Policy, Rules};
-use parse::WorkerChoice;
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
@@ -52,7 +54,7 @@ macro_rules! settings {
 
 settings! {
     WorkerId("worker_id", ""): Option<WorkerChoice> = parse::worker,
-        "This server's worker ID, or lease or hostname. Generating is refused until it is set.";
+        "This server's worker ID, or random, lease or hostname. Generating is refused until it is set.";
     Hosts("hosts", ""): hosts::HostList = str::parse,
         "With worker_id = hostname, the worker of each host, as in db-a=1, db-b=2.";
     DatacenterId("datacenter_id", "0"): i32 = parse::node_id,
@@ -78,6 +80,7 @@ settings! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NodeSource {
     Fixed(Node),
+    Drawn(Pool),
     Leased { datacenter: Option<i32> },
 }
 
@@ -138,13 +141,23 @@ impl Settings {
         })
     }
 
-    /// The worker, or none if it is leased.
-    pub fn worker(&self) -> Result<Option<i32>> {
+    /// With `hostname` turned into its number.
+    pub fn worker(&self) -> Result<WorkerChoice> {
         match self.get::<WorkerId>()?.ok_or_else(worker_id_unset)? {
-            WorkerChoice::Number(worker) => Ok(Some(worker)),
-            WorkerChoice::Hostname => self.get::<Hosts>()?.worker_of(&self.hostname).map(Some),
-            WorkerChoice::Lease => Ok(None),
+            WorkerChoice::Hostname => {
+                self.get::<Hosts>()?.worker_of(&self.hostname).map(WorkerChoice::Number)
+            }
+            choice => Ok(choice),
         }
+    }
+
+    pub fn leases(&self) -> bool {
+        self.worker() == Ok(WorkerChoice::Lease)
+    }
+
+    /// None if it is not set, which lets a drawn or leased node be in any.
+    pub fn datacenter(&self) -> Result<Option<i32>> {
+        Ok(self.is_set::<DatacenterId>().then_some(self.get::<DatacenterId>()?))
     }
 
     /// Whether the worker is the number in the host's name, for want of a list.
@@ -156,10 +169,10 @@ impl Settings {
     pub fn doubt_about_hosts(&self) -> Option<Error> {
         match self.get::<WorkerId>().ok()?? {
             WorkerChoice::Hostname => self.get::<Hosts>().ok()?.loose_match(&self.hostname),
-            WorkerChoice::Number(_) if !self.text::<Hosts>().trim().is_empty() => Some(
+            WorkerChoice::Number(_) | WorkerChoice::Random if !self.text::<Hosts>().trim().is_empty() => Some(
                 Code::Warning
-                    .error(format!("{} is ignored, because {} is a number", Hosts::NAME, WorkerId::NAME))
-                    .hint("Set it to hostname. worker_id_source in snowflake_status shows which file has the number."),
+                    .error(format!("{} is ignored, because {} is not hostname", Hosts::NAME, WorkerId::NAME))
+                    .hint("Set it to hostname. worker_id_source in snowflake_status shows which file sets it."),
             ),
             _ => None,
         }
@@ -180,20 +193,28 @@ impl Settings {
 
     fn parse_config(&self) -> Result<Config> {
         let rules = self.rules()?;
-        let (worker, datacenter) = (self.worker()?, self.get::<DatacenterId>()?);
-        let source = if let Some(worker) = worker {
-            let name = match self.get::<WorkerId>()? {
-                Some(WorkerChoice::Hostname) => "the host name's number",
-                _ => WorkerId::NAME,
-            };
-            rules.layout.check_fits(FieldKind::Worker, name, worker)?;
-            NodeSource::Fixed(Node { datacenter, worker })
-        } else {
-            self.check_registry()?;
-            self.get::<LeaseDuration>()?;
-            NodeSource::Leased { datacenter: self.is_set::<DatacenterId>().then_some(datacenter) }
+        let (worker, datacenter) = (self.worker()?, self.datacenter()?);
+        let source = match worker {
+            WorkerChoice::Number(worker) => {
+                let name = match self.get::<WorkerId>()? {
+                    Some(WorkerChoice::Hostname) => "the host name's number",
+                    _ => WorkerId::NAME,
+                };
+                rules.layout.check_fits(FieldKind::Worker, name, worker)?;
+                NodeSource::Fixed(Node { datacenter: datacenter.unwrap_or(0), worker })
+            }
+            WorkerChoice::Random => NodeSource::Drawn(Pool::new(&rules.layout, datacenter)?),
+            _ => {
+                self.check_registry()?;
+                self.get::<LeaseDuration>()?;
+                NodeSource::Leased { datacenter }
+            }
         };
-        rules.layout.check_fits(FieldKind::Datacenter, DatacenterId::NAME, datacenter)?;
+        rules.layout.check_fits(
+            FieldKind::Datacenter,
+            DatacenterId::NAME,
+            datacenter.unwrap_or(0),
+        )?;
         Ok(Config { rules, source })
     }
 
@@ -211,9 +232,9 @@ impl Settings {
 }
 
 /// Before PostgreSQL 17, ALTER SYSTEM knows only the settings of libraries that are loaded.
-fn how_to_set(name: &str) -> String {
+fn how_to_set(name: &str, value: &str) -> String {
     format!(
-        "LOAD 'pg_snowflake'; ALTER SYSTEM SET {name} = ...; SELECT pg_reload_conf(); \
+        "LOAD 'pg_snowflake'; ALTER SYSTEM SET {name} = {value}; SELECT pg_reload_conf(); \
          or set it in a configuration file and reload"
     )
 }
@@ -221,13 +242,10 @@ fn how_to_set(name: &str) -> String {
 fn worker_id_unset() -> Error {
     Code::ObjectNotInPrerequisiteState
         .error(format!("{} is not set", WorkerId::NAME))
-        .detail("Each server needs its own, so there is no default.")
-        .hint(format!(
-            "If this server has or will have standbys or copies, which would inherit a number, set \
-             it to lease or hostname, or to a number in a file outside the data directory. On a \
-             single server, run: {}.",
-            how_to_set(WorkerId::NAME)
-        ))
+        .detail(
+            "It can be random, or, for servers that all take writes, a number, hostname or lease.",
+        )
+        .hint(format!("Run: {}.", how_to_set(WorkerId::NAME, "random")))
 }
 
 fn displaced(name: &str) -> Error {
@@ -239,5 +257,5 @@ fn displaced(name: &str) -> Error {
 fn invalid_setting(name: &str, mut cause: Error) -> Error {
     cause.message = format!("invalid setting {name}: {}", cause.message);
     let advice = cause.hint.take().unwrap_or_default();
-    cause.hint(format!("{advice} To correct it, run: {}.", how_to_set(name)))
+    cause.hint(format!("{advice} To correct it, run: {}.", how_to_set(name, "...")))
 }

@@ -16,6 +16,7 @@ const SECRETS: [&str; 5] =
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum WorkerChoice {
     Number(i32),
+    Random,
     Hostname,
     Lease,
 }
@@ -23,10 +24,11 @@ pub enum WorkerChoice {
 pub fn worker(text: &str) -> Result<Option<WorkerChoice>> {
     match text.trim().to_ascii_lowercase().as_str() {
         "" => Ok(None),
+        "random" => Ok(Some(WorkerChoice::Random)),
         "hostname" => Ok(Some(WorkerChoice::Hostname)),
         "lease" => Ok(Some(WorkerChoice::Lease)),
         _ => node_id(text).map(|id| Some(WorkerChoice::Number(id))).map_err(|error| {
-            error.hint("Give lease, hostname, or a whole number from 0 to the most that the layout's field holds.")
+            error.hint("Give random, lease, hostname, or a whole number from 0 to the most that the layout's field holds.")
         }),
     }
 }

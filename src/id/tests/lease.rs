@@ -31,10 +31,8 @@ fn leases_start_short_and_grow_with_age_but_are_renewed_often() {
         (wanted.until_ms + 1 - wanted.from_ms) / 1000
     };
     assert_eq!(seconds_asked(&Holding::default(), 500), 60);
-    let mut held = holding("twitter");
+    let held = holding("twitter");
     assert_eq!([0, 600, 86_400].map(|age| seconds_asked(&held, age)), [60, 660, 21_600]);
-    held.note_failure(false);
-    assert_eq!(seconds_asked(&held, 600), 60);
 }
 
 #[test]
@@ -62,7 +60,7 @@ fn only_a_grant_that_adjoins_the_lease_extends_it() {
         let mut held = holding("twitter");
         held.accept(grant, Some(layout("twitter")), after(1));
         assert_eq!(held.lease(), Some(result));
-        held.note_failure(true);
+        held.give_up();
         assert_eq!(held.lease(), None);
     }
 }
@@ -109,7 +107,7 @@ fn an_outage_is_established_after_five_seconds_and_any_grant_ends_it() {
     progress.follow(&held, at(1));
     assert!(!progress.should_give_up(at(10), at(14)) && !progress.should_give_up(at(14), at(16)));
     assert!(progress.should_give_up(at(12), at(17)) && progress.should_give_up(at(18), at(18)));
-    held.note_failure(true);
+    held.give_up();
     progress.follow(&held, at(19));
     assert!(progress.is_outage_established(at(19)) && progress.unrenewed_ms(at(19)) == 18_000);
 

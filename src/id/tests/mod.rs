@@ -1,6 +1,7 @@
 //! Every random test is seeded, so a failure repeats.
 
 mod bounds;
+mod draw;
 mod generator;
 mod layout;
 mod lease;

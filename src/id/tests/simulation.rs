@@ -28,6 +28,7 @@ struct Statement {
     rules: Rules,
     node: Node,
     permit: Permit,
+    mark: DatabaseMark,
     /// The call in progress, and the clock when it began.
     call: Option<(Request, Clock)>,
 }
@@ -124,7 +125,13 @@ impl<'a> World<'a> {
 
     fn call(&mut self, backend: usize) {
         let (rules, node, clock) = (self.rules, self.node, self.clock);
-        let fresh = Statement { rules, node, permit: Permit::default(), call: None };
+        let fresh = Statement {
+            rules,
+            node,
+            permit: Permit::default(),
+            mark: Default::default(),
+            call: None,
+        };
         let mut statement = self.backends[backend].take().unwrap_or(fresh);
         let database = backend % 2;
         let mark = self.databases[database].mark;
@@ -132,7 +139,9 @@ impl<'a> World<'a> {
             Some(_) => self.holding.lease_under(&rules.layout, None).unwrap(),
             None => Lease::forever(statement.node),
         };
+        // The driver drops a permit when the database's mark changes.
         if statement.call.is_none()
+            && statement.mark == mark
             && statement.permit.holds_at(clock.wall_us)
             && let Some(first) = self.generator.next_with_permit(&statement.permit)
         {
@@ -142,16 +151,19 @@ impl<'a> World<'a> {
             && let Some((block, permit)) =
                 self.generator.next_if_routine(&statement.rules, lease, 1, clock, mark)
         {
-            statement.permit = permit;
+            (statement.permit, statement.mark) = (permit, mark);
             self.check(block, &statement, clock, database);
         } else {
             let count = if self.rng.bool() { 1 } else { self.rng.i64(1..5000) };
             let new_call = (Request::new(count), clock);
+            let any = Lease::forever(any_node(self.rng, &rules.layout));
+            let forecast = self.generator.forecast(&statement.rules, any, clock, mark).ok();
+            assert!(forecast.is_none_or(|it| Some(it.least_id) > self.greatest_id), "previews");
             let (mut request, began) = statement.call.take().unwrap_or(new_call);
             match self.generator.next(&statement.rules, lease, &mut request, clock, mark) {
                 Ok(Step::Done { result: (block, permit), mark: raised }) => {
                     self.databases[database].mark = raised.unwrap_or(mark);
-                    statement.permit = permit;
+                    (statement.permit, statement.mark) = (permit, raised.unwrap_or(mark));
                     self.check(block, &statement, began, database);
                 }
                 Ok(Step::Reserve) => {
@@ -191,6 +203,11 @@ impl<'a> World<'a> {
                 Some(registry) => assert!(registry.has_granted(self.life, parts), "leases"),
                 None => assert_eq!(parts.node, statement.node, "fleets"),
             }
+            assert_eq!(
+                self.databases[database].mark.node_digest(),
+                Some(parts.node.digest()),
+                "copies"
+            );
             assert!(parts.time_ms + layout.tick_ms() > began.wall_ms(), "time, from below");
             let may_lead = self.is_disturbed && on_clock_rollback == Policy::Continue;
             assert!(may_lead || parts.time_ms <= self.clock.wall_ms() + max_drift_ms, "time");
@@ -222,8 +239,8 @@ impl<'a> World<'a> {
         }
         self.generator.revoke_permits();
         match registry.lease(self.rng, self.life, application, true_ms) {
-            _ if self.rng.u32(..10) == 0 => self.holding.note_failure(false),
-            None => self.holding.note_failure(true),
+            _ if self.rng.u32(..10) == 0 => {}
+            None => self.holding.give_up(),
             Some(grant) => {
                 let is_extension = self.holding.accept(grant, Some(layout), clock);
                 self.is_disturbed |= !is_extension && grant.from_ms > clock.wall_ms();

@@ -1,13 +1,15 @@
 //! The C side of the functions that sql/native declares.
 //!
 //! They are `#[pg_extern(sql = false)]`, because the SQL is handwritten. pgrx exports each as
-//! `NAME_wrapper`, and [`released`] adds the symbols that 0.1.0's SQL names.
+//! `NAME_wrapper`, and [`symbols`] adds the names that released versions' SQL uses.
 
 mod check;
 mod marks;
 mod next;
 mod read;
-mod released;
 mod status;
+mod symbols;
 mod text;
 mod types;
+
+pub use next::install;

@@ -5,7 +5,7 @@ use crate::id::generator::Block;
 use crate::pg::call::Call;
 use crate::pg::driver;
 use crate::pg::sys::report::{self, OrRaise};
-use crate::pg::sys::{BackendLocal, lastval};
+use crate::pg::sys::{BackendLocal, discard, lastval};
 use pgrx::pg_extern;
 use pgrx::pg_sys::{self, Datum, FunctionCallInfo};
 
@@ -14,6 +14,10 @@ const MAX_BLOCK: i64 = 4096;
 
 /// This connection's last ID, or a negative number.
 static CURRENT: BackendLocal<i64> = BackendLocal::new(-1);
+
+pub fn install() {
+    discard::on_discard_of_sequences(|| CURRENT.set(-1));
+}
 
 #[inline]
 fn hand_out(id: i64) -> i64 {

@@ -1,9 +1,11 @@
 //! The row behind `snowflake_status`. It is for diagnosis, so what is invalid shows as NULL.
 
 use super::types::{RawText, Record, timestamptz};
-use crate::id::lease::Lease;
+use crate::id;
+use crate::id::settings::WorkerChoice::{Lease, Number, Random};
 use crate::id::settings::{DatacenterId, WorkerId};
 use crate::pg::call::Call;
+use crate::pg::driver::authority::Authority;
 use crate::pg::marks::database;
 use crate::pg::shared::Shared;
 use crate::pg::sys::{clock, report::OrRaise};
@@ -31,11 +33,15 @@ fn snowflake_status(call: Call) -> Status {
     let counters = generator.counters();
     let layout = database::layout_in_use(call.schema()).ok();
     let settings = guc::loaded();
-    let (datacenter, worker) = match current_lease() {
-        Some(Lease { node, .. }) => (Some(node.datacenter), Some(node.worker)),
-        // A server that may lease in any datacenter is in none yet.
-        None if settings.worker() == Ok(None) && !settings.is_set::<DatacenterId>() => (None, None),
-        None => (settings.get::<DatacenterId>().ok(), settings.worker().ok().flatten()),
+    let source = settings.config().and_then(|config| Authority::of(config.source)).ok();
+    let node =
+        current_lease().map(|lease| lease.node).or(source.and_then(|it| it.own_node(shared)));
+    let (datacenter, worker) = match (node, settings.worker()) {
+        (Some(node), _) => (Some(node.datacenter), Some(node.worker)),
+        // Before its first ID, a server that draws or leases is in no datacenter, unless one is set.
+        (None, Ok(Random | Lease)) => (settings.datacenter().ok().flatten(), None),
+        (None, Ok(Number(worker))) => (settings.get::<DatacenterId>().ok(), Some(worker)),
+        (None, _) => (settings.get::<DatacenterId>().ok(), None),
     };
     Record((
         datacenter,
@@ -57,7 +63,6 @@ fn snowflake_lease_until() -> Option<TimestampWithTimeZone> {
     current_lease().map(|lease| timestamptz(lease.until_ms))
 }
 
-fn current_lease() -> Option<Lease> {
-    let is_leasing = guc::loaded().worker() == Ok(None);
-    is_leasing.then(|| Shared::get().and_then(lease::current).or_raise())?
+fn current_lease() -> Option<id::lease::Lease> {
+    guc::loaded().leases().then(|| Shared::get().and_then(lease::current).or_raise())?
 }

@@ -1,9 +1,8 @@
 //! Which settings a call goes by.
 
+use super::authority::Authority;
 use crate::id::error::{Code, Error, Result};
-use crate::id::generator::Generator;
-use crate::id::layout::FieldKind;
-use crate::id::settings::{DatacenterId, Layout, Settings, WorkerId};
+use crate::id::settings::{DatacenterId, Layout, Settings, WorkerChoice::Number, WorkerId};
 use crate::pg::guc::{self, on_disk::OnDisk};
 use crate::pg::shared::Shared;
 use crate::pg::sys::config_files::is_reload_pending;
@@ -23,8 +22,9 @@ pub fn without_waiting() -> Result<Arc<Settings>> {
 
 fn settle(grace_us: i64) -> Result<Arc<Settings>> {
     let loaded = guc::loaded();
-    // As PostgreSQL does with faults in its own settings, we refuse to begin, but don't stop once begun.
-    if has_begun_with(&loaded, &Shared::get()?.with_generator(|generator| *generator)) {
+    // A fault in the configuration files stops a server's first ID, but not a server that is
+    // generating. PostgreSQL treats its own settings the same way, at a start and at a reload.
+    if has_begun_with(&loaded, Shared::get()?) {
         return Ok(loaded);
     }
     let on_disk = || OnDisk::read().map(|files| files.settings());
@@ -42,16 +42,21 @@ fn settle(grace_us: i64) -> Result<Arc<Settings>> {
     on_disk().map(Arc::new)
 }
 
-/// A reload puts a setting back to its default if its line is gone, or has got a misspelt name. To
-/// go on under a default that the last ID didn't have is therefore to begin anew.
-fn has_begun_with(settings: &Settings, generator: &Generator) -> bool {
-    let (Some(id), layout) = (generator.last_id(), generator.layout()) else { return false };
-    let was_elsewhere = layout.field(FieldKind::Datacenter).get(id) != 0;
-    let worker = layout.field(FieldKind::Worker).get(id) as i32;
-    let has_new_default =
-        (was_elsewhere && !settings.is_set::<DatacenterId>() && settings.worker() != Ok(None))
-            || (settings.goes_by_number_of_host() && settings.worker() != Ok(Some(worker)))
-            || (!settings.is_set::<Layout>() && settings.get::<Layout>() != Ok(layout));
+/// Whether the server is already generating under these settings.
+///
+/// If someone misspells the name in an existing line, a reload puts that setting back to its default,
+/// which could give this server another's node. So when a default would change the node or the layout
+/// from the last ID's, the server counts as not generating, and the files are checked again.
+fn has_begun_with(settings: &Settings, shared: &Shared) -> bool {
+    let generator = shared.with_generator(|generator| *generator);
+    let layout = generator.layout();
+    let Some(Ok(last)) = generator.last_id().map(|id| layout.decode(id)) else { return false };
+    let authority = settings.config().and_then(|config| Authority::of(config.source));
+    let next = authority.ok().and_then(|it| it.own_node(shared)).unwrap_or(last.node);
+    let has_new_default = (!settings.is_set::<DatacenterId>()
+        && next.datacenter != last.node.datacenter)
+        || (settings.goes_by_number_of_host() && settings.worker() != Ok(Number(last.node.worker)))
+        || (!settings.is_set::<Layout>() && settings.get::<Layout>() != Ok(layout));
     generator.counters().ids_issued > 0
         && !settings.text::<WorkerId>().trim().is_empty()
         && !has_new_default

@@ -1,12 +1,13 @@
 //! Runs the checks of a call on a copy of the generator, as it is and as a restart would leave it.
 
+use super::authority::Authority;
 use super::waiting::{LONGEST_SILENCE_US, long_wait_for_clock};
 use super::{configuration, log_warnings};
 use crate::id::error::{Code, Error, Result, has_same_words};
 use crate::id::generator::{DatabaseMark, Forecast, Generator};
 use crate::id::settings::{Config, NodeSource};
 use crate::pg::guc::on_disk::OnDisk;
-use crate::pg::lease::{self, Authority};
+use crate::pg::lease;
 use crate::pg::marks::{database, server};
 use crate::pg::shared::Shared;
 use crate::pg::sys::clock;
@@ -15,7 +16,7 @@ use pgrx::pg_sys::Oid;
 use std::sync::atomic::Ordering::Acquire;
 
 pub struct Problem {
-    /// Whether calls fail, or would.
+    /// Whether calls fail or would, or could repeat another server's IDs.
     pub is_error: bool,
     pub report: Error,
 }
@@ -48,6 +49,10 @@ pub fn problems(schema: Oid) -> Vec<Problem> {
             problems.push(problem);
         }
     }
+    let overriding = OnDisk::read().ok().and_then(|files| files.overriding_worker());
+    problems.extend(
+        overriding.map(|report| Problem { is_error: report.code != Code::Warning, report }),
+    );
     problems
 }
 
@@ -59,8 +64,7 @@ fn examine(schema: Oid, when: When, warnings: &mut Vec<Error>) -> Result<()> {
     let config = settings.config()?;
     warnings.extend(settings.doubt_about_hosts());
     let (rules, layout) = (&config.rules, &config.rules.layout);
-    // Without the file lock, a read can meet a write.
-    let stored = server::read().or_else(|_| server::read())?;
+    let stored = server::read()?;
     server::check_writable(stored.is_some())?;
     let restarted = (!is_running).then(|| {
         let mut generator = Generator::new(0);
@@ -72,7 +76,9 @@ fn examine(schema: Oid, when: When, warnings: &mut Vec<Error>) -> Result<()> {
 
     let clock = clock::now();
     if forecast.is_behind {
-        warnings.push(log_warnings::clock_behind(layout.time_ms_of(forecast.id) - clock.wall_ms()));
+        warnings.push(log_warnings::clock_behind(
+            layout.time_ms_of(forecast.least_id) - clock.wall_ms(),
+        ));
     }
     if forecast.wait_us > LONGEST_SILENCE_US {
         warnings.push(long_wait_for_clock(
@@ -85,8 +91,17 @@ fn examine(schema: Oid, when: When, warnings: &mut Vec<Error>) -> Result<()> {
     if log_warnings::ends_soon(layout, clock) {
         warnings.push(log_warnings::end_of(layout));
     }
-    if when == When::Now && matches!(config.source, NodeSource::Leased { .. }) {
-        lease::examine(Shared::get()?, &settings, forecast.is_leased, warnings)?;
+    let shared = Shared::get()?;
+    match (when, config.source) {
+        (When::Now, NodeSource::Fixed(node)) => {
+            let has_reserved = shared.with_generator(|generator| generator.has_reservation());
+            let twin = server::issuer_here(node)?.twin(stored, (!has_reserved).then_some(mark));
+            warnings.extend(twin.map(|_| log_warnings::copy_of(node)));
+        }
+        (When::Now, NodeSource::Leased { .. }) => {
+            lease::examine(shared, &settings, forecast.is_leased, warnings)?;
+        }
+        _ => {}
     }
     Ok(())
 }

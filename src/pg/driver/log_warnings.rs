@@ -2,7 +2,7 @@
 
 use crate::id::error::{Code, Error};
 use crate::id::generator::Generator;
-use crate::id::layout::Layout;
+use crate::id::layout::{Layout, Node};
 use crate::id::rules::Rules;
 use crate::id::time::{Clock, DAY_MS, iso};
 use crate::pg::shared::Shared;
@@ -29,6 +29,13 @@ pub fn clock_behind(by_ms: i64) -> Error {
         .error(format!("the clock is {by_ms} milliseconds behind the snowflake generator"))
         .detail("pg_snowflake.on_clock_rollback applies until it has caught up.")
         .hint("Check the clock.")
+}
+
+pub fn copy_of(node: Node) -> Error {
+    Code::Warning
+        .error(format!("this server is a copy of one that also generated snowflake IDs as {node}"))
+        .detail("If both ever take writes, they will issue the same IDs.")
+        .hint("Set pg_snowflake.worker_id to random, or to a number that no other server has.")
 }
 
 pub fn ends_soon(layout: &Layout, clock: Clock) -> bool {

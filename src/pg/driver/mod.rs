@@ -1,5 +1,6 @@
 //! Drives the state machine: gives it the clock, the lease and the marks, and does what it answers.
 
+pub mod authority;
 mod configuration;
 pub mod health;
 mod log_warnings;
@@ -7,7 +8,7 @@ mod reserving;
 pub mod shortcut;
 mod waiting;
 
-use super::lease::{self, Authority};
+use super::lease;
 use super::marks::database::{self, Database};
 use super::shared::Shared;
 use super::sys::sequence::Access;
@@ -15,11 +16,13 @@ use super::sys::watch::Watch;
 use super::sys::{clock, report};
 use crate::id::error::{Code, Result};
 use crate::id::generator::{Block, DatabaseMark, Generator, Request, Step};
+use crate::id::layout::Node;
 use crate::id::lease::Lease;
 use crate::id::refusal::Refusal;
 use crate::id::rules::Rules;
-use crate::id::settings::Config;
+use crate::id::settings::{Config, NodeSource};
 use crate::id::time::Clock;
+use authority::Authority;
 use pgrx::pg_sys::{self, Oid};
 use std::ffi::CStr;
 use waiting::Waiting;
@@ -35,7 +38,9 @@ fn next_in_full(function: &CStr, schema: Oid, count: i64) -> Result<Block> {
     require_writable(function);
     let Config { rules, source } = configuration::for_generating()?.config()?;
     let authority = Authority::of(source)?;
-    lease::keep_worker_running(Shared::get()?, authority);
+    if let Authority::Leased { state, .. } = authority {
+        lease::start_worker_if_due(Shared::get()?, state);
+    }
     let mut request = Request::new(count);
     let ((block, permit), watch) =
         drive(schema, &rules, Some(authority), |generator, lease, clock, mark| {
@@ -45,19 +50,23 @@ fn next_in_full(function: &CStr, schema: Oid, count: i64) -> Result<Block> {
     Ok(block)
 }
 
-/// About what the next ID would be.
+/// A lower bound on the next ID. It draws no node.
 pub fn preview(schema: Oid) -> Result<i64> {
     let config = configuration::for_generating()?.config()?;
     reserving::resumed(&mut Waiting::new())?;
     let mark = database::mark_under(schema, &config.rules.layout, Access::Read)?;
-    health::forecast(&config, mark, None).map(|forecast| forecast.id)
+    health::forecast(&config, mark, None).map(|forecast| forecast.least_id)
 }
 
 pub fn advance(schema: Oid, id: i64) -> Result<()> {
     require_writable(c"snowflake_advance()");
-    let rules = configuration::for_generating()?.rules()?;
+    let settings = configuration::for_generating()?;
+    let rules = settings.rules()?;
     rules.layout.check_id(id)?;
-    drive(schema, &rules, None, |generator, _, clock, mark| {
+    // It needs no node, but it overwrites the marks, from which a copy learns its source's.
+    let source = settings.config().ok().map(|config| config.source);
+    let source = source.filter(|it| !matches!(it, NodeSource::Leased { .. }));
+    drive(schema, &rules, source.map(Authority::of).transpose()?, |generator, _, clock, mark| {
         generator.advance(&rules, id, clock, mark)
     })
     .map(drop)
@@ -106,34 +115,33 @@ fn drive<T>(
 ) -> Result<(T, Watch)> {
     let mut waiting = Waiting::new();
     let shared = reserving::resumed(&mut waiting)?;
-    let hand_set_node = authority.and_then(Authority::fixed_node);
-    let authority = authority.unwrap_or(Authority::Fixed(Lease::NONE));
+    authority.map_or(Ok(()), |it| it.prepare_draw(shared))?;
     loop {
-        let mut seen = None;
-        let (step, watch) = database::step(schema, &rules.layout, |mark| {
-            let step = authority.with_generator(shared, &rules.layout, |generator, lease| {
-                let clock = clock::now();
-                let step = attempt(generator, lease?, clock, mark);
-                seen = Some((*generator, clock));
-                step
-            });
-            step.map_err(|refusal| refusal.explain(rules))
-        })?;
-        if let Some((generator, clock)) = &seen {
-            log_warnings::if_due(shared, rules, generator, *clock);
-        }
-        let has = |property: fn(&Generator) -> bool| seen.is_some_and(|(it, _)| property(&it));
+        let ((step, (generator, clock, mark)), watch) =
+            database::step(schema, &rules.layout, |mark| {
+                authority.inspect(|it| it.draw_if_needed(shared, mark));
+                let authority = authority.unwrap_or(Authority::Fixed(Node::default()));
+                let outcome =
+                    authority.with_generator(shared, &rules.layout, |generator, lease| {
+                        let clock = clock::now();
+                        Ok((attempt(generator, lease?, clock, mark)?, (*generator, clock, mark)))
+                    });
+                outcome.map_err(|refusal: Refusal| refusal.explain(rules))
+            })?;
+        log_warnings::if_due(shared, rules, &generator, clock);
+        let try_renew =
+            || reserving::try_renew(shared, authority.and_then(|it| it.own_node(shared)), mark);
         match step {
             Step::Done { result, .. } => {
-                if has(|generator| generator.due_reservation().is_some()) {
-                    reserving::try_renew(shared, hand_set_node)?;
+                if generator.due_reservation().is_some() {
+                    try_renew()?;
                 }
                 return Ok((result, watch));
             }
-            Step::Reserve if reserving::try_renew(shared, hand_set_node)? => {}
+            Step::Reserve if try_renew()? => {}
             Step::Reserve => waiting.for_mark(),
             Step::Wait(microseconds) => {
-                waiting.for_clock(microseconds, rules, has(Generator::is_behind))
+                waiting.for_clock(microseconds, rules, generator.is_behind())
             }
             Step::Lease => waiting.for_lease(shared)?,
         }

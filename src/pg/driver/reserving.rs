@@ -1,10 +1,11 @@
 //! Keeps the server's mark ahead of the generator.
 
+use super::log_warnings;
 use super::waiting::Waiting;
-use crate::id::error::{Code, Result};
-use crate::id::generator::{Generator, Reservation};
+use crate::id::error::Result;
+use crate::id::generator::{DatabaseMark, Generator, Reservation};
 use crate::id::layout::Node;
-use crate::id::server_mark::{Issuer, ServerMark};
+use crate::id::server_mark::ServerMark;
 use crate::pg::marks::server;
 use crate::pg::shared::Shared;
 use crate::pg::sys::{clock, report};
@@ -51,31 +52,24 @@ pub fn start_afresh(shared: &Shared, forget: impl Fn()) -> Result<()> {
 }
 
 /// Stores the reservation that is due, if any. Gives false if another backend is at the file.
-pub fn try_renew(shared: &Shared, hand_set_node: Option<Node>) -> Result<bool> {
-    let outcome = shared.try_with_file_lock(|| renew(shared, hand_set_node));
+/// `node` is none if it is leased, and `mark` is the database's, as the call found it.
+pub fn try_renew(shared: &Shared, node: Option<Node>, mark: DatabaseMark) -> Result<bool> {
+    let outcome = shared.try_with_file_lock(|| renew(shared, node, mark));
     Ok(outcome.transpose()?.is_some())
 }
 
-fn renew(shared: &Shared, hand_set_node: Option<Node>) -> Result<()> {
-    let Some(reservation) = shared.with_generator(|generator| generator.due_reservation()) else {
-        return Ok(());
-    };
+fn renew(shared: &Shared, node: Option<Node>, mark: DatabaseMark) -> Result<()> {
+    let generator = shared.with_generator(|generator| *generator);
+    let Some(reservation) = generator.due_reservation() else { return Ok(()) };
+    let is_first = !generator.has_reservation();
     let stored = server::read()?;
-    let previous = stored.and_then(|stored| stored.issuer);
-    let home_fingerprint = server::home_fingerprint()?;
-    let current = hand_set_node.map(|node| Issuer { node, home_fingerprint });
-    store(shared, ServerMark { reservation, issuer: current.or(previous) }, stored.is_some())?;
+    let own = node.map(server::issuer_here).transpose()?;
+    let twin = own.and_then(|own| own.twin(stored, is_first.then_some(mark)));
+    let issuer = twin.or(own).or(stored.and_then(|stored| stored.issuer));
+    store(shared, ServerMark { reservation, issuer }, stored.is_some())?;
     shared.with_generator(|generator| generator.confirm(reservation));
-
-    if let Some((Issuer { node, .. }, _)) =
-        previous.zip(current).filter(|(then, now)| then.node == now.node && then != now)
-    {
-        report::warn_in_log(
-            Code::Warning
-                .error(format!("this server is a copy of one that also generated snowflake IDs as {node}"))
-                .detail("That is harmless after a clean switchover. If both ever take writes, they will issue the same IDs.")
-                .hint("Give each server its own pg_snowflake.worker_id, or set it to lease."),
-        );
+    if let Some(twin) = twin.filter(|_| is_first) {
+        report::warn_in_log(log_warnings::copy_of(twin.node));
     }
     Ok(())
 }

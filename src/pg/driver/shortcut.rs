@@ -6,10 +6,10 @@
 //! mark's sequence, and the mark's row is the same. So a restored mark or a recreated extension is
 //! seen by the very next call, in the same statement or in another.
 
+use super::authority::Authority;
 use crate::id::generator::{Block, Permit};
 use crate::id::rules::Rules;
 use crate::pg::guc;
-use crate::pg::lease::Authority;
 use crate::pg::marks::database::mark_of;
 use crate::pg::shared::Shared;
 use crate::pg::sys::externs::IsInParallelMode;

@@ -36,8 +36,8 @@ pub struct Question {
 }
 
 pub struct Answer {
-    /// If it was wanted and the registry was reached. One of version 0.2.0 gives `Some(None)`.
-    pub survey: Option<Option<Survey>>,
+    /// If it was wanted and the registry was reached.
+    pub survey: Option<Survey>,
     pub outcome: Outcome,
 }
 
@@ -94,8 +94,7 @@ fn parse(text: &str) -> Option<Answer> {
     let (survey, outcome) = fields.split_first_chunk()?;
     let survey = match *survey {
         [_, "", _] => None,
-        [_, "unknown", _] => Some(None),
-        [layout, free_nodes, pool] => Some(Some(Survey::new(layout, free_nodes, pool))),
+        [layout, free_nodes, pool] => Some(Survey::new(layout, free_nodes, pool)),
     };
     let outcome = match *outcome {
         ["ok"] => Outcome::Surveyed,
@@ -129,7 +128,7 @@ fn exchange(
     let connection = libpq.connect(&DEFAULTS, registry)?;
     child::limit_to(ASKING_SECONDS);
     refuse_own_server(&connection)?;
-    let takes_tokens = takes_tokens(&connection)?;
+    refuse_old_registry(&connection)?;
 
     let Application { from_ms, until_ms, held, .. } = application;
     let [from, until, datacenter, held @ ..] = [
@@ -141,35 +140,27 @@ fn exchange(
         held.map(|held| held.until_ms),
     ]
     .map(|number| number.map(|number| number.to_string()));
-    if wants_survey && takes_tokens {
+    if wants_survey {
         let sql = c"SELECT layout, free_nodes, pool FROM snowflake_registry._survey($1, $2)";
         *survey = connection.query_row(sql, &[from.clone(), datacenter.clone()])?;
-    } else if wants_survey {
-        survey[1] = "unknown".into();
     }
     let Some(token) = token else { return Ok(Vec::new()) };
 
     // SAFETY: a plain global.
     let port = unsafe { pg_sys::PostPortNumber };
     let holder = Some(format!("{}:{port}", sys::hostname().escape_ascii()));
-    let mut parameters = [&[holder, from, until, datacenter][..], &held].concat();
-    if !takes_tokens {
-        let sql = c"CALL snowflake_registry.lease($1, $2, $3, $4, $5, $6, $7)";
-        return connection.query_row(sql, &parameters);
-    }
     let cluster_name = Some(worker::cluster_name()).filter(|name| !name.is_empty());
-    parameters.extend([Some(format!("{token:032x}")), cluster_name]);
-    let sql = c"CALL snowflake_registry.lease_with_token($8, $1, $9, $2, $3, $4, $5, $6, $7)";
-    connection.query_row(sql, &parameters)
+    let request = [Some(format!("{token:032x}")), holder, cluster_name, from, until, datacenter];
+    let sql = c"CALL snowflake_registry.lease_with_token($1, $2, $3, $4, $5, $6, $7, $8, $9)";
+    connection.query_row(sql, &[&request[..], &held].concat())
 }
 
-/// Asked each time, because a registry can be upgraded or restored between two exchanges.
-fn takes_tokens(connection: &Connection) -> Result<bool, Failure> {
-    let sql = c"SELECT pg_catalog.to_regproc('snowflake_registry.lease_with_token') IS NOT NULL, \
-                pg_catalog.has_function_privilege('snowflake_registry.lease'::pg_catalog.regproc, 'EXECUTE')";
-    match &connection.query_row(sql, &[])?[..] {
-        [takes_tokens, may_lease] if may_lease == "t" => Ok(takes_tokens == "t"),
-        _ => Err("permission denied for procedure lease".into()),
+fn refuse_old_registry(connection: &Connection) -> Result<(), Failure> {
+    let is_old = c"SELECT pg_catalog.to_regproc('snowflake_registry.lease_with_token') IS NULL \
+                   AND pg_catalog.to_regproc('snowflake_registry.lease') IS NOT NULL";
+    match connection.query_row(is_old, &[])? == ["t"] {
+        true => Err("the registry is older than version 0.3.0. Upgrade it".into()),
+        false => Ok(()),
     }
 }
 

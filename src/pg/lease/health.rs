@@ -3,11 +3,10 @@
 use super::{NO_ANSWER, REMEDY, missing, start_worker_if_due, text};
 use crate::id::error::{Code, Error, Result};
 use crate::id::lease::renewal_interval_ms;
-use crate::id::settings::{LeaseDuration, SecondRegistry, Settings};
+use crate::id::settings::{LeaseDuration, Settings};
 use crate::id::time::iso;
-use crate::pg::shared::{Annex, Shared};
+use crate::pg::shared::{NodeState, Shared};
 use crate::pg::sys::clock;
-use std::sync::atomic::Ordering::SeqCst;
 
 /// The worker looks up every second, and a busy machine can hold up any process for a moment.
 const LONGEST_SILENCE_MS: i64 = 5000;
@@ -19,11 +18,11 @@ pub fn examine(
     covers_next_id: bool,
     warnings: &mut Vec<Error>,
 ) -> Result<()> {
-    let annex = Annex::get()?;
+    let state = NodeState::get()?;
     // Otherwise a standby would never ask, nor a server that gets no calls because of this very error.
-    start_worker_if_due(shared, annex);
+    start_worker_if_due(shared, state);
     let (lease, failure, outlook) =
-        annex.with_outlook(shared, |it, outlook| (it.holding.lease(), it.failure, *outlook));
+        state.with_outlook(shared, |it, outlook| (it.holding.lease(), it.failure, *outlook));
     let now_us = clock::monotonic_us();
     let age_ms = |then_us| (then_us != 0).then(|| (now_us - then_us) / 1000);
     let as_of = |cause: String| match age_ms(outlook.answered_us) {
@@ -50,16 +49,8 @@ pub fn examine(
 
     if let Some(setback) = setback {
         warnings.push(Code::Warning.error(text::SETBACK).detail(text::cause(&as_of(setback))).hint(
-            "Mend it soon: if the other fails too, a server that restarts or is promoted gets no lease.",
+            "Fix it soon: if the other fails too, a server that restarts or is promoted gets no lease.",
         ));
-    }
-    let has_worker = !annex.worker_latch.load(SeqCst).is_null();
-    if has_worker && outlook.worker_seen_us == 0 && settings.get::<SecondRegistry>()?.is_some() {
-        warnings.push(
-            Code::Warning
-                .error("the background worker of pg_snowflake 0.2.0 ignores pg_snowflake.second_registry")
-                .hint("End the process \"pg_snowflake lease\" with SIGTERM. The server keeps its lease, and starts another."),
-        );
     }
     match (lease.filter(|_| covers_next_id), cause) {
         (None, Some(cause)) => return Err(missing(&cause)),
@@ -79,7 +70,7 @@ pub fn examine(
     }
     text::shown(&outlook.conflict).map_or(Ok(()), |conflict| {
         Err(Code::ObjectNotInPrerequisiteState.error(text::CONFLICT).detail(text::cause(&conflict)).hint(
-            "This server takes nothing from the second. Give both one layout, and take each shared node \
+            "This server uses only the first that has its layout. Give both one layout, and take each shared node \
              out of one with snowflake_registry.remove_nodes(). A removed node counts until its last grant ends. \
              If both settings name one registry, or one registry is gone, empty that setting.",
         ))

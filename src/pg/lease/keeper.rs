@@ -9,12 +9,10 @@ use super::news::News;
 use crate::id::error::{Error, Result};
 use crate::id::layout::Layout;
 use crate::id::lease::{Holding, Lease};
-use crate::id::settings::{
-    Config, DatacenterId, LeaseDuration, NodeSource, Registry, SecondRegistry, Setting, Settings,
-};
+use crate::id::settings::{LeaseDuration, Registry, SecondRegistry, Setting, Settings};
 use crate::id::survey::Survey;
 use crate::pg::guc;
-use crate::pg::shared::{Annex, Shared};
+use crate::pg::shared::{NodeState, Shared};
 use crate::pg::sys::clock;
 use crate::pg::sys::libpq::Libpq;
 use std::sync::atomic::Ordering::SeqCst;
@@ -31,23 +29,22 @@ struct Terms {
 
 impl Terms {
     fn of(settings: &Settings) -> Result<Self> {
-        let Config { rules, source } = settings.config()?;
-        let datacenter = match source {
-            NodeSource::Leased { datacenter } => datacenter,
-            NodeSource::Fixed(node) => settings.is_set::<DatacenterId>().then_some(node.datacenter),
-        };
+        let layout = settings.config()?.rules.layout;
         settings.check_registry()?;
-        Ok(Self { layout: rules.layout, datacenter, longest_ms: settings.get::<LeaseDuration>()? })
+        let (datacenter, longest_ms) = (settings.datacenter()?, settings.get::<LeaseDuration>()?);
+        Ok(Self { layout, datacenter, longest_ms })
     }
 }
 
 pub struct Keeper {
     shared: &'static Shared,
-    annex: &'static Annex,
+    state: &'static NodeState,
     libpq: Libpq,
     /// One or two, in the order of [`NAMES`].
     links: Vec<Link>,
     home: usize,
+    /// The server's, as the settings last gave it.
+    layout: Layout,
     /// Until a call has wanted a lease, which on a standby none can, it only surveys.
     is_leasing: bool,
     renew_after_us: i64,
@@ -56,16 +53,17 @@ pub struct Keeper {
 }
 
 impl Keeper {
-    pub fn new(shared: &'static Shared, annex: &'static Annex) -> Self {
-        let (home, is_leasing) = annex.with_outlook(shared, |leasing, outlook| {
+    pub fn new(shared: &'static Shared, state: &'static NodeState) -> Self {
+        let (home, is_leasing) = state.with_outlook(shared, |leasing, outlook| {
             (outlook.home.into(), leasing.holding.lease().is_some())
         });
         Self {
             shared,
-            annex,
+            state,
             libpq: Libpq::load(),
             links: Vec::new(),
             home,
+            layout: Layout::default(),
             is_leasing,
             renew_after_us: 0,
             outage_since_us: None,
@@ -85,17 +83,16 @@ impl Keeper {
     pub fn step(&mut self, settings: &Settings) -> Option<i64> {
         let terms = Terms::of(settings);
         if let Ok(terms) = &terms {
+            self.layout = terms.layout;
             self.follow_settings();
             (0..self.links.len()).for_each(|index| self.take_answer(index, terms));
         } else {
             self.links.clear();
             self.settings_generation = None;
         }
-        let is_wanted = self.annex.is_lease_wanted.load(SeqCst);
+        let is_wanted = self.state.is_lease_wanted.load(SeqCst);
         // A statement that began before a reload goes on leasing. While it waits, it keeps asking.
-        if settings.worker() != Ok(None)
-            && !self.is_busy()
-            && !self.annex.is_lease_wanted.swap(false, SeqCst)
+        if !settings.leases() && !self.is_busy() && !self.state.is_lease_wanted.swap(false, SeqCst)
         {
             return None;
         }
@@ -127,20 +124,33 @@ impl Keeper {
     }
 
     fn conflict(&self) -> Option<String> {
-        let survey = |index: usize| self.links.get(index)?.survey.as_ref()?.as_ref();
+        let survey = |index: usize| self.links.get(index)?.survey.as_ref();
         survey(0)?.conflict_with(survey(1)?)
     }
 
+    /// The one of two registries from which nothing may be taken, if they don't go together. That is
+    /// the second, unless only the first has another layout than this server.
+    fn passed_over(&self) -> Option<usize> {
+        let misfits = |link: &Link| {
+            link.survey.as_ref().and_then(|it| it.layout).is_some_and(|it| it != self.layout)
+        };
+        match &self.links[..] {
+            [first, second] if misfits(first) && !misfits(second) => Some(0),
+            _ => self.conflict().map(|_| 1),
+        }
+    }
+
     fn holding(&self) -> (Holding, i64) {
-        self.annex.with_leasing(self.shared, |generator, it| (it.holding, generator.reach_ms()))
+        self.state.with_leasing(self.shared, |generator, it| (it.holding, generator.reach_ms()))
     }
 
     /// Of each registry, whether to ask it for a lease. Otherwise it is only surveyed.
     fn where_to_apply(&self, home: Option<usize>, is_in_need: bool) -> Vec<bool> {
-        let has_conflict = self.conflict().is_some();
-        let preferred = home.filter(|_| !has_conflict).unwrap_or(0);
+        let passed_over = self.passed_over();
+        let preferred = passed_over.map_or(home.unwrap_or(0), |index| 1 - index);
         let is_pressing = is_in_need || self.links[preferred].has_refused;
-        let may_move = is_pressing && self.links[preferred].is_failing_or_slow() && !has_conflict;
+        let may_move =
+            is_pressing && self.links[preferred].is_failing_or_slow() && passed_over.is_none();
         let applies = |(index, link): (usize, &Link)| {
             // Of two, each is surveyed before anything is taken from it.
             let awaits_survey = self.links.len() == 2 && link.is_untried();
@@ -191,21 +201,24 @@ impl Keeper {
         }
         let failure = match outcome {
             Outcome::Surveyed => {
-                link.survey.iter().flatten().find_map(|it| objection_to(it, terms, is_home))
+                link.survey.as_ref().and_then(|it| objection_to(it, terms, is_home))
             }
-            Outcome::Granted { .. } if index == 1 && self.conflict().is_some() => None,
+            Outcome::Granted { .. } if self.passed_over() == Some(index) => None,
             Outcome::Granted { lease, layout } => self.accept(index, question, lease, &layout),
             Outcome::Refused { cause, is_lease_lost } => {
-                self.note_failure(question, is_lease_lost);
+                // Only a registry that was asked to extend the lease has any say about it.
+                if is_lease_lost && question.application.held.is_some() {
+                    self.state.with_leasing(self.shared, |generator, leasing| {
+                        generator.revoke_permits();
+                        leasing.holding.give_up();
+                    });
+                }
                 Some(cause)
             }
-            Outcome::Failed { cause } => {
-                self.note_failure(question, false);
-                Some(cause)
-            }
+            Outcome::Failed { cause } => Some(cause),
         };
-        let is_of_use = failure.is_none() && (index == 0 || self.conflict().is_none());
-        self.annex.with_outlook(self.shared, |_, outlook| {
+        let is_of_use = failure.is_none() && self.passed_over() != Some(index);
+        self.state.with_outlook(self.shared, |_, outlook| {
             outlook.answered_us = clock::monotonic_us();
             if is_of_use {
                 outlook.progress.end_outage();
@@ -224,11 +237,11 @@ impl Keeper {
     ) -> Option<String> {
         let layout = layout.parse::<Layout>();
         let usable = layout.as_ref().ok().copied();
-        let is_extension = self.annex.with_leasing(self.shared, |generator, leasing| {
+        let is_extension = self.state.with_leasing(self.shared, |generator, leasing| {
             generator.revoke_permits();
             leasing.holding.accept(grant, usable, clock::now())
         });
-        self.annex.is_lease_wanted.store(false, SeqCst);
+        self.state.is_lease_wanted.store(false, SeqCst);
         self.links.iter_mut().for_each(Link::close_application);
         (self.home, self.renew_after_us) = (index, asked.application.renew_after_ms * 1000);
         // The answer to an earlier try falls short of this one.
@@ -239,22 +252,12 @@ impl Keeper {
         layout.err().map(|error| format!("the registry's layout is invalid: {}", error.message))
     }
 
-    /// Only a registry that was asked to extend the lease has any say about it.
-    fn note_failure(&self, asked: Question, is_lease_lost: bool) {
-        if asked.token.is_some() && asked.application.held.is_some() {
-            self.annex.with_leasing(self.shared, |generator, leasing| {
-                generator.revoke_permits();
-                leasing.holding.note_failure(is_lease_lost);
-            });
-        }
-    }
-
     fn publish(&mut self, bad_setting: Option<&Error>) {
-        let news = News::of(&self.links, self.conflict(), bad_setting);
+        let news = News::of(&self.links, self.conflict().zip(self.passed_over()), bad_setting);
         let (stored, now_us) = (news.stored(), clock::monotonic_us());
         let since_us = self.outage_since_us.unwrap_or(now_us);
         self.outage_since_us = (news.is_outage && self.is_leasing).then_some(since_us);
-        let earlier = self.annex.with_outlook(self.shared, |leasing, outlook| {
+        let earlier = self.state.with_outlook(self.shared, |leasing, outlook| {
             let earlier = [leasing.failure, outlook.setback, outlook.conflict];
             [leasing.failure, outlook.setback, outlook.conflict] = stored;
             (outlook.home, outlook.worker_seen_us) = (self.home as u8, now_us);

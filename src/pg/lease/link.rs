@@ -3,8 +3,8 @@
 use super::client::{self, Answer, Question};
 use crate::id::survey::Survey;
 use crate::pg::sys::child::Child;
+use crate::pg::sys::clock;
 use crate::pg::sys::libpq::Libpq;
-use crate::pg::sys::{self, clock};
 
 /// After a failure the pause doubles between these.
 const FIRST_RETRY_US: i64 = 50_000;
@@ -28,8 +28,8 @@ pub struct Link {
     pub registry: Vec<u8>,
     /// The name of the setting that has it.
     pub setting: &'static str,
-    /// As in [`Answer`].
-    pub survey: Option<Option<Survey>>,
+    /// The latest that it gave.
+    pub survey: Option<Survey>,
     /// Why it would give no lease.
     pub failure: Option<String>,
     /// Whether it has answered that it has nothing for us, so that there is no point in waiting.
@@ -73,7 +73,7 @@ impl Link {
     pub fn begin(&mut self, libpq: &Libpq, mut question: Question, applies: bool) {
         let mut start = || {
             if applies {
-                self.token = Some(self.token.map_or_else(sys::random_token, Ok)?);
+                self.token = Some(self.token.map_or_else(new_token, Ok)?);
                 question.token = self.token;
             }
             client::ask(libpq, &self.registry, question)
@@ -104,4 +104,11 @@ impl Link {
         self.token = None;
         self.is_due_at_once |= self.exchange.take_if(|it| it.question.token.is_some()).is_some();
     }
+}
+
+/// From the kernel, so that two copies of this process's memory get different ones.
+fn new_token() -> std::io::Result<u128> {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).map_err(|cause| std::io::Error::other(cause.to_string()))?;
+    Ok(u128::from_ne_bytes(bytes))
 }

@@ -11,15 +11,10 @@ mod worker;
 
 pub use health::examine;
 
-use super::shared::{Annex, Shared};
+use super::shared::{NodeState, Shared};
 use super::sys::clock;
-use super::sys::config_files::is_reload_pending;
 use crate::id::error::{Code, Error, Result};
-use crate::id::generator::Generator;
-use crate::id::layout::{Layout, Node};
 use crate::id::lease::Lease;
-use crate::id::refusal::Refusal;
-use crate::id::settings::NodeSource;
 use pgrx::pg_sys;
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -30,89 +25,42 @@ const NO_WORKER_SLOT: &str = "no background worker can be started: raise max_wor
 const NO_ANSWER: &str = "the registry has not answered, or the background worker has stalled";
 const REMEDY: &str = "Check the registry, and pg_snowflake.registry. The server keeps trying, and recovers by itself.";
 
-/// Where the right to a node comes from.
-#[derive(Clone, Copy)]
-pub enum Authority {
-    Fixed(Lease),
-    Leased { annex: &'static Annex, datacenter: Option<i32> },
-}
-
-impl Authority {
-    pub fn of(source: NodeSource) -> Result<Self> {
-        Ok(match source {
-            NodeSource::Fixed(node) => Self::Fixed(Lease::forever(node)),
-            NodeSource::Leased { datacenter } => Self::Leased { annex: Annex::get()?, datacenter },
-        })
-    }
-
-    pub fn fixed_node(self) -> Option<Node> {
-        if let Self::Fixed(lease) = self { Some(lease.node) } else { None }
-    }
-
-    /// Runs `work` under the generator's lock, with the lease as it is then.
-    #[inline]
-    pub fn with_generator<T>(
-        self,
-        shared: &Shared,
-        layout: &Layout,
-        work: impl FnOnce(&mut Generator, std::result::Result<Lease, Refusal>) -> T,
-    ) -> T {
-        match self {
-            Self::Fixed(lease) => shared.with_generator(|generator| work(generator, Ok(lease))),
-            Self::Leased { annex, datacenter } => {
-                annex.with_leasing(shared, |generator, leasing| {
-                    // In a statement that began before a reload, the worker's setting is the newer.
-                    let datacenter = datacenter.filter(|_| !is_reload_pending());
-                    let lease = leasing.holding.lease_under(layout, datacenter);
-                    work(generator, lease)
-                })
-            }
-        }
-    }
-}
-
 pub fn current(shared: &Shared) -> Result<Option<Lease>> {
-    Ok(Annex::get()?.with_leasing(shared, |_, leasing| leasing.holding.lease()))
+    Ok(NodeState::get()?.with_leasing(shared, |_, leasing| leasing.holding.lease()))
 }
 
 /// Tells the worker that a caller is waiting, and starts it if need be. Fails if waiting is no use.
 pub fn ask_worker(shared: &Shared, waiting_since_us: i64) -> Result<()> {
-    let annex = Annex::get()?;
-    let was_wanted = annex.is_lease_wanted.swap(true, SeqCst);
-    let latch = annex.worker_latch.load(SeqCst);
+    let state = NodeState::get()?;
+    let was_wanted = state.is_lease_wanted.swap(true, SeqCst);
+    let latch = state.worker_latch.load(SeqCst);
     if latch.is_null() {
-        start_worker_if_due(shared, annex);
+        start_worker_if_due(shared, state);
     } else if !was_wanted {
         // SAFETY: latches stay in shared memory. If the worker has left, another wakes for nothing.
         unsafe { pg_sys::SetLatch(latch) };
     }
-    let failure = annex.with_outlook(shared, |leasing, outlook| {
+    let failure = state.with_outlook(shared, |leasing, outlook| {
         let gives_up = outlook.progress.should_give_up(waiting_since_us, clock::monotonic_us());
         gives_up.then_some(leasing.failure)
     });
     failure.map_or(Ok(()), |it| Err(missing(text::shown(&it).as_deref().unwrap_or(NO_ANSWER))))
 }
 
-/// Replaces a worker that was ended, before the lease that it left runs out.
-pub fn keep_worker_running(shared: &Shared, authority: Authority) {
-    if let Authority::Leased { annex, .. } = authority {
-        start_worker_if_due(shared, annex);
-    }
-}
-
-fn start_worker_if_due(shared: &Shared, annex: &Annex) {
-    if !annex.worker_latch.load(SeqCst).is_null() {
+/// Also replaces a worker that was ended, before the lease that it left runs out.
+pub fn start_worker_if_due(shared: &Shared, state: &NodeState) {
+    if !state.worker_latch.load(SeqCst).is_null() {
         return;
     }
     let now_us = clock::monotonic_us();
-    if annex.worker_start.admits(now_us, START_INTERVAL_US) {
+    if state.worker_start.admits(now_us, START_INTERVAL_US) {
         // What an earlier worker found is out of date.
-        annex.with_outlook(shared, |leasing, outlook| {
+        state.with_outlook(shared, |leasing, outlook| {
             [leasing.failure, outlook.setback, outlook.conflict] = [text::stored(""); 3];
             outlook.answered_us = 0;
         });
         let is_registered = worker::register();
-        annex.with_outlook(shared, |leasing, outlook| match is_registered {
+        state.with_outlook(shared, |leasing, outlook| match is_registered {
             true if outlook.worker_seen_us == 0 => {
                 outlook.progress.end_outage();
                 outlook.worker_seen_us = now_us;

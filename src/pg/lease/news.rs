@@ -3,7 +3,6 @@
 use super::link::Link;
 use super::text;
 use crate::id::error::{Code, Error, has_same_words};
-use crate::id::settings::{SecondRegistry, Setting};
 use crate::pg::shared::FailureText;
 use crate::pg::sys::report;
 
@@ -17,18 +16,24 @@ pub struct News {
 }
 
 impl News {
-    pub fn of(links: &[Link], conflict: Option<String>, bad_setting: Option<&Error>) -> Self {
-        let usable = &links[..links.len() - usize::from(conflict.is_some())];
+    /// `conflict` is why two registries don't go together, and which of them is passed over.
+    pub fn of(
+        links: &[Link],
+        conflict: Option<(String, usize)>,
+        bad_setting: Option<&Error>,
+    ) -> Self {
+        let mut usable = Vec::from_iter(links);
+        let unused = conflict.as_ref().map(|(why, index)| (usable.remove(*index).setting, why));
         let is_outage = usable.iter().all(|link| link.failure.is_some());
         let mut troubles: Vec<_> =
             usable.iter().filter_map(|link| trouble_of(link, links.len() == 2)).collect();
-        if is_outage && let Some(why) = &conflict {
-            troubles.push(format!("{} is not used, because {why}", SecondRegistry::NAME));
+        if is_outage && let Some((setting, why)) = unused {
+            troubles.push(format!("{setting} is not used, because {why}"));
         }
         let trouble = bad_setting.map_or(troubles.join("; "), |error| error.message.clone());
         let (failure, setback) =
             if is_outage { (trouble, String::new()) } else { (String::new(), trouble) };
-        Self { is_outage, causes: [failure, setback, conflict.unwrap_or_default()] }
+        Self { is_outage, causes: [failure, setback, conflict.unwrap_or_default().0] }
     }
 
     /// The failure, the setback and the conflict, for shared memory.
@@ -46,13 +51,9 @@ impl News {
 }
 
 fn trouble_of(link: &Link, is_one_of_two: bool) -> Option<String> {
-    let name = link.setting;
-    match (&link.failure, &link.survey) {
-        (Some(cause), _) if is_one_of_two => Some(format!("{name}: {}", text::one_line(cause, 2))),
-        (Some(cause), _) => Some(text::one_line(cause, 1)),
-        (None, Some(None)) if is_one_of_two => {
-            Some(format!("{name}: its pool can't be compared with the other until it is upgraded"))
-        }
-        (None, _) => None,
-    }
+    let cause = link.failure.as_ref()?;
+    Some(match is_one_of_two {
+        true => format!("{}: {}", link.setting, text::one_line(cause, 2)),
+        false => text::one_line(cause, 1),
+    })
 }

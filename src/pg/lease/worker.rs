@@ -2,7 +2,7 @@
 
 use super::keeper::Keeper;
 use crate::pg::guc;
-use crate::pg::shared::{Annex, Shared};
+use crate::pg::shared::{NodeState, Shared};
 use crate::pg::sys::report::OrRaise;
 use crate::pg::sys::{wait, worker};
 use pgrx::bgworkers::{
@@ -30,17 +30,18 @@ pub extern "C-unwind" fn pg_snowflake_lease_worker(_argument: Datum) {
     BackgroundWorker::attach_signal_handlers(
         SignalWakeFlags::SIGHUP | SignalWakeFlags::SIGTERM | SignalWakeFlags::SIGINT,
     );
-    let (shared, annex) = (Shared::get().or_raise(), Annex::get().or_raise());
+    let (shared, state) = (Shared::get().or_raise(), NodeState::get().or_raise());
     // SAFETY: the latch is in shared memory, and the callback cannot fail.
     unsafe {
-        if annex.worker_latch.compare_exchange(null_mut(), pg_sys::MyLatch, SeqCst, SeqCst).is_err()
+        if state.worker_latch.compare_exchange(null_mut(), pg_sys::MyLatch, SeqCst, SeqCst).is_err()
         {
             return;
         }
-        pg_sys::before_shmem_exit(Some(give_up_post), std::ptr::from_ref(annex).into());
+        pg_sys::before_shmem_exit(Some(give_up_post), std::ptr::from_ref(state).into());
     }
-    worker::join_activity_list();
-    let mut keeper = Keeper::new(shared, annex);
+    // Connecting to no database is enough to be listed in pg_stat_activity.
+    BackgroundWorker::connect_worker_to_spi(None, None);
+    let mut keeper = Keeper::new(shared, state);
     while !BackgroundWorker::sigterm_received() {
         if worker::reload_if_told() {
             keeper.hurry();
@@ -49,10 +50,10 @@ pub extern "C-unwind" fn pg_snowflake_lease_worker(_argument: Datum) {
         let event = if keeper.is_busy() { c"SnowflakeRegistry" } else { c"SnowflakeLeaseIdle" };
         wait::sleep(event, pause_ms);
     }
-    annex.with_outlook(shared, |_, outlook| outlook.worker_seen_us = 0);
+    state.with_outlook(shared, |_, outlook| outlook.worker_seen_us = 0);
 }
 
-extern "C-unwind" fn give_up_post(_exit_code: i32, annex: Datum) {
-    // SAFETY: the argument is the annex, and shared memory is still attached.
-    unsafe { &*annex.cast_mut_ptr::<Annex>() }.worker_latch.store(null_mut(), SeqCst);
+extern "C-unwind" fn give_up_post(_exit_code: i32, state: Datum) {
+    // SAFETY: the argument is the state, and shared memory is still attached.
+    unsafe { &*state.cast_mut_ptr::<NodeState>() }.worker_latch.store(null_mut(), SeqCst);
 }

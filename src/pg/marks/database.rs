@@ -36,17 +36,17 @@ pub fn mark_under(schema: Oid, layout: &Layout, access: Access) -> Result<Databa
 
 /// Takes one step of the generator with the mark locked, and stores what the step asks for. The
 /// watch tells for how long the mark then stays as it is.
-pub fn step<T>(
+pub fn step<T, Seen>(
     schema: Oid,
     layout: &Layout,
-    attempt: impl FnOnce(DatabaseMark) -> Result<Step<T>>,
-) -> Result<(Step<T>, Watch)> {
+    attempt: impl FnOnce(DatabaseMark) -> Result<(Step<T>, Seen)>,
+) -> Result<((Step<T>, Seen), Watch)> {
     let (step, has_written, watch) = Database::open(schema, Access::Write, |database| {
         database.mark.locked(|row| {
             let is_exact = database.layout.check(layout)?;
             let step = attempt(mark_of(*row))?;
             let mut has_written = false;
-            if let Step::Done { mark, .. } = step {
+            if let Step::Done { mark, .. } = step.0 {
                 if !is_exact {
                     database.layout.remember(layout);
                 }
@@ -55,7 +55,7 @@ pub fn step<T>(
                 }
                 has_written = mark.is_some() || !is_exact;
             }
-            Ok((step, has_written, database.mark.watch(*row)))
+            Ok((step, has_written, Watch::new(database.mark, *row)))
         })
     })?;
     if has_written {

@@ -1,7 +1,8 @@
 //! Reads and writes the server's mark. Whoever writes holds the file lock.
 
 use crate::id::error::{Code, Error, Result};
-use crate::id::server_mark::{ServerMark, Unreadable};
+use crate::id::layout::Node;
+use crate::id::server_mark::{Issuer, ServerMark, Unreadable};
 use crate::pg::sys::{self, wait};
 use pgrx::pg_sys;
 use std::ffi::CString;
@@ -17,6 +18,11 @@ const TEMPORARY_PATH: &str = "pg_snowflake.mark.tmp";
 
 /// A missing file is normal: nothing has been generated here yet.
 pub fn read() -> Result<Option<ServerMark>> {
+    // A reader that lacks the file lock can meet a write.
+    read_once().or_else(|_| read_once())
+}
+
+fn read_once() -> Result<Option<ServerMark>> {
     let bytes = match fs::read(PATH) {
         Err(cause) if cause.kind() == ErrorKind::NotFound => return Ok(None),
         bytes => bytes.map_err(|cause| io_error("read", cause))?,
@@ -84,14 +90,14 @@ fn sync(file: &File, call: unsafe fn(i32) -> i32) -> io::Result<()> {
 }
 
 /// A copy of the files is in a new directory; a copy of the disk is on a new host.
-pub fn home_fingerprint() -> Result<u32> {
+pub fn issuer_here(node: Node) -> Result<Issuer> {
     let directory = fs::metadata(".").map_err(|cause| io_error("locate", cause))?;
     let born = directory.created().ok().and_then(|at| at.duration_since(UNIX_EPOCH).ok());
     let mut fingerprint = crc32fast::Hasher::new();
     fingerprint.update(&sys::hostname());
     fingerprint.update(&directory.ino().to_le_bytes());
     fingerprint.update(&born.unwrap_or_default().as_nanos().to_le_bytes());
-    Ok(fingerprint.finalize())
+    Ok(Issuer { node, home_fingerprint: fingerprint.finalize() })
 }
 
 fn io_error(action: &str, cause: io::Error) -> Error {

@@ -1,9 +1,9 @@
 //! One comparison with `snowflake_time(id)`, and the conditions on `id` that take its place.
 
 use super::bound::{BOUND, DAY, OF_DATE, PAST_ANY_OFFSET, valid_layout};
+use super::flagged::{Flagged, TimeCall};
 use super::guards::is_guarded;
 use super::keyed_on_time::is_keyed_on_time;
-use super::marked::{Marked, TimeCall};
 use super::tree::Tree;
 use crate::id::layout::Layout;
 use crate::id::layout::bounds::Test;
@@ -11,7 +11,7 @@ use crate::id::time::{Instant, instant};
 use pgrx::pg_sys::{self, FuncExpr, Oid, OpExpr};
 
 pub struct Comparison<'a, 'p> {
-    query: &'a Marked<'p>,
+    query: &'a Flagged<'p>,
     original: Tree<'p>,
     call: TimeCall<'p>,
     /// Whether the time is cast to `date` first.
@@ -25,7 +25,7 @@ pub struct Comparison<'a, 'p> {
 }
 
 impl<'a, 'p> Comparison<'a, 'p> {
-    pub fn of(query: &'a Marked<'p>, node: Tree<'p>) -> Option<Self> {
+    pub fn of(query: &'a Flagged<'p>, node: Tree<'p>) -> Option<Self> {
         let operation = node.cast::<OpExpr>()?;
         let [left, right] = operation.args()[..] else { return None };
         let strategy = query.root.time_strategy(operation.opno())?;
@@ -35,7 +35,7 @@ impl<'a, 'p> Comparison<'a, 'p> {
     }
 
     fn with_time_first(
-        query: &'a Marked<'p>,
+        query: &'a Flagged<'p>,
         original: Tree<'p>,
         time: Tree<'p>,
         strategy: u32,

@@ -4,7 +4,7 @@
 //! NULL. So only AND and OR are looked into. The planner has pushed NOT into comparisons by now.
 
 use super::comparison::Comparison;
-use super::marked::Marked;
+use super::flagged::Flagged;
 use super::tree::Tree;
 use pgrx::pg_sys::{BoolExpr, BoolExprType, CmdType, FromExpr, JoinExpr, JoinType};
 
@@ -22,7 +22,7 @@ pub enum Place {
     Elsewhere,
 }
 
-pub fn rewrite_all(query: &Marked) {
+pub fn rewrite_all(query: &Flagged) {
     let parse = query.root.parse();
     rewrite_joins(query, parse.jointree().tree(), Place::Elsewhere);
     for table in parse.rtable() {
@@ -32,14 +32,14 @@ pub fn rewrite_all(query: &Marked) {
 }
 
 /// A row that fails the WHERE of the UPDATE or DELETE itself is left alone, whatever else it holds.
-pub fn rewrite_where_of_write(query: &Marked) {
+pub fn rewrite_where_of_write(query: &Flagged) {
     let parse = query.root.parse();
     if matches!(parse.commandType(), CmdType::CMD_UPDATE | CmdType::CMD_DELETE) {
         parse.jointree().set_quals(rewritten(query, parse.jointree().quals(), Place::Elsewhere));
     }
 }
 
-fn rewrite_joins<'p>(query: &Marked<'p>, node: Tree<'p>, place: Place) {
+fn rewrite_joins<'p>(query: &Flagged<'p>, node: Tree<'p>, place: Place) {
     if let Some(from) = node.cast::<FromExpr>() {
         from.set_quals(rewritten(query, from.quals(), place));
         from.fromlist().into_iter().for_each(|item| rewrite_joins(query, item, place));
@@ -56,7 +56,11 @@ fn rewrite_joins<'p>(query: &Marked<'p>, node: Tree<'p>, place: Place) {
 }
 
 /// Takes and gives conditions that must all be true.
-pub fn rewritten<'p>(query: &Marked<'p>, conditions: Vec<Tree<'p>>, place: Place) -> Vec<Tree<'p>> {
+pub fn rewritten<'p>(
+    query: &Flagged<'p>,
+    conditions: Vec<Tree<'p>>,
+    place: Place,
+) -> Vec<Tree<'p>> {
     let calls = conditions.iter().flat_map(|it| it.nodes()).filter_map(|it| query.time_call(it));
     match calls.take(MOST_CALLS + 1).count() {
         1..=MOST_CALLS => all_rewritten(query, conditions, place, 0),
@@ -65,7 +69,7 @@ pub fn rewritten<'p>(query: &Marked<'p>, conditions: Vec<Tree<'p>>, place: Place
 }
 
 fn all_rewritten<'p>(
-    query: &Marked<'p>,
+    query: &Flagged<'p>,
     conditions: Vec<Tree<'p>>,
     place: Place,
     level: usize,
@@ -84,7 +88,7 @@ fn all_rewritten<'p>(
 }
 
 fn with_alternatives_rewritten<'p>(
-    query: &Marked<'p>,
+    query: &Flagged<'p>,
     node: Tree<'p>,
     place: Place,
     level: usize,

@@ -2,12 +2,12 @@
 //! each would make the join look three times smaller than it is.
 
 use super::bound::BOUND;
-use super::marked::Marked;
+use super::flagged::Flagged;
 use super::tree::Rel;
 use pgrx::pg_sys::{BoolExpr, OpExpr, RestrictInfo};
 
 /// Fills in the planner's cache of estimates. An index scan's own estimate doesn't come from there.
-pub fn discount_bounds<'p>(query: &Marked<'p>, rel: Rel<'p>) {
+pub fn discount_bounds<'p>(query: &Flagged<'p>, rel: Rel<'p>) {
     let mut waiting = Vec::from_iter(rel.joininfo().into_iter().map(|it| it.tree()));
     while let Some(node) = waiting.pop() {
         if let Some(logic) = node.cast::<BoolExpr>() {

@@ -2,7 +2,7 @@
 //! index, a partition key or a CHECK constraint, where a user's own function may hide it. Their
 //! queries are left alone.
 
-use super::marked::{Marked, TimeCall};
+use super::flagged::{Flagged, TimeCall};
 use super::tree::{Ref, Tree};
 use crate::pg::sys::BackendLocal;
 use pgrx::pg_sys::{Oid, RTEKind, Var};
@@ -27,7 +27,7 @@ static KNOWN: BackendLocal<(u64, BTreeMap<Scope, Layouts>)> =
     BackendLocal::new((0, BTreeMap::new()));
 
 /// CHECK constraints are of use only to a condition that names no other table.
-pub fn is_keyed_on_time<'p>(query: &Marked<'p>, call: TimeCall<'p>, counts_checks: bool) -> bool {
+pub fn is_keyed_on_time<'p>(query: &Flagged<'p>, call: TimeCall<'p>, counts_checks: bool) -> bool {
     let root = query.root;
     // The form without a layout is not IMMUTABLE, so none of them can use it.
     let Some(layout) = call.layout else { return false };
@@ -54,7 +54,7 @@ pub fn is_keyed_on_time<'p>(query: &Marked<'p>, call: TimeCall<'p>, counts_check
     is_keyed
 }
 
-fn layouts_in(query: &Marked, scope: &Scope) -> Layouts {
+fn layouts_in(query: &Flagged, scope: &Scope) -> Layouts {
     let (root, mut layouts, mut seen) = (query.root, Layouts::new(), BTreeSet::new());
     let mut waiting = vec![(Oid::from(scope.table), scope.counts_own_checks)];
     while let Some((table, counts_checks)) = waiting.pop() {

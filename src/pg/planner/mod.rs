@@ -2,7 +2,7 @@
 //!
 //! A query on `snowflake_time(id)` is rewritten into one on `id`, which PostgreSQL then plans as if
 //! it had been written so. A support function sees only its own call, and `planner_hook` is too
-//! late for the query that loads the library. So [`support`] merely marks the query, and the work
+//! late for the query that loads the library. So [`support`] merely flags the query, and the work
 //! is done when the planner first looks at a table: views are flattened by then, and conditions
 //! and sort keys have not been read yet.
 #![deny(unsafe_code)]
@@ -22,17 +22,17 @@ mod tree;
 // The rewrites.
 mod comparison;
 mod conditions;
+mod flagged;
 mod guards;
 mod join_estimates;
 mod keyed_on_time;
-mod marked;
 mod ordering;
 mod presorted;
 mod stand_in;
 mod union_all;
 mod writes;
 
-use marked::Marked;
+use flagged::Flagged;
 use pgrx::pg_sys::{RTEKind, RelOptKind};
 use tree::{Rel, Root};
 
@@ -42,7 +42,7 @@ pub fn install() {
 }
 
 fn on_table<'p>(root: Root<'p>, rel: Rel<'p>) {
-    let Some(query) = &Marked::of(root) else { return };
+    let Some(query) = &Flagged::of(root) else { return };
     if rel.reloptkind() != RelOptKind::RELOPT_BASEREL {
         union_all::rewrite(query, rel.relid());
     } else if root.rels().all(|other| other.is(rel) || other.rtekind() != RTEKind::RTE_RELATION) {
@@ -57,7 +57,7 @@ fn on_table<'p>(root: Root<'p>, rel: Rel<'p>) {
 }
 
 fn on_paths<'p>(root: Root<'p>, rel: Rel<'p>) {
-    let Some(query) = &Marked::of(root) else { return };
+    let Some(query) = &Flagged::of(root) else { return };
     join_estimates::discount_bounds(query, rel);
     presorted::add_paths(query, rel);
 }

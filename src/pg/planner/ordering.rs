@@ -4,11 +4,11 @@
 //! IDs order the rows within a tick as well, so that is the same order only if the time is the last
 //! key, or if the next key is the ID.
 
+use super::flagged::{Flagged, TimeCall};
 use super::keyed_on_time::is_keyed_on_time;
-use super::marked::{Marked, TimeCall};
 use pgrx::pg_sys::{self, Const, LimitOption, NullTest, NullTestType};
 
-pub fn rewrite(query: &Marked) {
+pub fn rewrite(query: &Flagged) {
     let (root, parse) = (query.root, query.root.parse());
     // Each of these treats rows with equal keys as one, or has no `id` left to sort by.
     if parse.hasAggs()
@@ -45,7 +45,7 @@ pub fn rewrite(query: &Marked) {
 
 /// `min` and `max` add `snowflake_time(id) IS NOT NULL`, which an index can answer for `id`. The
 /// time stays among the outputs, so an invalid ID that passes is still an error.
-fn test_id_for_null<'p>(query: &Marked<'p>, call: TimeCall<'p>) {
+fn test_id_for_null<'p>(query: &Flagged<'p>, call: TimeCall<'p>) {
     // Some releases, such as 17.10, wrongly prune a default partition for `id IS NOT NULL` beside an OR.
     if query.root.entry(call.table()).is_some_and(|table| table.inh()) || may_lack_layout(call) {
         return;

@@ -4,12 +4,12 @@
 //! each tick are then sorted. It is the slower way for a lone key, because it merges partitions
 //! where that reads them one after another.
 
-use super::marked::Marked;
+use super::flagged::Flagged;
 use super::tree::{Order, Rel, Root, Tree};
 use super::writes;
 use pgrx::pg_sys::{self, Index, RTEKind, ScanDirection};
 
-pub fn add_paths<'p>(query: &Marked<'p>, rel: Rel<'p>) -> Option<()> {
+pub fn add_paths<'p>(query: &Flagged<'p>, rel: Rel<'p>) -> Option<()> {
     let root = query.root;
     let key = *root.parse().sortClause().first()?;
     let is_descending = root.time_strategy(key.sortop())? == pg_sys::BTGreaterStrategyNumber;

@@ -31,7 +31,7 @@ pub fn is_on() -> bool {
 #[pgrx::pg_guard]
 extern "C-unwind" fn drop_cached_plans(will_be_on: bool, _extra: *mut c_void) {
     if will_be_on != is_on() {
-        // SAFETY: it only marks plans, and may be called at any time.
+        // SAFETY: it only invalidates plans, and may be called at any time.
         unsafe { pg_sys::ResetPlanCache() };
     }
 }

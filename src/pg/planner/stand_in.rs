@@ -3,14 +3,14 @@
 //! to be. That is done only for a column of the query's one table, where nothing can evaluate it,
 //! or send it to another server, before the hook swaps it back.
 
-use super::marked::Marked;
+use super::flagged::Flagged;
 use super::tree::{Ref, Tree};
 use pgrx::pg_sys::{FromExpr, FuncExpr, Index, RTEKind, RangeTblRef};
 use std::ffi::CStr;
 
 const STAND_IN: &CStr = c"_snowflake_time_stand_in";
 
-pub fn for_call<'p>(query: &Marked<'p>, call: Ref<'p, FuncExpr>) -> Option<Tree<'p>> {
+pub fn for_call<'p>(query: &Flagged<'p>, call: Ref<'p, FuncExpr>) -> Option<Tree<'p>> {
     let (root, parse) = (query.root, query.root.parse());
     // After it has planned an EXISTS, PostgreSQL simplifies that WHERE again as if it were this
     // query's. A column there can pass for ours, and no hook may come to swap its call back.
@@ -30,7 +30,7 @@ pub fn for_call<'p>(query: &Marked<'p>, call: Ref<'p, FuncExpr>) -> Option<Tree<
     Some(call.node.tree())
 }
 
-pub fn restore(query: &Marked) -> Option<()> {
+pub fn restore(query: &Flagged) -> Option<()> {
     // For `min` and `max`, PostgreSQL plans a copy of the query one level down.
     query.root.levels().take(2).find(|level| level.parse().hasAggs())?;
     let any_id = [query.root.constant(0_i64)];

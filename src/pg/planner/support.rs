@@ -1,6 +1,6 @@
 //! The support functions, which PostgreSQL calls while it simplifies a query.
 
-use super::marked::{Marked, layout_to_plan_with};
+use super::flagged::{Flagged, layout_to_plan_with};
 use super::tree::hooks::simplify;
 use super::tree::{Ref, Root, Tree};
 use super::{setting, stand_in};
@@ -28,7 +28,7 @@ fn plan_time<'p>(root: Root<'p>, call: Ref<'p, FuncExpr>, schema: Oid) -> Option
     if !setting::is_on() || root.has_begun_on_tables() {
         return None;
     }
-    stand_in::for_call(&Marked::mark(root, root.support_of(call.funcid())?, schema), call)
+    stand_in::for_call(&Flagged::flag(root, root.support_of(call.funcid())?, schema), call)
 }
 
 /// Turns a constant time into a constant ID, so that only one partition is planned. The planner

@@ -6,14 +6,14 @@
 //! the level that it had, and take it from the union.
 
 use super::conditions::{Place, rewritten};
-use super::marked::Marked;
+use super::flagged::Flagged;
 use super::tree::{Ref, Root, Tree};
 use super::writes;
 use pgrx::pg_sys::{AppendRelInfo, Index, RTEKind, Var};
 
 type Link<'p> = Ref<'p, AppendRelInfo>;
 
-pub fn rewrite(query: &Marked, branch: Index) -> Option<()> {
+pub fn rewrite(query: &Flagged, branch: Index) -> Option<()> {
     let root = query.root;
     let union = root.rel(root.link(branch)?.parent_relid())?;
     if union.rtekind() != RTEKind::RTE_SUBQUERY {
@@ -53,7 +53,7 @@ pub fn rewrite(query: &Marked, branch: Index) -> Option<()> {
     Some(())
 }
 
-fn changes_in<'p>(query: &Marked<'p>, condition: Tree<'p>, link: Link<'p>) -> bool {
+fn changes_in<'p>(query: &Flagged<'p>, condition: Tree<'p>, link: Link<'p>) -> bool {
     let in_branch = vec![query.root.in_child(link, condition)];
     rewritten(query, in_branch.clone(), Place::Elsewhere) != in_branch
 }

@@ -8,11 +8,11 @@
 //!
 //! They are released by hand and not by `Drop`: after an error, PostgreSQL releases them itself.
 
-mod annex;
+mod node_state;
 mod preload;
 mod throttle;
 
-pub use annex::{Annex, FailureText};
+pub use node_state::{FailureText, NodeState};
 pub use preload::reserve_if_preloading;
 pub use throttle::Throttle;
 
@@ -29,7 +29,7 @@ use std::sync::atomic::AtomicBool;
 const NAME: &CStr = c"pg_snowflake";
 
 /// Never to change either, nor the fields of [`Shared`] or their meaning: during an upgrade, sessions
-/// with the old library and the new use it together. New state goes in the [`Annex`].
+/// with the old library and the new use it together. New state goes in the [`NodeState`].
 const VERSION: u32 = 1;
 const _: () = assert!(size_of::<Shared>() == 232);
 
@@ -60,11 +60,9 @@ impl Shared {
     }
 
     fn attach() -> Result<&'static Self> {
-        let mut seed = 0_u64;
-        // SAFETY: the buffer has the stated size.
-        if !unsafe { pg_sys::pg_strong_random((&raw mut seed).cast(), size_of_val(&seed)) } {
-            return Err(Code::IoError.error("could not generate a random seed for pg_snowflake"));
-        }
+        let seed = getrandom::u64().map_err(|cause| {
+            Code::IoError.error(format!("could not get a random seed for pg_snowflake: {cause}"))
+        })?;
         // SAFETY: only the first step can fail, which leaves no version, and so a struct that is refused.
         let shared = unsafe {
             shared_memory::find_or_create(NAME, |shared: *mut Self| {

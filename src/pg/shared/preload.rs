@@ -1,7 +1,7 @@
 //! When the library is preloaded, its memory is reserved and claimed before anything else can use
 //! up the server's spare room.
 
-use super::{Annex, Shared};
+use super::{NodeState, Shared};
 use crate::pg::sys::BackendLocal;
 use crate::pg::sys::report::OrRaise;
 use pgrx::pg_sys;
@@ -28,7 +28,7 @@ unsafe extern "C-unwind" fn request() {
     // SAFETY: PostgreSQL calls this when it takes requests.
     unsafe {
         PREVIOUS_REQUEST.get().inspect(|previous| previous());
-        pg_sys::RequestAddinShmemSpace(size_of::<Shared>() + size_of::<Annex>());
+        pg_sys::RequestAddinShmemSpace(size_of::<Shared>() + size_of::<NodeState>());
     }
 }
 
@@ -38,5 +38,5 @@ unsafe extern "C-unwind" fn claim() {
     // SAFETY: PostgreSQL calls this when the memory exists.
     PREVIOUS_STARTUP.get().inspect(|previous| unsafe { previous() });
     Shared::attach().or_raise();
-    Annex::attach().or_raise();
+    NodeState::attach().or_raise();
 }

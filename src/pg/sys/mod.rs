@@ -4,6 +4,7 @@ mod backend_local;
 pub mod child;
 pub mod clock;
 pub mod config_files;
+pub mod discard;
 pub mod externs;
 pub mod lastval;
 pub mod libpq;
@@ -32,13 +33,6 @@ pub fn hostname() -> Vec<u8> {
     // SAFETY: the buffer is a byte longer than stated, so it stays terminated.
     unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len() - 1) };
     name.into_iter().take_while(|&byte| byte != 0).collect()
-}
-
-/// From the kernel. A generator in our own memory would give two copies of that memory the same.
-pub fn random_token() -> std::io::Result<u128> {
-    let mut bytes = [0; 16];
-    std::io::Read::read_exact(&mut std::fs::File::open("/dev/urandom")?, &mut bytes)?;
-    Ok(u128::from_ne_bytes(bytes))
 }
 
 /// Whether any character can stand in this session's messages and results.

@@ -4,7 +4,6 @@
 //! so it could overwrite a higher mark that was being restored at that moment.
 
 use super::versions::BufferLockMode;
-use super::watch::Watch;
 use crate::id::error::{Code, Error, Result};
 use pgrx::pg_sys;
 use std::ffi::CStr;
@@ -44,8 +43,8 @@ impl Access {
 
 /// An open sequence with its page pinned.
 pub struct Sequence {
-    relation: pg_sys::Oid,
-    buffer: pg_sys::Buffer,
+    pub(super) relation: pg_sys::Oid,
+    pub(super) buffer: pg_sys::Buffer,
     access: Access,
 }
 
@@ -113,18 +112,9 @@ impl Sequence {
         }
     }
 
-    fn stored_row(&self) -> *mut Row {
+    pub(super) fn stored_row(&self) -> *mut Row {
         // SAFETY: the buffer is pinned, and the offset is within its page.
         unsafe { pg_sys::BufferGetPage(self.buffer).add(SPECIAL_OFFSET - size_of::<Row>()).cast() }
-    }
-
-    /// Watches for the row to differ from `row`.
-    pub fn watch(&self, row: Row) -> Watch {
-        // SAFETY: a permanent relation's buffer is a shared one, and it is pinned.
-        unsafe {
-            let padded = pg_sys::BufferDescriptors.add(self.buffer as usize - 1);
-            Watch::new(self.relation, row, &raw mut (*padded).bufferdesc, self.stored_row())
-        }
     }
 
     pub fn read(&self) -> Row {

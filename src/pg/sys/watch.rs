@@ -24,7 +24,7 @@
 //! wrongly, between two looks a few instructions apart, this one buffer would have to be evicted,
 //! filled with such a mark, evicted again, and given back to our page.
 
-use super::sequence::Row;
+use super::sequence::{Row, Sequence};
 use super::versions::{AtomicBufferState, BM_LOCKED, BM_VALID};
 use pgrx::pg_sys::{self, BufferDesc, BufferTag};
 use std::mem::offset_of;
@@ -45,17 +45,22 @@ pub struct Watch {
 }
 
 impl Watch {
-    /// # Safety
-    /// `descriptor` is of a pinned shared buffer, in which `stored` lies.
-    pub(super) unsafe fn new(
-        relation: pg_sys::Oid,
-        row: Row,
-        descriptor: *mut BufferDesc,
-        stored: *mut Row,
-    ) -> Self {
-        // SAFETY: descriptors start on a cache line, and a pinned buffer's tag is steady.
-        let file = unsafe { (&raw const (*descriptor).tag).cast::<File>().read() };
-        Self { relation, row, descriptor, file, stored }
+    /// Watches for the sequence's row to differ from `row`.
+    pub fn new(sequence: &Sequence, row: Row) -> Self {
+        // SAFETY: a permanent relation's buffer is a shared one. Descriptors start on a cache
+        // line, and the tag is steady because the buffer is pinned.
+        unsafe {
+            let padded = pg_sys::BufferDescriptors.add(sequence.buffer as usize - 1);
+            let descriptor = &raw mut (*padded).bufferdesc;
+            let file = (&raw const (*descriptor).tag).cast::<File>().read();
+            Self {
+                relation: sequence.relation,
+                row,
+                descriptor,
+                file,
+                stored: sequence.stored_row(),
+            }
+        }
     }
 
     #[inline]

@@ -4,16 +4,6 @@ use super::text_at;
 use pgrx::bgworkers::BackgroundWorker;
 use pgrx::pg_sys;
 
-/// Connects to no database, which is enough to be in `pg_stat_activity`. A worker that was
-/// registered without the right to connect, as 0.2.0 registers it, stays unlisted.
-pub fn join_activity_list() {
-    // SAFETY: a background worker has its entry for as long as it runs.
-    let flags = unsafe { (*pg_sys::MyBgworkerEntry).bgw_flags };
-    if flags & pg_sys::BGWORKER_BACKEND_DATABASE_CONNECTION as i32 != 0 {
-        BackgroundWorker::connect_worker_to_spi(None, None);
-    }
-}
-
 /// Gives whether there was a reload to do.
 pub fn reload_if_told() -> bool {
     let is_told = BackgroundWorker::sighup_received();

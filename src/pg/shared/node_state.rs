@@ -1,6 +1,7 @@
-//! Shared state that 0.1.0 didn't have. Only a server that leases needs it.
+//! The shared state of a node that is leased or drawn. A server with a hand-set node has none.
 
 use super::{Shared, Throttle};
+use crate::id::draw::Draw;
 use crate::id::error::Result;
 use crate::id::generator::Generator;
 use crate::id::lease::{Holding, Progress};
@@ -15,7 +16,7 @@ const NAME: &CStr = c"pg_snowflake annex";
 /// Like the name, the size never changes. A later version takes the fields that it adds out of
 /// `_room`. All zeros is the initial state, for those too.
 #[repr(C, align(128))]
-pub struct Annex {
+pub struct NodeState {
     /// Under the generator's lock, so that an ID and its lease are checked in one step.
     leasing: UnsafeCell<Leasing>,
     /// Null unless the worker that renews the lease is running.
@@ -25,12 +26,14 @@ pub struct Annex {
     /// sets this and reads the latch, and a new worker does the opposite, so at least one sees the other.
     /// The lease itself passes under the lock.
     pub is_lease_wanted: AtomicBool,
-    /// Under the generator's lock too. 0.2.0's worker and callers know nothing of it.
+    /// Under the generator's lock too.
     outlook: UnsafeCell<Outlook>,
-    _room: [u8; 3000 - size_of::<Outlook>()],
+    /// Under the generator's lock too.
+    draw: UnsafeCell<Draw>,
+    _room: [u8; 3000 - size_of::<Outlook>() - size_of::<Draw>()],
 }
 
-const _: () = assert!(size_of::<Annex>() == 4096);
+const _: () = assert!(size_of::<NodeState>() == 4096);
 
 #[repr(C)]
 pub struct Leasing {
@@ -44,7 +47,7 @@ pub struct Leasing {
 #[repr(C)]
 pub struct Outlook {
     pub progress: Progress,
-    /// When the worker last looked up from its work, or was asked for. Zero if it is 0.2.0's.
+    /// When the worker last reported, or was asked to start. Zero if it has left or never started.
     pub worker_seen_us: i64,
     /// When an exchange with a registry last ended.
     pub answered_us: i64,
@@ -59,20 +62,20 @@ pub struct Outlook {
 /// UTF-8, padded with zeros.
 pub type FailureText = [u8; 896];
 
-static ATTACHED: BackendLocal<Option<&Annex>> = BackendLocal::new(None);
+static ATTACHED: BackendLocal<Option<&NodeState>> = BackendLocal::new(None);
 
-impl Annex {
+impl NodeState {
     pub fn get() -> Result<&'static Self> {
         ATTACHED.get().map_or_else(Self::attach, Ok)
     }
 
     pub(super) fn attach() -> Result<&'static Self> {
         // SAFETY: all zeros is a valid value.
-        let annex = unsafe {
-            shared_memory::find_or_create(NAME, |annex: *mut Self| annex.write_bytes(0, 1))
+        let state = unsafe {
+            shared_memory::find_or_create(NAME, |state: *mut Self| state.write_bytes(0, 1))
         }?;
-        ATTACHED.set(Some(annex));
-        Ok(annex)
+        ATTACHED.set(Some(state));
+        Ok(state)
     }
 
     pub fn with_leasing<T>(
@@ -82,6 +85,15 @@ impl Annex {
     ) -> T {
         // SAFETY: the generator's lock makes the reference exclusive.
         shared.with_generator(|generator| work(generator, unsafe { &mut *self.leasing.get() }))
+    }
+
+    pub fn with_draw<T>(
+        &self,
+        shared: &Shared,
+        work: impl FnOnce(&mut Generator, &mut Draw) -> T,
+    ) -> T {
+        // SAFETY: as above.
+        shared.with_generator(|generator| work(generator, unsafe { &mut *self.draw.get() }))
     }
 
     /// With its progress brought up to date.

@@ -12,21 +12,21 @@ use pgrx::pg_sys::{FuncExpr, Index, Oid, RelabelType, Var};
 use std::cell::OnceCell;
 use std::ffi::CStr;
 
-/// A query is marked by making its plan depend on the support function.
+/// A query is flagged by making its plan depend on the support function.
 #[derive(Clone, Copy)]
-struct Mark {
+struct Flag {
     support: Oid,
     schema: Oid,
     dependency: u32,
 }
 
 /// The extension may have been made again since any earlier one.
-static LAST_MARK: BackendLocal<Option<Mark>> = BackendLocal::new(None);
+static LAST_FLAG: BackendLocal<Option<Flag>> = BackendLocal::new(None);
 
-/// One level of a marked query.
-pub struct Marked<'p> {
+/// One level of a flagged query.
+pub struct Flagged<'p> {
     pub root: Root<'p>,
-    mark: Mark,
+    flag: Flag,
     remembered_layout: OnceCell<Option<Layout>>,
 }
 
@@ -51,18 +51,18 @@ impl TimeCall<'_> {
     }
 }
 
-impl<'p> Marked<'p> {
-    pub fn mark(root: Root<'p>, support: Oid, schema: Oid) -> Self {
-        let mark = Mark { support, schema, dependency: root.depend_on_function(support) };
-        LAST_MARK.set(Some(mark));
-        Self { root, mark, remembered_layout: OnceCell::new() }
+impl<'p> Flagged<'p> {
+    pub fn flag(root: Root<'p>, support: Oid, schema: Oid) -> Self {
+        let flag = Flag { support, schema, dependency: root.depend_on_function(support) };
+        LAST_FLAG.set(Some(flag));
+        Self { root, flag, remembered_layout: OnceCell::new() }
     }
 
     /// This is all that a query pays if it doesn't call `snowflake_time`.
     #[inline]
     pub fn of(root: Root<'p>) -> Option<Self> {
-        let mark = LAST_MARK.get().filter(|mark| root.depends_on_function(mark.dependency))?;
-        Some(Self { root, mark, remembered_layout: OnceCell::new() })
+        let flag = LAST_FLAG.get().filter(|flag| root.depends_on_function(flag.dependency))?;
+        Some(Self { root, flag, remembered_layout: OnceCell::new() })
     }
 
     pub fn time_call(&self, node: Tree<'p>) -> Option<TimeCall<'p>> {
@@ -71,7 +71,7 @@ impl<'p> Marked<'p> {
         let (id, layout) = (*arguments.first()?, arguments.get(1).copied());
         let column = id.cast::<RelabelType>().map_or(id, |it| it.arg()).cast::<Var>()?;
         let is_column = column.varlevelsup() == 0 && column.varattno() > 0;
-        (is_column && self.root.support_of(node.funcid())? == self.mark.support)
+        (is_column && self.root.support_of(node.funcid())? == self.flag.support)
             .then_some(TimeCall { node, id, column, layout })
     }
 
@@ -79,7 +79,7 @@ impl<'p> Marked<'p> {
     /// in its schema.
     pub fn function(&self, name: &CStr, arguments: &[Tree<'p>]) -> Option<Oid> {
         let types = Vec::from_iter(arguments.iter().map(|it| it.type_()));
-        self.root.function_named(self.mark.schema, name, &types)
+        self.root.function_named(self.flag.schema, name, &types)
     }
 
     /// A call of one of them, if the query's user may make it.
@@ -94,7 +94,7 @@ impl<'p> Marked<'p> {
     }
 
     pub fn remembered_layout(&self) -> Option<Layout> {
-        *self.remembered_layout.get_or_init(|| layout_to_plan_with(self.root, self.mark.schema))
+        *self.remembered_layout.get_or_init(|| layout_to_plan_with(self.root, self.flag.schema))
     }
 }
 

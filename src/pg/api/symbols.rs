@@ -1,5 +1,5 @@
-//! The symbols of 0.1.0, which stay for good. Its SQL runs on this library until it is updated, and
-//! today's SQL names them too, so that they work in a session that still holds 0.1.0's library.
+//! The C symbols that the SQL of released versions names. None may ever be removed: a database runs
+//! its old SQL on this library until it is updated, and `pg_upgrade` looks each one up.
 
 use super::{marks::*, next::*, read::*, status::*, text::*};
 use crate::pg::call::export;
