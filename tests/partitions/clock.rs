@@ -39,8 +39,11 @@ fn no_run_drops_under_a_clock_that_jumped_and_retention_goes_on_once_it_is_corre
     assert!(db.notices().contains(
         "events_p20301226 was not dropped: no partition covers 2030-12-29 00:00:00+00 to 2031-12-26 00:00:00+00"
     ));
-    server.freeze_clock("2033-01-01 00:00:00");
-    assert_eq!(dropped(&mut db), "");
+    // A second jump, and one past the end of the layout.
+    for time in ["2033-01-01 00:00:00", "2099-01-01 00:00:00"] {
+        server.freeze_clock(time);
+        assert_eq!(dropped(&mut db), "", "{time}");
+    }
     db.gives(ROWS, "6");
 
     server.freeze_clock("2030-12-26 23:59:00");

@@ -188,6 +188,8 @@ fn a_prepared_consumer_does_not_go_on_following_the_old_table() {
         Err(error) => assert!(error.ends_with("(55000)"), "{error}"),
     }
     db.gives("EXECUTE next (0)", "tea\ncoffee");
+    // This is what the old plan asks for.
+    db.refuses("SELECT snowflake_tail(NULL::orders_legacy, 0)", "55000", &["partition"]);
 }
 
 #[test]
