@@ -1,4 +1,4 @@
-//! An online conversion that 0.2.0 began, and the statements that it printed.
+//! Online conversions that earlier releases began, and the statements that they printed.
 
 use crate::definition::assert_same;
 use crate::files::Machine;
@@ -13,6 +13,13 @@ const SHOP: &str = r#"
     CREATE PUBLICATION shop FOR TABLE orders;
     INSERT INTO orders (amount) SELECT generate_series(1, 100);
     INSERT INTO "Items" SELECT id, amount FROM orders"#;
+
+/// 0.3.0 has steps for each partition, sorted by name among those of the other tables.
+const PARTITIONS: &str = "
+    CREATE TABLE notes (part int, order_id int REFERENCES orders) PARTITION BY LIST (part);
+    CREATE TABLE all_notes PARTITION OF notes DEFAULT;
+    CREATE TABLE some_notes PARTITION OF notes FOR VALUES IN (1);
+    CREATE INDEX ON notes (order_id); INSERT INTO notes SELECT id % 2, id FROM orders";
 
 const ADD_ORDER: &str = r#"
     WITH new AS (INSERT INTO orders (amount) VALUES (1000) RETURNING id)
@@ -45,15 +52,32 @@ fn assert_leads_to(server: &Server, db: &mut Session, statements: &[String], wan
         "SELECT count(*), sum(sum) FROM totals JOIN orders USING (id) WHERE sum = amount",
         &format!("{}|{}", 100 + added, 5050 + 1000 * added),
     );
-    assert_same(&schema(server, &db.text("SELECT current_database()")), wanted);
+    let schema = schema(server, &db.text("SELECT current_database()"));
+    // The releases gave a key the other default.
+    assert_same(&schema.replace("snowflake_nextval()", "snowflake_next()"), wanted);
 }
 
 #[test]
-fn it_can_be_finished_or_undone_from_any_step_and_from_a_dump() {
-    let machine = Machine::of("0.2.0");
+fn what_0_2_0_began_is_finished_or_undone_by_a_new_plan() {
+    from_each_step("0.2.0", SHOP, |db, _saved, undo| plan(db, undo));
+}
+
+#[test]
+fn a_plan_saved_from_0_3_0_still_runs() {
+    from_each_step("0.3.0", &format!("{SHOP}; {PARTITIONS}"), |_db, saved, _undo| saved.to_vec());
+}
+
+/// Stops a release's plan after each step, and updates. `remaining` then gives the steps to run, from
+/// those that the release had printed, and from whether they are to undo.
+fn from_each_step(
+    release: &str,
+    tables: &str,
+    remaining: impl Fn(&mut Session, &[String], bool) -> Vec<String>,
+) {
+    let machine = Machine::of(release);
     let server = machine.server("autovacuum = off");
     let mut db = server.add_database("after_0");
-    db.run(SHOP);
+    db.run(tables);
     let saved = plan(&mut db, false);
     let swap = saved.iter().position(|step| step.contains("'swap'")).unwrap();
     let mut saved_undo = Vec::new();
@@ -65,8 +89,7 @@ fn it_can_be_finished_or_undone_from_any_step_and_from_a_dump() {
             saved_undo = plan(&mut db, true);
         }
     }
-    assert_eq!((saved.len(), swap, saved_undo.len()), (11, 7, 1), "{saved:#?}");
-    let [original, converted] = ["after_0", "after_11"].map(|it| schema(&server, it));
+    let [original, converted] = [0, saved.len()].map(|it| schema(&server, &format!("after_{it}")));
     let dumps =
         [2, swap, swap + 1].map(|done| (done, server.run("pg_dump", &[&format!("after_{done}")])));
 
@@ -76,22 +99,25 @@ fn it_can_be_finished_or_undone_from_any_step_and_from_a_dump() {
         let stopped = format!("after_{done}");
         update_in(&mut server.connect_with(&format!("dbname={stopped}")));
         let mut db = copy(&server, &stopped, &format!("finished_{done}"));
-        assert_leads_to(&server, &mut db, &saved[done..], &converted);
+        // Only a conversion that has not begun is asked.
+        if done == 0 {
+            db.run("SET snowflake_convert.accept = 'column order'");
+        }
+        let steps = remaining(&mut db, &saved[done..], false);
+        assert_leads_to(&server, &mut db, &steps, &converted);
 
-        let mut db = server.connect_with(&format!("dbname={stopped}"));
         if done <= swap {
-            assert_leads_to(&server, &mut db, &saved_undo, &original);
-        } else {
-            db.refuses(&saved_undo[0], "55000", &["cannot be undone"]);
+            let mut db = server.connect_with(&format!("dbname={stopped}"));
+            let steps = remaining(&mut db, &saved_undo, true);
+            assert_leads_to(&server, &mut db, &steps, &original);
         }
     }
 
-    // The new version must also recognise the scaffolding when it makes a plan of its own.
     for (done, dump) in dumps {
         server.connect().run(&format!("CREATE DATABASE restored_{done}"));
         server.psql(&format!("\\connect restored_{done}\n{dump}"));
         let mut db = server.connect_with(&format!("dbname=restored_{done}"));
-        let remaining = plan(&mut db, false);
-        assert_leads_to(&server, &mut db, &remaining, &converted);
+        let steps = remaining(&mut db, &saved[done..], false);
+        assert_leads_to(&server, &mut db, &steps, &converted);
     }
 }

@@ -93,8 +93,8 @@ CREATE OR REPLACE FUNCTION snowflake_internal.refuse_losses(relations text[], fo
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    lost CONSTANT text[] := ARRAY(
-        SELECT unnest(former_inventory) EXCEPT SELECT unnest(snowflake_internal.inventory(relations, '{}')) ORDER BY 1);
+    inventory CONSTANT text[] := snowflake_internal.inventory(relations, '{}');
+    lost CONSTANT text[] := ARRAY(SELECT unnest(former_inventory) EXCEPT SELECT unnest(inventory) ORDER BY 1);
 BEGIN
     IF lost <> '{}' THEN
         RAISE object_not_in_prerequisite_state USING

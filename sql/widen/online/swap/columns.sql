@@ -70,11 +70,11 @@ AS $$
     SELECT 5, ARRAY[format('ALTER TABLE ONLY %s ALTER COLUMN %I SET DEFAULT %s', rel, attname, pg_get_expr(adbin, rel))]
     FROM old JOIN pg_attrdef ON (adrelid, adnum) = (rel, attnum)
     UNION ALL
-    SELECT DISTINCT 8, ARRAY(
+    SELECT 8, ARRAY(
         SELECT statement
         FROM unnest(snowflake_internal.column_statements(rel) || snowflake_internal.comment_statements('pg_class', rel)) statement
-        WHERE NOT EXISTS (SELECT FROM old other WHERE strpos(statement, quote_ident(other.shadow)) > 0))
-    FROM old
+        WHERE NOT EXISTS (SELECT FROM unnest(shadows) shadow WHERE strpos(statement, quote_ident(shadow)) > 0))
+    FROM (SELECT rel, array_agg(shadow) AS shadows FROM old GROUP BY rel) tables
 $$;
 COMMENT ON FUNCTION snowflake_internal.column_swaps(snowflake_internal.scoped_column[]) IS
     'The statements that replace each column with its shadow';

@@ -32,6 +32,7 @@ DECLARE
     republishing text[];
     dropping text[];
     recreating text[];
+    statements text[];
 BEGIN
     -- The shadows and the twins keep their statistics, so no query is planned without any.
     PERFORM snowflake_internal.run(format('ANALYZE %s', rel), path)
@@ -50,10 +51,10 @@ BEGIN
     PERFORM snowflake_internal.run_all(clearing, path);
     SELECT array_agg(sql ORDER BY step) FILTER (WHERE phase = 'drop'), array_agg(sql ORDER BY step) FILTER (WHERE phase <> 'drop')
     INTO dropping, recreating FROM snowflake_internal.dependant_statements(scope);
-    PERFORM snowflake_internal.run_in_phase('recreate', statement, path)
-    FROM unnest(dropping || snowflake_internal.swap_statements(scope) || recreating || republishing
-                || snowflake_internal.constraint_trigger_statements(locked)
-                || snowflake_internal.foreign_key_order_statements(locked)) statement;
+    -- Not inside unnest(), whose argument the planner would work out a second time for an estimate.
+    statements := dropping || snowflake_internal.swap_statements(scope) || recreating || republishing
+        || snowflake_internal.constraint_trigger_statements(locked) || snowflake_internal.foreign_key_order_statements(locked);
+    PERFORM snowflake_internal.run_in_phase('recreate', statement, path) FROM unnest(statements) statement;
     PERFORM snowflake_internal.refuse_losses(relations, inventory);
     RETURN afterwards;
 END
