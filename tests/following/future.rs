@@ -47,16 +47,6 @@ fn a_row_is_held_back_while_its_tick_can_give_lower_ids() {
 }
 
 #[test]
-fn a_row_is_held_back_while_a_lower_node_could_come_before_it() {
-    let server = Server::with_clock(0, "pg_snowflake.worker_id = 9");
-    let mut db = server.connect();
-    db.run(CREATE_EVENTS);
-    server.freeze_clock("2040-01-01 00:00:00");
-    plant(&mut db, "snowflake_compose(now(), 0, 5, 0)");
-    db.gives(HORIZON, "0");
-}
-
-#[test]
 fn ids_that_the_generator_made_ahead_of_the_clock_are_not_held_back() {
     let mut server = Server::with_clock(HOUR_MS, "");
     let first = server.connect().text(&format!("{CREATE_EVENTS}; {}", insert("events", "a")));
@@ -80,4 +70,36 @@ fn a_table_is_read_to_its_end_while_generating_fails() {
     consumer.gives(&tail("events", "0"), "a");
     consumer.gives(&tail("events", &last), "");
     consumer.gives(HORIZON, &last);
+}
+
+#[test]
+fn the_horizon_holds_when_a_restart_lowers_the_node() {
+    let mut server = Server::with_clock(HOUR_MS, "pg_snowflake.worker_id = 9");
+    server.connect().run(&format!("{CREATE_EVENTS}; {}", insert("events", "a")));
+    // With the clock behind, the generator stays in the tick that it begins with.
+    server.set_clock(0);
+    server.restart("fast");
+    let mut db = server.connect();
+    plant(&mut db, "snowflake_compose(snowflake_time(_snowflake_preview()), 0, 5, 0)");
+    let horizon = db.number(HORIZON);
+    server.reload("pg_snowflake.worker_id = 2");
+    server.restart("fast");
+    assert!(server.connect().number(&insert("events", "b")) > horizon);
+}
+
+#[test]
+fn following_draws_no_random_node() {
+    let mut server = Server::with("pg_snowflake.worker_id = random");
+    server.connect().run(CREATE_EVENTS);
+    let mut last = "0".to_string();
+    for rows in ["", "a"] {
+        let mut db = server.connect();
+        db.gives(&tail("events", "0"), rows);
+        db.gives(&tail("events", &last), "");
+        db.gives(HORIZON, &last);
+        db.holds("worker_id IS NULL FROM snowflake_status");
+        last = db.text(&insert("events", "a"));
+        db.holds("worker_id IS NOT NULL FROM snowflake_status");
+        server.restart("fast");
+    }
 }

@@ -188,3 +188,18 @@ fn nothing_else_holds_it_up() {
     db.run(&format!("BEGIN; {}", insert("leaf", "my own")));
     db.gives(&tail("leaf", AT_ONCE), "b my own");
 }
+
+#[test]
+fn a_vacuum_is_not_awaited() {
+    let server = Server::with("vacuum_cost_delay = 100\nvacuum_cost_limit = 1");
+    let (mut db, mut vacuum) = (server.connect(), server.connect());
+    db.run(&format!(
+        "{CREATE_EVENTS}; INSERT INTO events (body) SELECT repeat('a', 1900) FROM generate_series(1, 4000)"
+    ));
+    let pid = vacuum.pid();
+    let vacuum = std::thread::spawn(move || vacuum.refuses("VACUUM events", "57014", &[]));
+    db.wait_until("EXISTS (SELECT FROM pg_stat_activity WHERE wait_event = 'VacuumDelay')");
+    assert_ne!(db.text("CALL snowflake_horizon('events', '0')"), "0");
+    db.run(&format!("SELECT pg_cancel_backend({pid})"));
+    vacuum.join().unwrap();
+}
