@@ -20,7 +20,8 @@ COMMENT ON FUNCTION snowflake_internal.tables_partitioned_by_id() IS
 
 CREATE OR REPLACE FUNCTION snowflake_internal.partition_problems() RETURNS TABLE (severity text, problem text, hint text)
     LANGUAGE plpgsql STABLE PARALLEL UNSAFE
-    SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' SET datestyle = 'ISO' SET lock_timeout = '1ms'
+    SET search_path = pg_catalog, pg_temp SET timezone = 'UTC' SET datestyle = 'ISO'
+    SET quote_all_identifiers = off SET lock_timeout = '1ms'
 AS $$
 DECLARE
     present CONSTANT timestamptz := statement_timestamp();
