@@ -84,7 +84,8 @@ AS $$
     FROM old JOIN pg_depend ON (classid, objid) = ('pg_class'::regclass, seq)
     WHERE deptype IN ('a', 'e') AND (refobjid, refobjsubid) NOT IN (SELECT rel::oid, attnum::integer FROM source)
     UNION
-    SELECT seq, snowflake_internal.describe_object(classid, objid), how, snowflake_internal.only_draws(classid, objid) FROM naming
+    SELECT seq, snowflake_internal.describe_object(classid, objid), how, snowflake_internal.only_draws(classid, objid)
+    FROM naming
     UNION
     SELECT seq, snowflake_internal.describe_object(classid, objid), 'computes',
            snowflake_internal.only_draws(classid, objid) OR NOT (table_word = ANY (words || callers_words) OR EXISTS (

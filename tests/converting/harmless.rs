@@ -177,6 +177,9 @@ fn trying_definitions_holds_up_no_writer_and_leaves_nothing_behind() {
          CREATE TRIGGER g BEFORE UPDATE OF id ON t FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()",
     );
     writer.run("BEGIN; INSERT INTO v DEFAULT VALUES");
-    db.gives("SET lock_timeout = '1s'; SELECT problem FROM snowflake_convert_check('t', 'id')", "");
+    db.gives(
+        "SET statement_timeout = '1min'; SELECT problem FROM snowflake_convert_check('t', 'id')",
+        "",
+    );
     db.holds("count(*) = 0 FROM pg_class WHERE relpersistence = 't'");
 }

@@ -43,7 +43,8 @@ COMMENT ON FUNCTION snowflake_internal.parameters_of(oid) IS 'What a function ta
 
 -- The tables and views that code may mean by "table" or "schema.table", each with its columns. Among
 -- namesakes, one in `home`, the schema of the code, wins.
-CREATE OR REPLACE FUNCTION snowflake_internal.tables_named(name text, home oid) RETURNS TABLE (rel regclass, columns text[])
+CREATE OR REPLACE FUNCTION snowflake_internal.tables_named(name text, home oid)
+    RETURNS TABLE (rel regclass, columns text[])
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT c.oid, ARRAY(SELECT snowflake_internal.folded(attname) COLLATE "default" FROM pg_attribute
@@ -74,7 +75,8 @@ BEGIN
         WHERE inserted[2] !~ '^values\M'
     LOOP
         RETURN QUERY SELECT pair.*, rel
-        FROM snowflake_internal.tables_named(written, home), coalesce(snowflake_internal.split_list(inserted[1]), columns) names,
+        FROM snowflake_internal.tables_named(written, home),
+             coalesce(snowflake_internal.split_list(inserted[1]), columns) names,
         LATERAL (
             SELECT * FROM unnest(items, names)
             UNION ALL
@@ -89,7 +91,8 @@ BEGIN
          unnest(snowflake_internal.split_list(regexp_replace(updated[2], '\m(from|where|returning|matched)\M.*', ''))) item;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.written_values(text, oid) IS 'The values that a statement writes, each with its column';
+COMMENT ON FUNCTION snowflake_internal.written_values(text, oid) IS
+    'The values that a statement writes, each with its column';
 
 -- Where each value in the code goes: to a variable (`target` is its name), to the function's result
 -- (`target` is '#' and its place) or to a column (of the table `tbl`).
@@ -115,7 +118,8 @@ BEGIN
                                 substring(statement FROM '\minsert\s+into\M.*(\mreturning\M.*)'));
         END IF;
         RETURN QUERY
-            SELECT regexp_replace(assigned[2], '\m(from|where)\M.*', ''), assigned[1], NULL::regclass FROM regexp_matches(statement,
+            SELECT regexp_replace(assigned[2], '\m(from|where)\M.*', ''), assigned[1], NULL::regclass
+            FROM regexp_matches(statement,
                 '(?:^|\mthen\M|\melse\M)\s*([\w$.]+)(?:\s+(?!if\M|where\M)[\w.%]+(?:\[\])?)?\s*(?::?=|\mdefault\M)(.*)') assigned
             WHERE NOT is_sql;
 
@@ -136,4 +140,5 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.value_flows(text, boolean, oid) IS 'The assignments, results and stored values in some code';
+COMMENT ON FUNCTION snowflake_internal.value_flows(text, boolean, oid) IS
+    'The assignments, results and stored values in some code';

@@ -80,7 +80,8 @@ CREATE OR REPLACE FUNCTION snowflake_internal.find_narrow_trigger(scope snowflak
     SET standard_conforming_strings = on
 AS $$
     SELECT 'guess', object,
-           format('%s is run by a trigger, and passes an ID to %s, which takes a narrow integer.', object, fn::regprocedure),
+           format('%s is run by a trigger, and passes an ID to %s, which takes a narrow integer.',
+                  object, fn::regprocedure),
            'Give the function that it calls a version that takes bigint.'
     FROM (SELECT tgfoid, '\m(?:new|old)[.]' || snowflake_internal.name_pattern(array_agg(attname::text)) AS ids
           FROM unnest(scope) JOIN pg_trigger ON tgrelid = rel

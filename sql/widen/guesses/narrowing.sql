@@ -59,7 +59,8 @@ AS $$
                      WHERE CASE WHEN term ~ narrow_value THEN term ~ format('%1$s%2$s.*%3$s|%3$s.*%2$s%1$s', id, compared_with, narrow_value) END)
             THEN 'matches an ID with a value that it makes a narrow integer'
         -- As lpad(id::text, 8, '0'), id::char(8) and to_char(id, 'FM000000') do. An ID has up to 19 digits.
-        WHEN code ~ format('\m(lpad|rpad|left|right)\s*[(]([^,;]*([|][|]|cast))?[\s(]*%s[\s)]*((::|as\s)[\w\s]+)?[\s)]*,\s*1?\d(?<!19)\M', id)
+        WHEN code ~ format('\m(lpad|rpad|left|right)\s*[(]([^,;]*([|][|]|cast))?[\s(]*%s'
+                           '[\s)]*((::|as\s)[\w\s]+)?[\s)]*,\s*1?\d(?<!19)\M', id)
           OR code ~ (id || '[\s)]*(::|\sas\s)\s*(var|bp)?char[a-z\s]*[(]1?\d(?<!19)[)]')
           OR code ~ ('\mto_char[\s(]+' || id || '[\s)]*,\s*''([^''09]*[09]){1,18}[^''09]*''')
             THEN 'cuts an ID to a fixed width'

@@ -62,8 +62,10 @@ AS $$
         UNION
         SELECT 'pg_rewrite', oid, rel FROM widened JOIN pg_rewrite ON ev_class = rel
     )
-    SELECT classid, objid, rel, format('(?:%s|%s)', tbl, snowflake_internal.name_pattern(ARRAY[tgoldtable, tgnewtable])), code,
-           snowflake_internal.searchable(pg_get_function_arguments(fn) || format('; new %1$s; old %1$s', tgrelid::regclass))
+    SELECT classid, objid, rel,
+           format('(?:%s|%s)', tbl, snowflake_internal.name_pattern(ARRAY[tgoldtable, tgnewtable])), code,
+           snowflake_internal.searchable(pg_get_function_arguments(fn)
+                                         || format('; new %1$s; old %1$s', tgrelid::regclass))
     FROM sight JOIN widened USING (rel) JOIN body ON (classid, objid) = ('pg_proc'::regclass, fn)
     LEFT JOIN pg_trigger ON (tgrelid, tgfoid) = (rel, fn)
     UNION ALL

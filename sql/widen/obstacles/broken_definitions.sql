@@ -33,7 +33,8 @@ BEGIN
         PERFORM snowflake_internal.run_in_phase('recreate', snowflake_internal.copy_statement(rel, types), path);
         -- Only the schema changes. A search_path that found the copies would expose event triggers
         -- to the functions in the tables' schemas.
-        SELECT regexp_replace(definition, format('(?<=[\s(:])%s(?![\w$"(])', regexp_replace(rel::text, '\W', '\\\&', 'g')),
+        SELECT regexp_replace(definition,
+                              format('(?<=[\s(:])%s(?![\w$"(])', regexp_replace(rel::text, '\W', '\\\&', 'g')),
                               'pg_temp.' || replace(quote_ident(relname), '\', '\\'), 'g')
         INTO definition FROM pg_class WHERE oid = rel;
     END LOOP;
@@ -62,6 +63,7 @@ DECLARE
     definition text;
     copied regclass[];
     trial record;
+    untried snowflake_internal.finding;
 BEGIN
     FOR dependant IN SELECT * FROM snowflake_internal.dependants(scope) ORDER BY place LOOP
         definition := CASE dependant.kind
@@ -78,9 +80,9 @@ BEGIN
             ORDER BY relname, c.oid <> dependant.rel);
         trial := snowflake_internal.try_on_copies(definition, copied, types, path);
         IF NOT trial.is_tried THEN
-            RETURN NEXT ROW('warning', dependant.object,
-                format('%s could not be tried on bigint: %s.', dependant.object, trial.failure),
-                'Check in a transaction that may create temporary tables.')::snowflake_internal.finding;
+            untried := ROW('warning', dependant.object,
+                format('Definitions such as %s could not be tried on bigint: %s.', dependant.object, trial.failure),
+                'Check in a transaction that may create temporary tables.');
         ELSIF trial.view_types IS NOT NULL THEN
             -- The views on top of this one see its new types.
             types := types || jsonb_build_object(dependant.rel::oid, trial.view_types);
@@ -92,6 +94,7 @@ BEGIN
                 'Make what it calls take bigint, or drop it.')::snowflake_internal.finding;
         END IF;
     END LOOP;
+    RETURN QUERY SELECT (untried).* WHERE untried IS NOT NULL;
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.find_broken_definition(snowflake_internal.scoped_column[], text) IS

@@ -61,13 +61,15 @@ CREATE OR REPLACE FUNCTION snowflake_internal.find_broken_expression(scope snowf
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT 'error', object,
-           format('%s%s does not work on bigint: %s.', upper(left(object, 1) COLLATE "C"), substr(object, 2), substr(wide, 8)),
+           format('%s%s does not work on bigint: %s.',
+                  upper(left(object, 1) COLLATE "C"), substr(object, 2), substr(wide, 8)),
            'Change it to take IDs of up to 19 digits, or drop it.'
     -- Policies are left to find_broken_definition().
     FROM (SELECT * FROM snowflake_internal.id_conditions(scope)
           WHERE NOT is_policy AND rel IN (SELECT rel FROM unnest(scope) WHERE is_narrow) OFFSET 0) conditions,
          format('SELECT (%s) IS NULL FROM ', condition) query,
-         snowflake_internal.try_query(query || snowflake_internal.made_up_row(rel, id_attnums, others, 1, true, 'plain'), path) wide
+         snowflake_internal.try_query(
+             query || snowflake_internal.made_up_row(rel, id_attnums, others, 1, true, 'plain'), path) wide
     -- Class 42 has the errors of a statement that can't be parsed or resolved.
     WHERE CASE WHEN wide LIKE '42%' THEN snowflake_internal.try_query(
               query || snowflake_internal.made_up_row(rel, id_attnums, others, 1, false, 'plain'), path) NOT LIKE '42%' END

@@ -51,7 +51,8 @@ AS $$
             ELSE CASE typcategory
                 WHEN 'N' THEN '1' WHEN 'S' THEN '''a''' WHEN 'B' THEN (filling <> 'other')::text
                 WHEN 'D' THEN 'pg_catalog.now()' WHEN 'T' THEN '''1 day''' WHEN 'A' THEN '''{}'''
-                WHEN 'E' THEN format('pg_catalog.enum_%s(NULL::%s)', CASE filling WHEN 'other' THEN 'last' ELSE 'first' END, type)
+                WHEN 'E' THEN format('pg_catalog.enum_%s(NULL::%s)',
+                                     CASE filling WHEN 'other' THEN 'last' ELSE 'first' END, type)
                 ELSE 'NULL' END END,
             CASE WHEN is_wide AND attnum = ANY (id_attnums) THEN 'bigint' ELSE type END, attname), ', ')
             FILTER (WHERE attgenerated = ''),
@@ -72,8 +73,8 @@ CREATE OR REPLACE FUNCTION snowflake_internal.try_new_ids(
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH trial AS MATERIALIZED (
-        SELECT filling, query, snowflake_internal.try_query(
-                   query || snowflake_internal.made_up_row(rel, id_attnums, others, next_id, true, filling), path) AS result
+        SELECT filling, query, snowflake_internal.try_query(query || snowflake_internal.made_up_row(
+                   rel, id_attnums, others, next_id, true, filling), path) AS result
         FROM unnest(CASE others WHEN '{}' THEN '{plain}' ELSE '{defaults,plain,other,stored}'::text[] END) filling,
              format('SELECT (%s) IS NOT FALSE FROM ', condition) query
     ),
@@ -84,8 +85,9 @@ AS $$
     )
     SELECT 'passes' NOT IN (SELECT result FROM trial), nullif(substr(result, 8), '') FROM trial
     -- An error of class 42 is left to find_broken_expression().
-    WHERE CASE WHEN result !~ '^(passes|42|$)' THEN EXISTS (SELECT FROM small WHERE 'passes' = snowflake_internal.try_query(
-              query || snowflake_internal.made_up_row(rel, id_attnums, others, id, false, filling), path)) END
+    WHERE CASE WHEN result !~ '^(passes|42|$)' THEN EXISTS (
+              SELECT FROM small WHERE 'passes' = snowflake_internal.try_query(
+                  query || snowflake_internal.made_up_row(rel, id_attnums, others, id, false, filling), path)) END
     LIMIT 1
 $$;
 COMMENT ON FUNCTION snowflake_internal.try_new_ids(regclass, text, smallint[], smallint[], bigint, text) IS
