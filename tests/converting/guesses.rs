@@ -25,7 +25,8 @@ fn code_that_stores_by_position_is_an_obstacle_online_and_code_that_may_is_named
     db.run(include_str!("positional_code.sql"));
     let expected = db.text(
         "SELECT CASE left(name, 3) WHEN 'bad' THEN 'error' ELSE 'warning' END, name
-         FROM (SELECT proname FROM pg_proc UNION SELECT relname FROM pg_class UNION SELECT rulename FROM pg_rewrite) _ (name)
+         FROM (SELECT proname FROM pg_proc WHERE pronamespace = 'public'::regnamespace
+               UNION SELECT relname FROM pg_class UNION SELECT rulename FROM pg_rewrite) _ (name)
          WHERE name ~ '^(bad|may)_' ORDER BY name",
     );
     let found = |online: bool| {

@@ -56,7 +56,8 @@ AS $$
         SELECT 'pg_proc'::regclass, fn, rel FROM (SELECT fn, unnest(snowflake_internal.words_of(code)) AS word FROM body) mention
         JOIN (SELECT rel, snowflake_internal.word_of(unnest(names)) COLLATE "default" AS word FROM widened) named USING (word)
         UNION
-        SELECT 'pg_proc', tgfoid, rel FROM widened JOIN pg_trigger ON tgrelid = rel WHERE tgparentid = 0
+        SELECT 'pg_proc', tgfoid, rel FROM widened JOIN pg_trigger ON tgrelid = rel
+        WHERE tgparentid = 0 AND NOT snowflake_internal.is_scaffolding(rel, pg_trigger.tableoid, pg_trigger.oid)
         UNION
         SELECT classid, objid, rel FROM widened JOIN pg_depend ON refclassid = 'pg_type'::regclass AND refobjid IN (reltype, typarray)
         UNION
