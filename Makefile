@@ -66,6 +66,7 @@ portable:
 	scripts/build/sql.sh core "$$SCHEMA" >target/portable/draft
 	mv target/portable/draft target/portable/pg_snowflake.sql
 	scripts/build/sql.sh convert "$$SCHEMA" >target/portable/pg_snowflake_convert.sql
+	scripts/build/sql.sh portable >target/portable/pg_snowflake_tle.sql
 
 install-portable:
 	@! grep -qs module_pathname '$(EXTENSION_DIR)/pg_snowflake.control' || \

@@ -30,6 +30,7 @@ fn generators() -> (Server, Vec<(&'static str, &'static str)>) {
     let mut calls = vec![
         ("nextval", "nextval('plain')"),
         ("snowflake_next", "snowflake_next()"),
+        ("snowflake_nextval", "snowflake_nextval()"),
         ("reading the clock alone", CLOCK),
         ("gen_random_uuid", "gen_random_uuid()"),
         ("PL/pgSQL recipe", "recipe()"),

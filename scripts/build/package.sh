@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds packages in target/package: the portable edition's two files, a tarball,
+# Builds packages in target/package: the portable edition's files, a tarball,
 # a .deb if apt offers that PostgreSQL, and from 18 the files of an image volume.
 # ARCH=arm64 builds them for Arm on another processor.
 source "$(dirname "$0")/../common.sh"
@@ -31,10 +31,12 @@ stage_files() {
     chmod 644 "$1/pg_snowflake.so"
     install -D -m 644 -t "$3" README.md CHANGELOG.md
     cp -R --no-preserve=mode docs "$3"
+    install -D -m 644 -t "$3/examples" examples/partition_table.sql
 }
 
 scripts/build/sql.sh core ids >"$output/pg_snowflake-$version.sql"
 scripts/build/sql.sh convert ids >"$output/pg_snowflake_convert-$version.sql"
+scripts/build/sql.sh portable >"$output/pg_snowflake_tle-$version.sql"
 
 tarball=pg_snowflake-$version-pg$MAJOR-linux-$processor
 stage_files "$stage/$tarball/lib" "$stage/$tarball/extension" "$stage/$tarball"

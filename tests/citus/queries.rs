@@ -97,8 +97,10 @@ fn partitions_are_created_and_dropped_on_the_workers_too() {
     let mut db = cluster.connect();
     db.run("CREATE TABLE events (customer_id int, id bigint DEFAULT snowflake_next()) PARTITION BY RANGE (id)");
     db.run("SELECT create_distributed_table('events', 'customer_id')");
-    db.run("SELECT snowflake_create_partitions('events', '2025-02-01', '2025-02-03', '1 day')");
-    db.run("INSERT INTO events VALUES (1, snowflake_min('2025-02-02'))");
+    db.run(
+        "SELECT snowflake_create_partitions('events', now() - interval '4 days', now(), '1 day')",
+    );
+    db.run("INSERT INTO events VALUES (1, snowflake_min(now() - interval '3 days'))");
     db.run("SELECT snowflake_maintain_partitions('events', '1 day', '1 day', keep => '1 day')");
     let mut worker = cluster.workers[0].connect();
     worker.run("INSERT INTO events (customer_id) VALUES (2)");

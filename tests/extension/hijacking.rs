@@ -10,11 +10,11 @@ const WORK: [(&str, &str); 11] = [
     ),
     (
         "snowflake_maintain_partitions('shop.events', '1 day', '1 day', '1 day', false, false)",
-        "dropped|shop.events_p2020",
+        "\ndropped|shop.events_p2020",
     ),
     (
         "snowflake_maintain_partitions('shop.events', '1 day', '1 day', '1 day', true, false)",
-        "detached|shop.events_p2020",
+        "\ndetached|shop.events_p2020",
     ),
     (
         "snowflake_maintain_partitions('shop.events', '1 day', '1 day', NULL, false, true)",
@@ -89,6 +89,7 @@ fn no_function_runs_what_a_role_has_planted() {
         ));
         let mut victim = server.connect();
         victim.run(&format!("SET search_path = {path}; SELECT public.snowflake_next()"));
+        victim.run("SET snowflake_convert.accept = 'column order'");
         for (call, wanted) in &work {
             let rows = victim.attempt_sample(call);
             assert!(
@@ -97,22 +98,14 @@ fn no_function_runs_what_a_role_has_planted() {
             );
         }
         for plan in &plans {
-            for (place, step) in victim.text(plan).lines().enumerate() {
-                // As 0.2.0 printed it.
-                victim.run(
-                    &step.replace(
-                        "convert_step",
-                        if place == 0 { "run_step" } else { "convert_step" },
-                    ),
-                );
+            for step in victim.text(plan).lines() {
+                victim.run(step);
             }
         }
         for call in &calls {
             let outcome = victim.attempt_sample(call);
             // The sample table has yet to be converted, and so can't be followed.
-            let is_meant = |error: &String| {
-                error.contains("is retired") || error.contains("is not snowflake_next()")
-            };
+            let is_meant = |error: &String| error.contains("is not snowflake_next()");
             assert!(outcome.as_ref().err().is_none_or(is_meant), "{call}: {outcome:?}");
         }
         victim.run("SELECT pg_catalog.pg_stat_force_next_flush()");

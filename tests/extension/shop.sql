@@ -27,3 +27,6 @@ CREATE TABLE other_events PARTITION OF events DEFAULT;
 INSERT INTO events VALUES (7);
 SELECT public.snowflake_create_partitions(
     'events'::regclass, '2020-01-01'::timestamptz, '2020-01-03'::timestamptz, '1 day'::interval);
+-- Retention would hold those two back if a gap followed them.
+SELECT public.snowflake_create_partitions(
+    'events'::regclass, '2020-01-03'::timestamptz, now(), now() - '2020-01-03'::timestamptz);

@@ -9,8 +9,9 @@ const CALLS: &str = "
         ('boolean', 'false'), ('text', 'twitter'), ('name', 'id'), ('interval', '1 day'),
         ('timestamptz', '2030-01-01'), ('tstzrange', '[2020-01-01,2030-01-01)'),
         ('timestamp', '2030-01-01'), ('date', '2030-01-01'), ('oid', '1'), ('name[]', '{id}'),
-        ('regclass', 'sample.events'), ('regnamespace', 'sample'), ('anyelement', '(1)'))
-    SELECT format('SELECT * FROM %s.%I(%s)', pronamespace::regnamespace, proname,
+        ('regclass[]', '{}'), ('regclass', 'sample.events'), ('regnamespace', 'sample'), ('anyelement', '(1)'))
+    SELECT format('%s %s.%I(%s)', CASE prokind WHEN 'p' THEN 'CALL' ELSE 'SELECT * FROM' END,
+                  pronamespace::regnamespace, proname,
                   (SELECT string_agg(format('%L::%s.%I', coalesce(by_name, value), typnamespace::regnamespace, typname),
                                      ', ' ORDER BY position)
                    FROM unnest(proargtypes::oid[]::regtype[]) WITH ORDINALITY arguments (type, position)

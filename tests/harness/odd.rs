@@ -47,12 +47,12 @@ impl Session {
         self.install_edition();
         if is_wanted() {
             let tools = self.text(
-                "SELECT oid::regprocedure FROM pg_proc WHERE proname ~ '^snowflake_(convert|widen|check|tail|.*_partitions)'",
+                "SELECT oid::regprocedure FROM pg_proc WHERE proname ~ '^snowflake_(convert|widen|check|tail|horizon|.*_partitions)'",
             );
             assert!(tools.lines().count() >= 10, "{tools}");
             let settings = self.odd_settings().replace(';', "");
             for tool in tools.lines() {
-                self.run(&format!("ALTER FUNCTION {tool} {settings}"));
+                self.run(&format!("ALTER ROUTINE {tool} {settings}"));
             }
         }
     }
