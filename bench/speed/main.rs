@@ -3,6 +3,7 @@
 mod chart;
 mod converting;
 mod following;
+mod functions;
 mod generating;
 mod generators;
 mod inserting;
@@ -29,6 +30,7 @@ fn main() {
         ("single inserts", inserting::singly),
         ("idle spells and syncs", inserting::after_idle_spells),
         ("decoding", reading::decoding),
+        ("every function", functions::in_both_editions),
         ("time queries", reading::time_queries),
         ("conversion at tenfold sizes", converting::tenfold_sizes),
         ("online conversion", online::beside_snowflake_convert),

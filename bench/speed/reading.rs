@@ -60,11 +60,11 @@ pub fn rewritten_queries() {
     let mut db = server.connect();
     db.run(
         "CREATE TABLE plain (id bigint PRIMARY KEY, n int);
-         CREATE TABLE sliced (LIKE plain INCLUDING ALL) PARTITION BY RANGE (id);
-         SELECT snowflake_create_partitions('sliced', '2030-01-01', '2030-01-31', '1 day');
+         CREATE TABLE partitioned (LIKE plain INCLUDING ALL) PARTITION BY RANGE (id);
+         SELECT snowflake_create_partitions('partitioned', '2030-01-01', '2030-01-31', '1 day');
          INSERT INTO plain SELECT snowflake_min('2030-01-30 23:59:55'::timestamptz - n * interval '5s'), n
          FROM generate_series(499999, 0, -1) n;
-         INSERT INTO sliced TABLE plain; SELECT snowflake_next()",
+         INSERT INTO partitioned TABLE plain; SELECT snowflake_next()",
     );
     db.run("VACUUM ANALYZE");
     let [recent, day] = ["2030-01-30 23:30", "2030-01-30"]
@@ -98,7 +98,7 @@ pub fn rewritten_queries() {
         ),
     ];
     for (title, on_id, on_time) in queries {
-        for table in ["plain", "sliced"] {
+        for table in ["plain", "partitioned"] {
             let contenders = [("handwritten on id", &on_id), ("on snowflake_time(id)", &on_time)];
             let contenders = contenders.map(|(name, sql)| (name, sql.replace('#', table)));
             compare_latency(&server, &format!("{title}, {table}"), "simple", &contenders);

@@ -3,20 +3,16 @@
 
 -- The library takes bytes as UTF-8 in any encoding, and knows all of Unicode's spaces.
 CREATE OR REPLACE FUNCTION @helpers@._as_ascii(typed text) RETURNS text
-    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT btrim(regexp_replace(encode(convert_to(typed, 'SQL_ASCII'), 'escape') COLLATE "C",
+    IMMUTABLE STRICT PARALLEL SAFE
+    RETURN btrim(regexp_replace(encode(convert_to(typed, 'SQL_ASCII'), 'escape') COLLATE "C",
         $re$([\t-\r ]|\\302\\(205|240)|\\341\\232\\200|\\342\\200\\(20[0-7]|21[0-2]|25[017])|\\342\\201\\237|\\343\\200\\200)+$re$,
-        ' ', 'g'))
-$$;
+        ' ', 'g'));
 COMMENT ON FUNCTION @helpers@._as_ascii IS 'Internal: text with plain, single spaces, and other bytes escaped';
 
 CREATE OR REPLACE FUNCTION @helpers@._plain_layout(layout text) RETURNS text
-    LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT btrim(regexp_replace(regexp_replace(
-        lower(@helpers@._as_ascii(layout) COLLATE "C"), ' *([=/]) *', $re$\1$re$, 'g'), '[ ,]+', ' ', 'g'))
-$$;
+    IMMUTABLE PARALLEL SAFE
+    RETURN btrim(regexp_replace(regexp_replace(
+        lower(@helpers@._as_ascii(layout) COLLATE "C"), ' *([=/]) *', $re$\1$re$, 'g'), '[ ,]+', ' ', 'g'));
 COMMENT ON FUNCTION @helpers@._plain_layout IS
     'Internal: layout text in lower case, with one space between words';
 

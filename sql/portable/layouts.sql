@@ -1,8 +1,8 @@
 -- Layouts and their times. Nothing that reads IDs has an exception handler, which a parallel query forbids.
 
--- Whole days apart, since an interval is multiplied in floating point.
+-- The days are added apart, because an interval is multiplied in floating point.
 CREATE OR REPLACE FUNCTION snowflake_internal.from_unix_ms(ms bigint) RETURNS timestamptz
-    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+    IMMUTABLE STRICT PARALLEL SAFE
     RETURN timezone(interval '0', timestamp 'epoch' + ms / 86400000 * interval '1 day' + ms % 86400000 * interval '1 ms');
 COMMENT ON FUNCTION snowflake_internal.from_unix_ms IS 'A Unix time in milliseconds, as a timestamptz';
 

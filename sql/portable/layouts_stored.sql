@@ -1,4 +1,4 @@
--- The layout that a database remembers, as src/id/layout/stored.rs keeps it, but without seals.
+-- The layout that a database remembers in two sequences. docs/design.md has their format.
 
 CREATE OR REPLACE FUNCTION snowflake_internal.remembered_layout(configured snowflake_internal.layout) RETURNS snowflake_internal.layout
     LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -13,7 +13,7 @@ BEGIN
     SELECT e.last_value, s.last_value INTO epoch, shape
     FROM @extschema@.snowflake_layout_epoch e, @extschema@.snowflake_layout_shape s
     WHERE (e.is_called OR e.last_value NOT IN (0, 1)) AND (s.is_called OR s.last_value NOT IN (0, 1));
-    -- The second is what a script that adds a margin makes of empty sequences.
+    -- Two small, similar numbers are empty sequences to which a script has added a margin.
     IF NOT FOUND OR (shape >> 59 = 0 AND abs(epoch::numeric - shape) <= 3650 * 86400000.0) THEN
         RETURN NULL;
     ELSIF shape >> 59 > 1 THEN
@@ -36,18 +36,34 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.remembered_layout IS
-    'The layout of this database''s IDs, or NULL. It sees through a margin on a preset or on the given layout';
+    'The stored layout, or NULL. A preset or the given layout is found even if a script raised both sequences';
 
-CREATE OR REPLACE FUNCTION snowflake_internal.layout_in_use() RETURNS snowflake_internal.layout
-    LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
-AS $$
-BEGIN
-    RETURN CASE WHEN snowflake_internal.is_stored_exactly((snowflake_internal.settings()).layout)
-                THEN (snowflake_internal.settings()).layout
-                ELSE coalesce(snowflake_internal.remembered_layout((snowflake_internal.settings()).layout),
-                              (snowflake_internal.settings()).layout, snowflake_internal.layout_named('twitter')) END;
-END
-$$;
+CREATE OR REPLACE FUNCTION snowflake_internal.look_up_layout() RETURNS snowflake_internal.layout
+    STABLE PARALLEL SAFE SECURITY DEFINER COST 10 SET search_path = pg_catalog, pg_temp
+    RETURN coalesce(snowflake_internal.remembered_layout((snowflake_internal.settings()).layout),
+                    (snowflake_internal.settings()).layout, snowflake_internal.layout_named('twitter'));
+COMMENT ON FUNCTION snowflake_internal.look_up_layout IS 'The slow part of layout_in_use';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.is_stored(layout snowflake_internal.layout) RETURNS boolean
+    LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SECURITY DEFINER COST 10 SET search_path = pg_catalog, pg_temp
+AS $$ BEGIN RETURN snowflake_internal.is_stored_exactly(layout); END $$;
+COMMENT ON FUNCTION snowflake_internal.is_stored IS 'is_stored_exactly, for any role';
+
+-- This is not really immutable. The label makes the planner call it, once.
+CREATE OR REPLACE FUNCTION snowflake_internal.now_if_stored(layout snowflake_internal.layout) RETURNS timestamptz
+    IMMUTABLE STRICT PARALLEL SAFE RETURN CASE WHEN snowflake_internal.is_stored(layout) THEN now() END;
+COMMENT ON FUNCTION snowflake_internal.now_if_stored IS 'The transaction that found a layout stored';
+
+-- A restore can change the sequences, and that invalidates no plan. So what the planner found
+-- counts only in its own transaction, and later ones look at the sequences for each row.
+CREATE OR REPLACE FUNCTION snowflake_internal.uses_configured_layout() RETURNS boolean STABLE PARALLEL SAFE
+    RETURN now() = snowflake_internal.now_if_stored((snowflake_internal.settings()).layout)
+        OR snowflake_internal.is_stored((snowflake_internal.settings()).layout);
+COMMENT ON FUNCTION snowflake_internal.uses_configured_layout IS 'True if that is surely the layout in use';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.layout_in_use() RETURNS snowflake_internal.layout STABLE PARALLEL SAFE
+    RETURN CASE WHEN snowflake_internal.uses_configured_layout() THEN (snowflake_internal.settings()).layout
+                ELSE snowflake_internal.look_up_layout() END;
 COMMENT ON FUNCTION snowflake_internal.layout_in_use IS 'The layout of the functions that take none';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.require_layout(layout snowflake_internal.layout) RETURNS void

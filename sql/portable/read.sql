@@ -1,7 +1,7 @@
 -- The arithmetic of reading IDs, as in src/id/layout/mod.rs.
 
 CREATE OR REPLACE FUNCTION snowflake_internal.time_of(id bigint, layout snowflake_internal.layout) RETURNS timestamptz
-    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 10 SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
     IF id NOT BETWEEN 0 AND layout.max_id THEN
@@ -15,30 +15,42 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.time_of IS 'The time of an ID';
 
+-- Floating point gives the exact microsecond from 1970 until 2^32 seconds later, in 2106.
+CREATE OR REPLACE FUNCTION snowflake_internal.quick_time(id bigint, layout snowflake_internal.layout)
+    RETURNS timestamptz IMMUTABLE PARALLEL SAFE
+    RETURN CASE WHEN id >> (layout).time_shift
+            BETWEEN greatest(0, -(layout).epoch_ms / (layout).tick_ms)
+            AND least((layout).max_tick, (4294967296000 - (layout).epoch_ms) / (layout).tick_ms - 1)
+        THEN to_timestamp(((id >> (layout).time_shift) * (layout).tick_ms + (layout).epoch_ms)
+                          / 1000::float8) END;
+COMMENT ON FUNCTION snowflake_internal.quick_time IS 'The time of an ordinary ID, or NULL';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.any_time(id bigint, layout snowflake_internal.layout)
+    RETURNS timestamptz IMMUTABLE PARALLEL SAFE
+    RETURN coalesce(snowflake_internal.quick_time(id, layout), snowflake_internal.time_of(id, layout));
+COMMENT ON FUNCTION snowflake_internal.any_time IS 'What time_of gives, for the planner to inline';
+
+-- A SET clause would double the cost, so this has no name that the search_path could change.
 CREATE OR REPLACE FUNCTION snowflake_internal.fields_of(id bigint, layout snowflake_internal.layout,
     OUT created_at timestamptz, OUT datacenter_id integer, OUT worker_id integer, OUT sequence integer)
-    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
 AS $$
 BEGIN
-    created_at := snowflake_internal.time_of(id, layout);
-    datacenter_id := (id >> layout.datacenter_shift) & layout.max_datacenter;
-    worker_id := (id >> layout.worker_shift) & layout.max_worker;
-    sequence := (id >> layout.sequence_shift) & layout.max_sequence;
+    created_at := snowflake_internal.any_time(id, layout);
+    datacenter_id := pg_catalog.int8and(pg_catalog.int8shr(id, layout.datacenter_shift), layout.max_datacenter);
+    worker_id := pg_catalog.int8and(pg_catalog.int8shr(id, layout.worker_shift), layout.max_worker);
+    sequence := pg_catalog.int8and(pg_catalog.int8shr(id, layout.sequence_shift), layout.max_sequence);
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.fields_of IS 'The fields of an ID';
 
 -- An interval from the year 2000 holds every finite time, and gives its seconds exactly.
-CREATE OR REPLACE FUNCTION snowflake_internal.tick_at(at timestamptz, later_us integer, layout snowflake_internal.layout) RETURNS bigint
-    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-DECLARE
-    ms CONSTANT bigint := CASE at WHEN '-infinity' THEN -1e18 WHEN 'infinity' THEN 1e18
-        ELSE floor(extract(epoch FROM at - '2000-01-01 00:00+00') * 1000 + later_us * 0.001) + 946684800000 END;
-BEGIN
-    RETURN CASE WHEN ms < layout.epoch_ms THEN -1 ELSE (ms - layout.epoch_ms) / layout.tick_ms END;
-END
-$$;
+CREATE OR REPLACE FUNCTION snowflake_internal.tick_at(at timestamptz, later_us integer, layout snowflake_internal.layout)
+    RETURNS bigint IMMUTABLE PARALLEL SAFE
+    RETURN CASE at WHEN '-infinity' THEN -1 WHEN 'infinity' THEN (layout).max_tick + 1
+        ELSE int8larger(0, (946684800000 - (layout).epoch_ms + (layout).tick_ms)
+            + floor(extract(epoch FROM at - '2000-01-01 00:00+00') * 1000 + later_us * 0.001)::bigint
+        ) / (layout).tick_ms - 1 END;
 COMMENT ON FUNCTION snowflake_internal.tick_at IS 'The tick that holds a time, or -1 before the epoch';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.fit(name text, value integer, greatest_value bigint) RETURNS bigint
@@ -61,18 +73,20 @@ CREATE OR REPLACE FUNCTION snowflake_internal.id_of(
 AS $$
 DECLARE
     tick CONSTANT bigint := snowflake_internal.tick_at(created_at, 0, layout);
-    low_bits CONSTANT bigint :=
-          (snowflake_internal.fit('datacenter_id', datacenter_id, layout.max_datacenter) << layout.datacenter_shift)
-        | (snowflake_internal.fit('worker_id', worker_id, layout.max_worker) << layout.worker_shift)
-        | (snowflake_internal.fit('sequence', sequence, layout.max_sequence) << layout.sequence_shift);
 BEGIN
-    IF tick NOT BETWEEN 0 AND layout.max_tick THEN
+    IF (datacenter_id & ~layout.max_datacenter) | (worker_id & ~layout.max_worker)
+       | (sequence & ~layout.max_sequence) <> 0 THEN
+        PERFORM snowflake_internal.fit('datacenter_id', datacenter_id, layout.max_datacenter),
+                snowflake_internal.fit('worker_id', worker_id, layout.max_worker),
+                snowflake_internal.fit('sequence', sequence, layout.max_sequence);
+    ELSIF tick NOT BETWEEN 0 AND layout.max_tick THEN
         RAISE datetime_field_overflow USING
             MESSAGE = format('created_at %s does not fit the layout', to_json(created_at) #>> '{}'),
             HINT = format('Use a time from %s to just before %s.',
                           snowflake_internal.iso_time(layout.epoch_ms), snowflake_internal.iso_time(layout.end_ms));
     END IF;
-    RETURN (tick << layout.time_shift) | low_bits;
+    RETURN (tick << layout.time_shift) | (datacenter_id::bigint << layout.datacenter_shift)
+         | (worker_id::bigint << layout.worker_shift) | (sequence::bigint << layout.sequence_shift);
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.id_of IS 'The ID with these fields';
@@ -90,7 +104,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.tick_bound IS 'The first or last ID of the tick that holds a time';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.period_bound(period tstzrange, is_last boolean, layout snowflake_internal.layout) RETURNS bigint
-    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 10 SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     first_tick CONSTANT bigint := coalesce(snowflake_internal.tick_at(lower(period), -lower_inc(period)::integer, layout) + 1, 0);

@@ -1,41 +1,63 @@
--- IDs as text, as in src/id/text.rs.
+-- IDs as text, as in src/id/text.rs. A SET clause would double the cost of the public functions, so
+-- they have no name that the search_path could change.
 
-CREATE OR REPLACE FUNCTION snowflake_internal.digits_of(format text) RETURNS text
-    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-BEGIN
-    CASE (CASE WHEN format COLLATE "C" IN ('base62', 'base32') THEN format
-               ELSE lower(snowflake_internal._as_ascii(snowflake_internal.require_short('format name', format)) COLLATE "C") END)
-        WHEN 'base62' THEN RETURN '0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz';
-        WHEN 'base32' THEN RETURN '0123456789ABCDEFGHJKMNPQRSTVWXYZ';
-        ELSE RAISE invalid_parameter_value USING
-            MESSAGE = format('unknown snowflake text format "%s"', format), HINT = 'Use base62 or base32.';
-    END CASE;
-END
-$$;
-COMMENT ON FUNCTION snowflake_internal.digits_of IS 'The alphabet of a text format';
-
-CREATE OR REPLACE FUNCTION @extschema@.snowflake_to_text(id bigint, format text DEFAULT 'base62') RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.format_named(typed text) RETURNS text
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    digits CONSTANT text := snowflake_internal.digits_of(format);
-    base CONSTANT integer := length(digits);
-    written text := '';
+    name CONSTANT text :=
+        lower(snowflake_internal._as_ascii(snowflake_internal.require_short('format name', typed)) COLLATE "C");
 BEGIN
-    IF id < 0 THEN
-        RAISE numeric_value_out_of_range USING
-            MESSAGE = format('snowflake ID %s is negative', id), HINT = 'Check that the value is an ID.';
+    IF name NOT IN ('base62', 'base32') THEN
+        RAISE invalid_parameter_value USING HINT = 'Use base62 or base32.',
+            MESSAGE = format('unknown snowflake text format "%s"', typed);
     END IF;
-    FOR place IN 1..CASE base WHEN 62 THEN 11 ELSE 13 END LOOP
-        written := substr(digits, (id % base)::integer + 1, 1) || written;
-        id := id / base;
-    END LOOP;
-    RETURN written;
+    RETURN name;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.format_named IS 'The usual spelling of a text format';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.digits_of(format text) RETURNS text IMMUTABLE PARALLEL SAFE
+    RETURN CASE WHEN format COLLATE "C" = 'base62'
+                  OR format COLLATE "C" <> 'base32' AND snowflake_internal.format_named(format) = 'base62'
+        THEN '0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz'
+        ELSE '0123456789ABCDEFGHJKMNPQRSTVWXYZ' END;
+COMMENT ON FUNCTION snowflake_internal.digits_of IS 'The alphabet of a text format';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.digit(id bigint, place integer, digits text) RETURNS text
+    IMMUTABLE PARALLEL SAFE
+    RETURN chr(get_byte(decode(digits, 'escape'),
+                        (id / (length(digits)::numeric ^ place)::bigint % length(digits))::integer));
+COMMENT ON FUNCTION snowflake_internal.digit IS 'A digit of an ID. Place 0 is the last';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.to_digits(id bigint, digits text) RETURNS text
+    IMMUTABLE PARALLEL SAFE
+    RETURN CASE length(digits) WHEN 62 THEN '' ELSE
+           snowflake_internal.digit(id, 12, digits) || snowflake_internal.digit(id, 11, digits) END
+        || snowflake_internal.digit(id, 10, digits) || snowflake_internal.digit(id, 9, digits)
+        || snowflake_internal.digit(id, 8, digits) || snowflake_internal.digit(id, 7, digits)
+        || snowflake_internal.digit(id, 6, digits) || snowflake_internal.digit(id, 5, digits)
+        || snowflake_internal.digit(id, 4, digits) || snowflake_internal.digit(id, 3, digits)
+        || snowflake_internal.digit(id, 2, digits) || snowflake_internal.digit(id, 1, digits)
+        || snowflake_internal.digit(id, 0, digits);
+COMMENT ON FUNCTION snowflake_internal.to_digits IS 'An ID in an alphabet';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_to_text(id bigint, format text DEFAULT 'base62') RETURNS text
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
+AS $$
+BEGIN
+    IF pg_catalog.int4eq(pg_catalog.octet_length(snowflake_internal.digits_of(format)), 62)
+       AND pg_catalog.int8ge(id, 0) THEN
+        RETURN snowflake_internal.to_digits(id, snowflake_internal.digits_of('base62'));
+    ELSIF pg_catalog.int8ge(id, 0) THEN
+        RETURN snowflake_internal.to_digits(id, snowflake_internal.digits_of('base32'));
+    END IF;
+    RAISE numeric_value_out_of_range USING HINT = 'Check that the value is an ID.',
+        MESSAGE = pg_catalog.format('snowflake ID %s is negative', id);
 END
 $$;
 
-CREATE OR REPLACE FUNCTION @extschema@.snowflake_from_text(text text, format text DEFAULT 'base62') RETURNS bigint
+CREATE OR REPLACE FUNCTION snowflake_internal.from_any_text(text text, format text) RETURNS bigint
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -63,5 +85,31 @@ BEGIN
         id := id * base + digit;
     END LOOP;
     RETURN id;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.from_any_text IS 'Reads every spelling of an ID, or refuses it';
+
+CREATE OR REPLACE FUNCTION snowflake_internal.append_digit(id bigint, digit bytea, digits bytea) RETURNS bigint
+    IMMUTABLE PARALLEL SAFE
+    RETURN CASE WHEN id < 9223372036854775807 / length(digits)
+                THEN id * length(digits) - 1 + nullif(position(digit IN digits), 0) END;
+COMMENT ON FUNCTION snowflake_internal.append_digit IS 'Gives NULL if it is no digit, or may overflow';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_from_text(text text, format text DEFAULT 'base62') RETURNS bigint
+    LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
+AS $$
+DECLARE
+    bytes CONSTANT pg_catalog.bytea := pg_catalog.convert_to(text, 'SQL_ASCII');
+    digits pg_catalog.bytea;
+    id bigint;
+BEGIN
+    IF pg_catalog.length(bytes) OPERATOR(pg_catalog.<@) '[1,13]'::pg_catalog.int4range THEN
+        id := 0;
+        digits := pg_catalog.convert_to(snowflake_internal.digits_of(format), 'SQL_ASCII');
+        FOR place IN 1..pg_catalog.length(bytes) LOOP
+            id := snowflake_internal.append_digit(id, pg_catalog.substr(bytes, place, 1), digits);
+        END LOOP;
+    END IF;
+    RETURN coalesce(id, snowflake_internal.from_any_text(text, format));
 END
 $$;

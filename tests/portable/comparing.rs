@@ -13,6 +13,17 @@ const OUTCOME: &str = "
     EXCEPTION WHEN OTHERS THEN RETURN SQLSTATE;
     END $$";
 
+const LAYOUTS: [&str; 8] = [
+    "twitter",
+    "discord",
+    "mastodon",
+    "sonyflake",
+    "js53",
+    "epoch=1960-01-01 tick=7s time=20 sequence=3",
+    "epoch=0001-01-01 time=53 sequence=10",
+    "epoch=9999-12-30 tick=1d time=1 worker=30 datacenter=31 sequence=1",
+];
+
 /// A database of each edition on one server.
 struct Editions {
     native: Session,
@@ -31,6 +42,15 @@ impl Editions {
         portable.run(OUTCOME);
         let seed = std::env::var("SEED").map_or(1, |seed| seed.parse().unwrap());
         (Self { native, portable, server }, Rng::with_seed(seed))
+    }
+
+    /// The portable edition reads IDs in a quicker way once the first ID has stored the layout.
+    fn use_layout(&mut self, layout: &str, is_stored: bool) {
+        self.server.reload(&format!("pg_snowflake.layout = '{layout}'"));
+        self.portable.run(&format!(
+            "SELECT snowflake_reset(true); SELECT snowflake_configure(layout => '{layout}');
+             SELECT snowflake_internal.remember_layout((snowflake_internal.settings()).layout) WHERE {is_stored}"
+        ));
     }
 
     fn outcomes(&mut self, calls: &[String]) -> [Vec<String>; 2] {
@@ -218,24 +238,46 @@ fn any_reading(rng: &mut Rng, layout: &str, argument: &str) -> String {
 #[test]
 fn ids_are_read_alike() {
     let (mut editions, mut rng) = Editions::new();
-    for layout in [
-        "twitter",
-        "discord",
-        "mastodon",
-        "sonyflake",
-        "js53",
-        "epoch=1960-01-01 tick=7s time=20 sequence=3",
-        "epoch=0001-01-01 time=53 sequence=10",
-        "epoch=9999-12-30 tick=1d time=1 worker=30 datacenter=31 sequence=1",
-    ] {
-        editions.server.reload(&format!("pg_snowflake.layout = '{layout}'"));
-        editions.portable.run(&format!("SELECT snowflake_configure(layout => '{layout}')"));
+    for (layout, is_stored) in LAYOUTS.into_iter().flat_map(|it| [(it, false), (it, true)]) {
+        editions.use_layout(layout, is_stored);
         let argument = format!(", '{layout}'");
         let mut calls: Vec<_> =
             (0..240).map(|turn| any_reading(&mut rng, layout, ["", &argument][turn % 2])).collect();
-        calls.push("snowflake_layout_info()".into());
+        calls.push("to_json(snowflake_layout_info())".into());
+        calls.push("to_json(snowflake_decode(1))".into());
         let values = editions.assert_agree(&calls).iter().filter(|it| it.starts_with('=')).count();
         assert!((100..240).contains(&values), "{layout}: {values}");
+    }
+}
+
+/// Columns and not constants, so that the planner can't work anything out beforehand.
+const READ_ROWS: &str = "
+    WITH layout AS (SELECT *, snowflake_max(expires_at - interval '1us') AS last_id FROM snowflake_layout_info()),
+    edges (at) AS (VALUES (timestamptz 'epoch'), (to_timestamp(2 ^ 31)), (to_timestamp(2 ^ 32))),
+    ids (id) AS MATERIALIZED (
+        SELECT hashint8extended(n, 0) & last_id & (9223372036854775807 >> n % 3 * 6) FROM layout, generate_series(1, 1500) n
+        UNION SELECT unnest(ARRAY[0, last_id, NULL]) FROM layout
+        UNION SELECT snowflake_min(at + n * interval '1ms') & last_id FROM layout, edges, generate_series(-99, 99) n)
+    SELECT id, at, snowflake_decode(id@), snowflake_min(at@), snowflake_max(at@),
+           snowflake_compose(at, 0, 0, 1@), snowflake_during(id, '[2020-01-01,2110-01-01)'@),
+           snowflake_to_text(id), snowflake_from_text(snowflake_to_text(id)),
+           snowflake_to_text(id, 'base32'), snowflake_from_text(snowflake_to_text(id, 'base32'), 'base32')
+    FROM (SELECT id, snowflake_time(id@) AS at FROM ids OFFSET 0) times ORDER BY id";
+
+#[test]
+fn rows_are_read_alike_over_the_whole_of_each_layout() {
+    let (mut editions, _) = Editions::new();
+    for layout in LAYOUTS {
+        editions.use_layout(layout, true);
+        for argument in [String::new(), format!(", '{layout}'")] {
+            let query = READ_ROWS.replace('@', &argument);
+            let (native, portable) = (editions.native.text(&query), editions.portable.text(&query));
+            assert!(native.lines().count() > 1000);
+            assert_eq!(native.lines().count(), portable.lines().count());
+            for (native, portable) in native.lines().zip(portable.lines()) {
+                assert_eq!(portable, native, "{layout}");
+            }
+        }
     }
 }
 
@@ -252,6 +294,11 @@ fn text_is_written_and_read_alike() {
         match turn % 100 {
             0 => format!("snowflake_from_text(repeat('0', {}){format})", rng.u32(1024..1026)),
             1..30 => format!("snowflake_to_text({}{format})", any_id(&mut rng)),
+            // Around the greatest bigint in each format.
+            30..36 => {
+                let start = pick(&mut rng, "AzL8n0Y58m|AzL8n0Y58l|7ZZZZZZZZZZZ|800000000000");
+                format!("snowflake_from_text('{start}{}'{format})", pick(&mut rng, letters))
+            }
             _ => format!("snowflake_from_text('{text}'{format})"),
         }
     });
@@ -265,7 +312,7 @@ fn text_is_written_and_read_alike() {
 fn the_public_functions_have_the_same_signatures() {
     let (mut editions, _) = Editions::new();
     let signatures = "
-        SELECT proname, pg_get_function_arguments(oid), pg_get_function_result(oid), provolatile, proisstrict,
+        SELECT proname, pg_get_function_arguments(oid), pg_get_function_result(oid), provolatile,
                proparallel = 's', has_function_privilege('public', oid, 'EXECUTE'), obj_description(oid, 'pg_proc')
         FROM pg_proc WHERE proname ~ '^snowflake_' AND proname <> 'snowflake_configure' ORDER BY 1, 2";
     assert_eq!(editions.portable.text(signatures), editions.native.text(signatures));

@@ -6,6 +6,7 @@ mod comparing;
 mod installing;
 mod moves;
 mod placeholders;
+mod plans;
 mod races;
 mod scripts;
 mod sessions;

@@ -3,7 +3,9 @@
 mod decoding;
 mod during;
 mod generated;
+mod inlining;
 mod recipes;
+mod rights;
 mod time_answers;
 mod time_corners;
 mod time_costs;
@@ -11,7 +13,7 @@ mod time_errors;
 mod time_plans;
 mod time_safeguards;
 
-/// An ID a minute for ten days from 1 January 2030, in `plain` and in the daily slices of `sliced`.
+/// An ID a minute for ten days from 1 January 2030, in `plain` and in the daily partitions of `sliced`.
 const CREATE_EVENTS: &str = "
     SET timezone = 'UTC';
     CREATE TABLE plain (id bigint PRIMARY KEY, n int);

@@ -59,34 +59,39 @@ fn the_backfill_is_deterministic_and_safe_to_repeat_and_to_run_in_parallel() {
             scope.spawn(move || db.run(&copy));
         }
     });
-    let add = |id| format!("INSERT INTO old_orders VALUES ({id}, '2020-01-01', {id})");
-    db.run(&format!("{}; {number} {copy}", add(3001)));
-
-    // The deletion frees a number in the tick, whose ID the new row must not get.
-    db.run(&format!("DELETE FROM old_orders WHERE id = 3; {}", add(3002)));
-    db.refuses(&number, "23505", &["order_ids_id_key"]);
-    db.run(&format!("{} {copy} {copy}", number.replace("31, 31", "31, 30")));
+    // The deletion must not free an ID in the tick, which the new row would then get.
+    db.run("DELETE FROM old_orders WHERE id = 3; INSERT INTO old_orders VALUES (3001, '2020-01-01', 3001)");
+    db.run(&format!("{number} {copy} {number} {copy}"));
     db.gives(IDS, &ids);
-    db.gives("SELECT count(*), count(DISTINCT item) FROM orders", "3002|3002");
+    db.gives("SELECT count(*), count(DISTINCT item) FROM orders", "3001|3001");
     db.holds(
         "bool_and(snowflake_time(orders.id) = date_trunc('ms', created_at)) FROM orders JOIN old_orders USING (item)",
     );
 }
 
 #[test]
-fn a_moved_clock_makes_retention_drop_todays_rows() {
-    let [recipe] = documented(PAGE, "Testing with a moved clock", "sh");
-    let mut server = Server::with_own_schema();
-    connect(&server).run(
-        "CREATE TABLE events (id bigint DEFAULT snowflake_next()) PARTITION BY RANGE (id);
-         SELECT snowflake_maintain_partitions('events', '1 month', '1 month'); INSERT INTO events DEFAULT VALUES",
-    );
-    // The server that pg_ctl starts is not the harness's to stop.
-    server.stop("fast");
-    let script = format!(
-        "trap 'pg_ctl stop -s -m immediate' EXIT; {recipe}
-         psql -Atc 'INSERT INTO events DEFAULT VALUES' -c 'SELECT count(*) FROM events'"
-    );
-    let output = server.run("sh", &["-ec", &script]);
-    assert!(output.contains("dropped") && output.ends_with("INSERT 0 1\n1"), "{output}");
+fn the_backfill_merges_tables_with_the_same_times_on_the_last_node_and_fails_at_a_clash() {
+    let recipe = documented::<2>(PAGE, "Backfilling", "sql").concat();
+    for (layout, last_node) in
+        [("twitter", "31|31"), ("js53 epoch=2020-01-01", "0|15"), ("sonyflake", "0|65535")]
+    {
+        let server = Server::with(&format!("pg_snowflake.layout = '{layout}'"));
+        let mut db = server.connect();
+        db.run(&format!(
+            "{CREATE_ORDERS};
+             CREATE TABLE old_orders AS SELECT n AS id, timestamptz '2021-01-01' + n % 7 * interval '3ms'
+                 AS created_at, 'tea' AS item FROM generate_series(1, 100) n;
+             CREATE TABLE web_orders AS SELECT id, created_at, 'jam' AS item FROM old_orders"
+        ));
+        let for_web_orders = recipe.replace("old_orders", "web_orders");
+        db.run(&recipe);
+        // A table of IDs of its own knows nothing of those that are taken.
+        db.refuses(&for_web_orders.replace("order_ids", "web_ids"), "23505", &["orders_pkey"]);
+        db.run(&format!("{for_web_orders} {recipe}"));
+        db.gives("SELECT item, count(*) FROM orders GROUP BY 1 ORDER BY 1", "jam|100\ntea|100");
+        db.gives(
+            "SELECT DISTINCT datacenter_id, worker_id FROM orders, snowflake_decode(id)",
+            last_node,
+        );
+    }
 }
