@@ -24,8 +24,8 @@ def project(empty_project: None) -> None:
     shutil.copytree(HERE / "django_project", ".", dirs_exist_ok=True)
 
 
-def django(*arguments: str) -> None:
-    run(PYTHON, "-m", "django", *arguments)
+def django(*arguments: str) -> str:
+    return run(PYTHON, "-m", "django", *arguments)
 
 
 def add_setting(line: str) -> None:
@@ -60,6 +60,14 @@ def test_the_field_leaves_the_default_of_an_existing_table() -> None:
     use_the_field()
     run(PYTHON, "write.py")
     assert holds("id = 1 AND order_id > 2 ^ 53 FROM shop_item")
+
+
+def test_the_models_with_narrow_keys_are_listed() -> None:
+    add_setting('DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"\n')
+    add_setting('INSTALLED_APPS += ["django.contrib.auth", "django.contrib.contenttypes"]')
+    listing = documented("converting", "Django", "python")
+    tables = django("shell", "--no-imports", "--command", listing).split()
+    assert "auth_user" in tables and "shop_order" not in tables
 
 
 @pytest.mark.usefixtures("native")

@@ -13,6 +13,7 @@ from support import (
     HERE,
     PYTHON,
     RUBY,
+    Failed,
     documented,
     holds,
     portable_file,
@@ -22,14 +23,16 @@ from support import (
     use_new_database,
 )
 
+CORE, CONVERSION = portable_file(), portable_file("convert")
+
 
 def recipe(heading: str, language: str) -> str:
     return documented("migration-tools", heading, language)
 
 
-def alembic() -> None:
+def alembic(code: str = recipe("Alembic", "python")) -> None:
     shutil.copytree(HERE / "alembic_project", ".", dirs_exist_ok=True)
-    save("recipe.py", recipe("Alembic", "python"))
+    save("recipe.py", code)
     run(PYTHON, "-m", "alembic", "upgrade", "head")
 
 
@@ -46,9 +49,9 @@ def rails() -> None:
     run(RUBY, HERE / "rails/install.rb")
 
 
-def knex() -> None:
+def knex(code: str = recipe("Knex", "js")) -> None:
     save("package.json", '{"type": "module"}')
-    save("migrations/1_install.js", recipe("Knex", "js"))
+    save("migrations/1_install.js", code)
     connection = ["--client=pg", "--connection=postgresql:///shop"]
     run(
         "node_modules/.bin/knex", "migrate:latest", *connection, "--migrations-directory=migrations"
@@ -64,6 +67,17 @@ def drizzle() -> None:
     run("node_modules/.bin/drizzle-kit", "migrate")
 
 
+TOOLS: list[Callable[[], None]] = [alembic, django, rails, knex, drizzle]
+
+
+def careless_alembic() -> None:
+    alembic('def upgrade(): op.execute(Path("pg_snowflake.sql").read_text())')
+
+
+def careless_knex() -> None:
+    knex(recipe("Knex", "js").replace(r'.replaceAll("?", "\\?")', ""))
+
+
 def dump() -> str:
     schemas = ["--schema=ids", "--schema=snowflake_internal"]
     lines = run("pg_dump", *schemas, os.environ["PGDATABASE"]).splitlines()
@@ -71,17 +85,38 @@ def dump() -> str:
     return "\n".join(line for line in lines if not line.startswith("\\"))
 
 
-@pytest.mark.parametrize("parts", [["core"], ["core", "convert"]], ids=["core", "convert"])
-@pytest.mark.parametrize("tool", [alembic, django, rails, knex, drizzle])
-def test_a_tool_installs_what_psql_does(tool: Callable[[], None], parts: list[str]) -> None:
-    *earlier, last = map(portable_file, parts)
-    sql("".join(earlier))
-    save("pg_snowflake.sql", last)
-    tool()
+def assert_is_as_from_psql(script: str) -> None:
     installed = dump()
     use_new_database("by_psql")
-    sql("".join([*earlier, last]))
+    sql(script)
     assert installed == dump()
+
+
+@pytest.mark.parametrize("tool", [*TOOLS, careless_alembic, careless_knex])
+def test_a_tool_installs_the_core_file(tool: Callable[[], None]) -> None:
+    save("pg_snowflake.sql", CORE)
+    tool()
+    assert_is_as_from_psql(CORE)
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_a_tool_installs_the_conversion_file(tool: Callable[[], None]) -> None:
+    sql(CORE)
+    save("pg_snowflake.sql", CONVERSION)
+    tool()
+    assert_is_as_from_psql(CORE + CONVERSION)
+
+
+@pytest.mark.parametrize(
+    ("tool", "error"),
+    [(careless_alembic, "bind parameter"), (careless_knex, "a tool has changed the text")],
+)
+def test_a_changed_conversion_file_is_refused(tool: Callable[[], None], error: str) -> None:
+    sql(CORE)
+    save("pg_snowflake.sql", CONVERSION)
+    with pytest.raises(Failed, match=error):
+        tool()
+    assert_is_as_from_psql(CORE)
 
 
 @pytest.mark.parametrize("has_extension", [True, False])
@@ -91,6 +126,6 @@ def test_one_migration_suits_both_editions(has_extension: bool) -> None:
         sql("""CREATE SCHEMA ids; GRANT USAGE ON SCHEMA ids TO PUBLIC;
                CREATE EXTENSION pg_snowflake SCHEMA ids""")
     migration = recipe("One migration for both editions", "sql")
-    migration = migration.replace("-- Paste pg_snowflake.sql here.", portable_file())
+    migration = migration.replace("-- Paste pg_snowflake.sql here.", CORE)
     sql(f"SET ROLE app; {migration} {CREATE_ORDERS}")
     assert holds("id > 2 ^ 53 FROM orders")
