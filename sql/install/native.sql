@@ -33,14 +33,18 @@ BEGIN
 END
 $$;
 
--- Only each session's own value of this sequence matters, so it is neither logged nor dumped, and
--- it can't run out. lastval() needs the right to read it.
+-- Only each session's own value of this sequence matters. So it is neither logged nor dumped, it
+-- can't run out, and anyone may change it.
 DO $$
 BEGIN
     IF snowflake_internal.version() < ARRAY[0, 4, 0] THEN
-        CREATE UNLOGGED SEQUENCE snowflake_internal.last_id MINVALUE 0 CYCLE;
+        CREATE SEQUENCE snowflake_internal.last_id MINVALUE 0 CYCLE;
+        -- Scripts that go through every sequence can fail on one with no value. In this order,
+        -- a crash puts it back to this one.
+        PERFORM nextval('snowflake_internal.last_id');
+        ALTER SEQUENCE snowflake_internal.last_id SET UNLOGGED;
         COMMENT ON SEQUENCE snowflake_internal.last_id IS 'How snowflake_nextval() sets lastval()';
-        GRANT SELECT ON SEQUENCE snowflake_internal.last_id TO PUBLIC;
+        GRANT ALL ON SEQUENCE snowflake_internal.last_id TO PUBLIC;
     END IF;
 END
 $$;

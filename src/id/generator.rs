@@ -23,7 +23,7 @@ const RENEWAL_MARGIN_MS: i64 = 250;
 /// With `spread`, a tick's sequence starts at random below this, or below half of a narrow one.
 const SPREAD: i64 = 256;
 
-/// Less than every ID and every time.
+/// Stands for no ID or no time, and is less than every real one.
 const NONE: i64 = i64::MIN;
 
 /// What the server's mark holds: no ID has a time after `until_ms`.
@@ -155,6 +155,7 @@ pub struct Generator {
     counters: Counters,
     /// The layout of `last_id`.
     layout: Layout,
+    /// Every new ID's time is after this.
     floor_ms: i64,
     /// The time by which IDs are issued. It is the clock, except while the clock is behind. Then it
     /// goes on from where the clock stood, at the rate of the monotonic clock, so that a burst is
@@ -163,7 +164,7 @@ pub struct Generator {
     last_clock_us: i64,
     last_monotonic_us: i64,
     is_behind: bool,
-    /// The reservation that the latest ID would like, and how far the one on disk reaches.
+    /// The reservation to store next, and how far the one on disk reaches.
     wanted: Reservation,
     reserved_until_ms: i64,
     author: i64,
@@ -191,7 +192,7 @@ impl Generator {
         }
     }
 
-    /// Takes up from the reservation that the server made before it last stopped.
+    /// Goes on from the reservation that the server made before it last stopped.
     pub fn resume(&mut self, stored: Reservation, clock: Clock) {
         self.floor_ms = stored.until_ms;
         self.pace_us = stored.made_at_us;
@@ -396,7 +397,7 @@ impl Generator {
         Ok((id, self.wait_for(rules, time_us, clock)?))
     }
 
-    /// Takes in a change of layout, and a mark that someone else wrote.
+    /// Moves the floor past a mark that someone else wrote, and past the IDs of an earlier layout.
     fn catch_up(&mut self, rules: &Rules, clock: Clock, mark: DatabaseMark) -> Result<(), Refusal> {
         // Our own mark covers only IDs that `last_id` covers too. Jumping past it would push
         // IDs a reservation further ahead at every call.
@@ -425,7 +426,7 @@ impl Generator {
             return Err(by_ms);
         }
         if by_ms > healthy_ms {
-            // Just within the limit, which the pace is held to as well.
+            // The clock is behind. The pace stays within max_clock_rollback, or the call would fail.
             self.move_pace_to(clock.wall_ms() + by_ms.min(rules.max_clock_rollback_ms - 1), clock);
         }
         self.floor_ms = floor_ms;

@@ -168,7 +168,7 @@ impl Progress {
         self.outage_since_us = 0;
     }
 
-    /// Then calls fail at once. If each waited, together they would use up the server's connections.
+    /// In such an outage calls fail at once. If each waited, they would use up the server's connections.
     pub fn is_outage_established(&self, now_us: i64) -> bool {
         self.outage_since_us != 0 && now_us - self.outage_since_us >= PATIENCE_US
     }

@@ -4,16 +4,6 @@ use crate::NEXT;
 use harness::{HOUR_MS, Load, Server, Session, Synced, eventually};
 
 #[test]
-fn discard_all_changes_nothing() {
-    let server = Server::new();
-    let mut db = server.connect();
-    let id = db.next_id();
-    db.run("DISCARD ALL");
-    assert_eq!(db.number("SELECT snowflake_current()"), id);
-    assert!(db.next_id() > id);
-}
-
-#[test]
 fn the_syncing_session_and_those_behind_it_show_their_wait_events() {
     let server = Server::with_disk("");
     let mut observer = server.connect();

@@ -89,6 +89,7 @@ fn it_finds_a_line_with_which_the_server_would_not_start() {
 fn on_a_standby_it_foresees_the_promotion() {
     let primary = Server::new();
     let mut standby = primary.standby();
+    standby.configure("pg_snowflake.worker_id = 2");
     standby.set_clock(0);
     standby.start();
     primary.connect().next_id();

@@ -106,7 +106,8 @@ fn widths_are_read_as_their_makers_state_them() {
 /// The file holds what the parser of 0.1.0 answered. Add to it, but change no line.
 #[test]
 fn released_text_keeps_its_meaning() {
-    let rows = include_str!("layouts_0.1.0.tsv").lines().map(|row| row.split_once('\t').unwrap());
+    let rows = include_str!("../../../tests/reading/layouts_0.1.0.tsv");
+    let rows = rows.lines().map(|row| row.split_once('\t').unwrap());
     assert!(rows.clone().count() > 100);
     for (canonical, text) in rows {
         assert_eq!(layout(text).to_string(), canonical, "{text}");

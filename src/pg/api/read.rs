@@ -1,4 +1,5 @@
-//! The functions that compute from IDs and layouts. Each `_in` form takes the layout as text.
+//! The functions that compute from IDs and layouts. Each serves two forms in SQL, of which one has
+//! the layout's text as a last argument.
 
 use super::types::{Record, instant, instants, postgres_us, timestamptz};
 use crate::id::layout::{Layout, Node};
@@ -13,12 +14,7 @@ type LayoutInfo = Record<(String, TimestampWithTimeZone, TimestampWithTimeZone, 
 
 #[pg_extern(sql = false)]
 fn snowflake_time(id: i64, call: Call) -> TimestampWithTimeZone {
-    timestamptz(call.layout_in_use().decode(id).or_raise().time_ms)
-}
-
-#[pg_extern(sql = false)]
-fn snowflake_time_in(id: i64, layout: &[u8], call: Call) -> TimestampWithTimeZone {
-    timestamptz(call.layout_named(layout).decode(id).or_raise().time_ms)
+    timestamptz(call.layout_at(1).decode(id).or_raise().time_ms)
 }
 
 /// `snowflake_time` for every row but the first. It is raw because scans call it for each row, and
@@ -48,16 +44,7 @@ pub unsafe fn time_with_cached_layout(info: FunctionCallInfo) -> Option<Datum> {
 
 #[pg_extern(sql = false)]
 fn snowflake_decode(id: i64, call: Call) -> Decoded {
-    decode(call.layout_in_use(), id)
-}
-
-#[pg_extern(sql = false)]
-fn snowflake_decode_in(id: i64, layout: &[u8], call: Call) -> Decoded {
-    decode(call.layout_named(layout), id)
-}
-
-fn decode(layout: Layout, id: i64) -> Decoded {
-    let parts = layout.decode(id).or_raise();
+    let parts = call.layout_at(1).decode(id).or_raise();
     Record((timestamptz(parts.time_ms), parts.node.datacenter, parts.node.worker, parts.sequence))
 }
 
@@ -69,72 +56,32 @@ fn snowflake_compose(
     sequence: i32,
     call: Call,
 ) -> i64 {
-    call.layout_in_use().compose(instant(at), Node { datacenter, worker }, sequence).or_raise()
-}
-
-#[pg_extern(sql = false)]
-fn snowflake_compose_in(
-    at: TimestampWithTimeZone,
-    datacenter: i32,
-    worker: i32,
-    sequence: i32,
-    layout: &[u8],
-    call: Call,
-) -> i64 {
-    call.layout_named(layout).compose(instant(at), Node { datacenter, worker }, sequence).or_raise()
+    call.layout_at(4).compose(instant(at), Node { datacenter, worker }, sequence).or_raise()
 }
 
 #[pg_extern(sql = false)]
 fn snowflake_min(at: TimestampWithTimeZone, call: Call) -> i64 {
-    call.layout_in_use().ids_at(instant(at)).0
-}
-
-#[pg_extern(sql = false)]
-fn snowflake_min_in(at: TimestampWithTimeZone, layout: &[u8], call: Call) -> i64 {
-    call.layout_named(layout).ids_at(instant(at)).0
+    call.layout_at(1).ids_at(instant(at)).0
 }
 
 #[pg_extern(sql = false)]
 fn snowflake_max(at: TimestampWithTimeZone, call: Call) -> i64 {
-    call.layout_in_use().ids_at(instant(at)).1
-}
-
-#[pg_extern(sql = false)]
-fn snowflake_max_in(at: TimestampWithTimeZone, layout: &[u8], call: Call) -> i64 {
-    call.layout_named(layout).ids_at(instant(at)).1
+    call.layout_at(1).ids_at(instant(at)).1
 }
 
 #[pg_extern(sql = false)]
 fn snowflake_period_min(period: Range<TimestampWithTimeZone>, call: Call) -> i64 {
-    call.layout_in_use().ids_during(instants(period)).0
-}
-
-#[pg_extern(sql = false)]
-fn snowflake_period_min_in(period: Range<TimestampWithTimeZone>, layout: &[u8], call: Call) -> i64 {
-    call.layout_named(layout).ids_during(instants(period)).0
+    call.layout_at(1).ids_during(instants(period)).0
 }
 
 #[pg_extern(sql = false)]
 fn snowflake_period_max(period: Range<TimestampWithTimeZone>, call: Call) -> i64 {
-    call.layout_in_use().ids_during(instants(period)).1
-}
-
-#[pg_extern(sql = false)]
-fn snowflake_period_max_in(period: Range<TimestampWithTimeZone>, layout: &[u8], call: Call) -> i64 {
-    call.layout_named(layout).ids_during(instants(period)).1
+    call.layout_at(1).ids_during(instants(period)).1
 }
 
 #[pg_extern(sql = false)]
 fn snowflake_layout_info(call: Call) -> LayoutInfo {
-    layout_info(call.layout_in_use())
-}
-
-#[pg_extern(sql = false)]
-fn snowflake_layout_info_in(layout: &[u8], call: Call) -> LayoutInfo {
-    layout_info(call.layout_named(layout))
-}
-
-fn layout_info(layout: Layout) -> LayoutInfo {
+    let layout = call.layout_at(0);
     Record((
         layout.to_string(),
         timestamptz(layout.epoch_ms()),

@@ -17,16 +17,13 @@ export! {
     pg_snowflake_status => snowflake_status_wrapper;
     pg_snowflake_to_text => snowflake_to_text_wrapper;
     pg_snowflake_from_text => snowflake_from_text_wrapper;
-    pg_snowflake_time => snowflake_time_wrapper, with 2 arguments snowflake_time_in_wrapper,
+    pg_snowflake_time => snowflake_time_wrapper,
         first trying time_with_cached_layout;
-    pg_snowflake_decode => snowflake_decode_wrapper, with 2 arguments snowflake_decode_in_wrapper;
-    pg_snowflake_compose => snowflake_compose_wrapper, with 5 arguments snowflake_compose_in_wrapper;
-    pg_snowflake_min => snowflake_min_wrapper, with 2 arguments snowflake_min_in_wrapper;
-    pg_snowflake_max => snowflake_max_wrapper, with 2 arguments snowflake_max_in_wrapper;
-    pg_snowflake_period_min => snowflake_period_min_wrapper,
-        with 2 arguments snowflake_period_min_in_wrapper;
-    pg_snowflake_period_max => snowflake_period_max_wrapper,
-        with 2 arguments snowflake_period_max_in_wrapper;
-    pg_snowflake_layout_info => snowflake_layout_info_wrapper,
-        with 1 arguments snowflake_layout_info_in_wrapper;
+    pg_snowflake_decode => snowflake_decode_wrapper;
+    pg_snowflake_compose => snowflake_compose_wrapper;
+    pg_snowflake_min => snowflake_min_wrapper;
+    pg_snowflake_max => snowflake_max_wrapper;
+    pg_snowflake_period_min => snowflake_period_min_wrapper;
+    pg_snowflake_period_max => snowflake_period_max_wrapper;
+    pg_snowflake_layout_info => snowflake_layout_info_wrapper;
 }

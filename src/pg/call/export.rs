@@ -1,9 +1,8 @@
 //! C symbols under names of our own choosing. pgrx would add `_wrapper` to each.
 
-/// Each symbol stands for a function, or for two forms, which their numbers of arguments tell apart.
+/// `first trying` names a fast path, which gives `None` to leave the call to the function.
 macro_rules! export {
-    ($($symbol:ident => $function:path $(, with $count:literal arguments $other:path)?
-       $(, first trying $fast:path)?;)*) => {$(
+    ($($symbol:ident => $function:path $(, first trying $fast:path)?;)*) => {$(
         const _: () = {
             use pgrx::pg_sys::{Datum, FunctionCallInfo, Pg_finfo_record};
 
@@ -18,9 +17,6 @@ macro_rules! export {
                 unsafe {
                     $(if let Some(result) = $fast(info) {
                         return result;
-                    })?
-                    $(if (*info).nargs == $count {
-                        return $other(info);
                     })?
                     $function(info)
                 }

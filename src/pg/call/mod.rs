@@ -7,7 +7,7 @@ mod no_sql_type;
 pub(crate) use export::export;
 pub(crate) use no_sql_type::no_sql_type;
 
-use crate::id::error::{Result, check_length};
+use crate::id::error::check_length;
 use crate::id::layout::Layout;
 use crate::pg::marks::database;
 use crate::pg::sys::externs::GetCurrentStatementStartTimestamp;
@@ -108,25 +108,30 @@ impl Call<'_> {
         is_current.then(|| read(layout))
     }
 
-    /// The layout of the forms that take none.
-    pub fn layout_in_use(&self) -> Layout {
-        self.with_cached_layout(None, |layout| *layout).unwrap_or_else(|| {
-            let source = LayoutSource::Statement(GetCurrentStatementStartTimestamp());
-            self.keep(database::layout_in_use(self.schema()), source)
-        })
+    /// None if the call has too few arguments to reach this position.
+    pub fn text_at(&self, position: usize) -> Option<&[u8]> {
+        // SAFETY: the call is in progress, and sql/native declares text there.
+        let read = || unsafe { pgrx::pg_getarg(self.0.as_mut_ptr(), position) };
+        (position < self.0.raw_args().len()).then(|| read().expect("a layout must not be null"))
     }
 
-    pub fn layout_named(&self, text: &[u8]) -> Layout {
-        self.with_cached_layout(Some(text), |layout| *layout).unwrap_or_else(|| {
-            let layout = short_text("layout text", text).parse();
-            self.keep(layout, LayoutSource::Argument(text.into()))
+    /// The layout that the argument at this position names or, if there is none, the one in use.
+    pub fn layout_at(&self, position: usize) -> Layout {
+        let text = self.text_at(position);
+        self.with_cached_layout(text, |layout| *layout).unwrap_or_else(|| {
+            let (layout, source) = match text {
+                Some(text) => {
+                    (short_text("layout text", text).parse(), LayoutSource::Argument(text.into()))
+                }
+                None => (
+                    database::layout_in_use(self.schema()),
+                    LayoutSource::Statement(GetCurrentStatementStartTimestamp()),
+                ),
+            };
+            let layout = layout.or_raise();
+            self.cache().layout.replace(Some((layout, source)));
+            layout
         })
-    }
-
-    fn keep(&self, layout: Result<Layout>, source: LayoutSource) -> Layout {
-        let layout = layout.or_raise();
-        self.cache().layout.replace(Some((layout, source)));
-        layout
     }
 }
 

@@ -22,7 +22,7 @@ fn with_file_lock<T>(shared: &Shared, waiting: &mut Waiting, mut work: impl FnMu
     }
 }
 
-/// The shared state, once it has taken up from the server's mark.
+/// The shared state, once the generator has read the server's mark.
 pub fn resumed(waiting: &mut Waiting) -> Result<&'static Shared> {
     let shared = Shared::get()?;
     let has_resumed = || shared.has_resumed.load(Acquire);

@@ -1,4 +1,4 @@
-//! The waits of one call. A cancel ends each, and none goes on for long without a word.
+//! The waits of one call. A cancel ends each, and a long one sends a warning.
 
 use crate::id::error::{Code, Error, Result};
 use crate::id::rules::{Policy, Rules};

@@ -58,7 +58,8 @@ impl ForEachSetting for Define {
                 None,
             );
             if is_displaced {
-                // For good: a reload would not bring back a value from the server's command line.
+                // For the rest of the session, because the server's own value can't be recovered if
+                // it came from the command line.
                 let (context, source) = (pg_sys::GucContext::PGC_SIGHUP, GucSource::PGC_S_OVERRIDE);
                 pg_sys::SetConfigOption(
                     name.as_ptr(),
@@ -71,8 +72,8 @@ impl ForEachSetting for Define {
     }
 }
 
-/// A role's, database's or client's value overwrites the server's in a placeholder. SET leaves the
-/// server's underneath, but a parallel worker is handed only the top one.
+/// Until the library is loaded, PostgreSQL lets anyone give our settings a value. One from a role, a
+/// database or a client overwrites the server's. SET keeps the server's, except in a parallel worker.
 fn is_displaced(placeholder: config_generic) -> bool {
     // SAFETY: a plain global, and a backend has one thread.
     let is_worker = unsafe { pg_sys::ParallelWorkerNumber } >= 0;

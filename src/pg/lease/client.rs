@@ -4,7 +4,7 @@ use crate::id::layout::Node;
 use crate::id::lease::{Application, Lease};
 use crate::id::survey::Survey;
 use crate::id::time::POSTGRES_EPOCH_MS;
-use crate::pg::sys::child::{self, Child, Silence};
+use crate::pg::sys::child::{self, Child};
 use crate::pg::sys::libpq::{Connection, Failure, Libpq};
 use crate::pg::sys::{self, worker};
 use pgrx::pg_sys;
@@ -13,14 +13,15 @@ use std::ffi::CStr;
 const CONNECTING_SECONDS: u32 = 30;
 const ASKING_SECONDS: u32 = 10;
 
-/// These get past a host that is silent or a standby. As arguments, they would override a service file.
+/// Defaults that make libpq skip a host that is silent or a standby. They are environment variables
+/// because connection parameters would override the user's service file.
 const ENVIRONMENT: [(&CStr, &CStr); 2] =
     [(c"PGCONNECT_TIMEOUT", c"2"), (c"PGTARGETSESSIONATTRS", c"read-write")];
 
 const DEFAULTS: [(&CStr, &CStr); 2] =
     [(c"fallback_application_name", c"pg_snowflake"), (c"client_encoding", c"UTF8")];
 
-/// The SQLSTATEs for want of a free node. With the first, the lease is not ours to extend either.
+/// The SQLSTATEs that mean that no node is free. The first also means that our lease is lost.
 const NO_FREE_NODE: [&str; 2] = ["53400", "53000"];
 
 /// Separates the fields of the child's answer. Text from libpq cannot hold it.
@@ -30,7 +31,7 @@ const SEPARATOR: &str = "\0";
 pub struct Question {
     pub application: Application,
     pub datacenter: Option<i32>,
-    /// Without one, nothing is leased.
+    /// Identifies a request for a lease. Without one, the registry is only surveyed.
     pub token: Option<u128>,
     pub wants_survey: bool,
 }
@@ -77,15 +78,9 @@ pub fn ask(libpq: &Libpq, registry: &[u8], question: Question) -> std::io::Resul
 }
 
 pub fn answer_of(child: &mut Child) -> Option<Answer> {
-    let process = "the process that talks to the registry";
     Some(match child.poll()? {
         Ok(text) => parse(&text).unwrap_or(Answer::failed("the registry's answer is not a grant")),
-        Err(Silence::OutOfTime) => Answer::failed("the registry did not answer in time"),
-        Err(Silence::Stopped) => Answer::failed(format!("{process} was stopped")),
-        Err(Silence::Killed { signal }) => {
-            Answer::failed(format!("{process} was ended by signal {signal}"))
-        }
-        Err(Silence::Failed) => Answer::failed(format!("{process} failed")),
+        Err(fate) => Answer::failed(format!("the process that talks to the registry {fate}")),
     })
 }
 

@@ -8,7 +8,7 @@ use crate::id::time::iso;
 use crate::pg::shared::{NodeState, Shared};
 use crate::pg::sys::clock;
 
-/// The worker looks up every second, and a busy machine can hold up any process for a moment.
+/// The worker reports every second, and a busy machine can hold up any process for a moment.
 const LONGEST_SILENCE_MS: i64 = 5000;
 
 /// An error if calls would fail, or if they could repeat another server's IDs.
@@ -19,7 +19,7 @@ pub fn examine(
     warnings: &mut Vec<Error>,
 ) -> Result<()> {
     let state = NodeState::get()?;
-    // Otherwise a standby would never ask, nor a server that gets no calls because of this very error.
+    // Only the worker can find out about the registries, and on a standby no call would start it.
     start_worker_if_due(shared, state);
     let (lease, failure, outlook) =
         state.with_outlook(shared, |it, outlook| (it.holding.lease(), it.failure, *outlook));

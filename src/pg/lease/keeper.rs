@@ -1,7 +1,7 @@
 //! The worker's job: which registry to ask for what, and what to make of the answers.
 //!
-//! It renews at the lease's *home*, the registry that granted it, and only surveys the other. It
-//! applies there too once the lease is running out and its home is failing or slow.
+//! It renews at the lease's *home*, the registry that granted it. It only *surveys* the other, which
+//! is to ask for its layout and pool, until the lease is running out and its home is failing or slow.
 
 use super::client::{Answer, Outcome, Question};
 use super::link::Link;
@@ -45,7 +45,7 @@ pub struct Keeper {
     home: usize,
     /// The server's, as the settings last gave it.
     layout: Layout,
-    /// Until a call has wanted a lease, which on a standby none can, it only surveys.
+    /// False until a call wants a lease, and so always on a standby. Until then it only surveys.
     is_leasing: bool,
     renew_after_us: i64,
     outage_since_us: Option<i64>,
@@ -110,7 +110,7 @@ impl Keeper {
         let home = self.links.get(self.home).map(|link| link.registry.clone());
         let mut old = std::mem::take(&mut self.links);
         for setting in NAMES {
-            // The names in it may be in any encoding.
+            // As bytes, because a database's or a role's name may be in any encoding.
             let registry = guc::raw_value_of(setting).as_bytes().trim_ascii().to_vec();
             if !registry.is_empty() {
                 let kept = old.iter().position(|link| link.registry == registry);
@@ -227,7 +227,7 @@ impl Keeper {
         self.links[index].note_end(failure);
     }
 
-    /// Even a grant that is of no use is kept, or each retry would tie up another node. Gives why.
+    /// Gives the reason if the grant is unusable. It is kept anyway, or each retry would take a node.
     fn accept(
         &mut self,
         index: usize,
@@ -244,7 +244,7 @@ impl Keeper {
         self.state.is_lease_wanted.store(false, SeqCst);
         self.links.iter_mut().for_each(Link::close_application);
         (self.home, self.renew_after_us) = (index, asked.application.renew_after_ms * 1000);
-        // The answer to an earlier try falls short of this one.
+        // A repeated token gets the earlier try's grant, which may be nearly over.
         self.links[index].is_due_at_once |= grant.until_ms < asked.application.until_ms;
         if !is_extension {
             pgrx::log!("pg_snowflake leased {} from {}", grant.node, self.links[index].setting);

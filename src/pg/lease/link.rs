@@ -26,15 +26,14 @@ struct Exchange {
 #[derive(Default)]
 pub struct Link {
     pub registry: Vec<u8>,
-    /// The name of the setting that has it.
+    /// The name of the setting that holds `registry`.
     pub setting: &'static str,
-    /// The latest that it gave.
     pub survey: Option<Survey>,
     /// Why it would give no lease.
     pub failure: Option<String>,
     /// Whether it has answered that it has nothing for us, so that there is no point in waiting.
     pub has_refused: bool,
-    /// For a reload, or a grant that has nearly ended.
+    /// Skips the pause before the next exchange, as after a reload.
     pub is_due_at_once: bool,
     /// The same for every try of one application, so that a lost reply is given again.
     token: Option<u128>,
@@ -99,7 +98,7 @@ impl Link {
         (self.failure, self.ended_us) = (failure, Some(clock::monotonic_us()));
     }
 
-    /// For when it has been answered, here or by the other registry.
+    /// Ends the request for a lease, once either registry has answered it. The next gets a new token.
     pub fn close_application(&mut self) {
         self.token = None;
         self.is_due_at_once |= self.exchange.take_if(|it| it.question.token.is_some()).is_some();

@@ -47,7 +47,7 @@ pub fn ask_worker(shared: &Shared, waiting_since_us: i64) -> Result<()> {
     failure.map_or(Ok(()), |it| Err(missing(text::shown(&it).as_deref().unwrap_or(NO_ANSWER))))
 }
 
-/// Also replaces a worker that was ended, before the lease that it left runs out.
+/// Starts the worker unless it is running, or has just been asked to start.
 pub fn start_worker_if_due(shared: &Shared, state: &NodeState) {
     if !state.worker_latch.load(SeqCst).is_null() {
         return;

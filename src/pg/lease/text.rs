@@ -6,7 +6,7 @@ use crate::pg::sys;
 pub const SETBACK: &str = "one of the two snowflake registries can't be relied on";
 pub const CONFLICT: &str = "the two snowflake registries could give the same IDs";
 
-/// Short enough for this many causes, each with the name of its setting, to be stored together.
+/// Cut so that `count` causes fit one [`FailureText`], with 40 bytes each for a setting's name.
 pub fn one_line(cause: &str, count: usize) -> String {
     let line = cause.split_whitespace().collect::<Vec<_>>().join(" ");
     let end = line.floor_char_boundary(size_of::<FailureText>() / count - 40);

@@ -37,7 +37,7 @@ pub extern "C-unwind" fn pg_snowflake_lease_worker(_argument: Datum) {
         {
             return;
         }
-        pg_sys::before_shmem_exit(Some(give_up_post), std::ptr::from_ref(state).into());
+        pg_sys::before_shmem_exit(Some(clear_latch), std::ptr::from_ref(state).into());
     }
     // Connecting to no database is enough to be listed in pg_stat_activity.
     BackgroundWorker::connect_worker_to_spi(None, None);
@@ -53,7 +53,7 @@ pub extern "C-unwind" fn pg_snowflake_lease_worker(_argument: Datum) {
     state.with_outlook(shared, |_, outlook| outlook.worker_seen_us = 0);
 }
 
-extern "C-unwind" fn give_up_post(_exit_code: i32, state: Datum) {
-    // SAFETY: the argument is the state, and shared memory is still attached.
+extern "C-unwind" fn clear_latch(_exit_code: i32, state: Datum) {
+    // SAFETY: the argument is the node's state, and shared memory is still attached.
     unsafe { &*state.cast_mut_ptr::<NodeState>() }.worker_latch.store(null_mut(), SeqCst);
 }

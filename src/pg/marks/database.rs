@@ -19,8 +19,8 @@ const MARK: &CStr = c"snowflake_mark";
 const EPOCH: &CStr = c"snowflake_layout_epoch";
 const SHAPE: &CStr = c"snowflake_layout_shape";
 
-/// Dumps leave out `log_cnt`, and `setval` and `nextval` change it, so an author kept there cannot
-/// be inherited by a mark that someone else wrote.
+/// The signature is in `log_cnt`, which dumps leave out and which `setval` and `nextval` overwrite.
+/// So a mark that was restored or changed by hand has none.
 #[inline]
 pub fn mark_of(row: Row) -> DatabaseMark {
     DatabaseMark { until_ms: row.last_value, author: row.log_cnt }
@@ -35,7 +35,7 @@ pub fn mark_under(schema: Oid, layout: &Layout, access: Access) -> Result<Databa
 }
 
 /// Takes one step of the generator with the mark locked, and stores what the step asks for. The
-/// watch tells for how long the mark then stays as it is.
+/// watch lets later calls see that the mark has not changed since.
 pub fn step<T, Seen>(
     schema: Oid,
     layout: &Layout,
@@ -141,7 +141,7 @@ impl StoredLayout<'_> {
         })
     }
 
-    /// One word alone, as a crash or a running restore leaves it, is no layout.
+    /// None unless both sequences are set. A crash or a restore in progress can leave only one.
     fn words(&self) -> Option<[Word; 2]> {
         // A script that adds its margin with RESTART WITH clears `is_called`.
         let is_empty = |row: Row| !row.is_called && (0..=1).contains(&row.last_value);

@@ -25,13 +25,10 @@ pub const PAST_ANY_OFFSET: Instant = 8 * DAY;
 
 #[pg_extern(sql = false)]
 pub fn snowflake_bound(at: AnyElement, test: &[u8], call: Call) -> Option<i64> {
-    bound(call.layout_in_use(), at, test)
-}
-
-#[pg_extern(sql = false)]
-pub fn snowflake_bound_in(at: AnyElement, test: &[u8], layout: &[u8], call: Call) -> Option<i64> {
-    let cached = call.with_cached_layout(Some(layout), |layout| *layout);
-    bound(cached.or_else(|| valid_layout(layout).map(|_| call.layout_named(layout)))?, at, test)
+    let is_usable = |text| {
+        call.with_cached_layout(Some(text), |_| ()).is_some() || valid_layout(text).is_some()
+    };
+    call.text_at(2).is_none_or(is_usable).then(|| bound(call.layout_at(2), at, test))?
 }
 
 /// Whether the session's clocks pass each of the day's two midnights without going back across it.

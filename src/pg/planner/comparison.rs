@@ -82,7 +82,7 @@ impl<'a, 'p> Comparison<'a, 'p> {
         self.is_join && self.tests.len() == 2
     }
 
-    /// Whether it bounds the same time as `other`, from the side that that leaves open.
+    /// Whether the two bound the same time from opposite sides.
     pub fn closes(&self, other: &Self) -> bool {
         self.tests.iter().any(|test| test.is_lower_bound() != other.tests[0].is_lower_bound())
             && self.call.node.tree() == other.call.node.tree()

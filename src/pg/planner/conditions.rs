@@ -77,7 +77,7 @@ fn all_rewritten<'p>(
     let is_welcome = |it: &Comparison| place != Place::SemiJoin || !it.is_join_on_equality();
     let comparisons =
         Vec::from_iter(conditions.iter().map(|&it| Comparison::of(query, it).filter(is_welcome)));
-    // Even if the other stays as it is, no invalid ID gets past it.
+    // A bound with an opposite one needs no check for invalid IDs, even if that is not rewritten.
     let is_closed = |one| comparisons.iter().flatten().any(|other| other.closes(one));
     let replacements = conditions.into_iter().zip(&comparisons).flat_map(|(condition, found)| {
         let replacement = found.as_ref().and_then(|it| it.replacement(is_closed(it)));

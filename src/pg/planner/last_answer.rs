@@ -26,7 +26,6 @@ struct Kept {
 
 type Function = unsafe extern "C-unwind" fn(FunctionCallInfo) -> Datum;
 
-// 0.2.0's SQL names these symbols.
 export! {
     pg_snowflake_bound => kept_bound;
     pg_snowflake_day_is_unbroken => kept_day_is_unbroken;
@@ -36,12 +35,7 @@ export! {
 /// As for [`answer`].
 unsafe fn kept_bound(info: FunctionCallInfo) -> Datum {
     // SAFETY: the caller's promise.
-    unsafe {
-        match (*info).nargs {
-            2 => answer(info, bound::snowflake_bound_wrapper),
-            _ => answer(info, bound::snowflake_bound_in_wrapper),
-        }
-    }
+    unsafe { answer(info, bound::snowflake_bound_wrapper) }
 }
 
 /// # Safety

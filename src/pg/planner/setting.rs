@@ -1,13 +1,12 @@
 //! `pg_snowflake.plan_time_queries`.
 
+use crate::pg::guc::ALLOW_IN_PARALLEL;
 use pgrx::{GucContext, GucFlags, GucRegistry, GucSetting, pg_sys};
 use std::ffi::c_void;
 
 static IS_ON: GucSetting<bool> = GucSetting::<bool>::new(true);
 
 pub fn define() {
-    // The library may be loaded in the middle of a parallel query.
-    let in_parallel = GucFlags::from_bits_retain(pg_sys::GUC_ALLOW_IN_PARALLEL as i32);
     // SAFETY: the hook has a guard.
     unsafe {
         GucRegistry::define_bool_guc_with_hooks(
@@ -16,7 +15,7 @@ pub fn define() {
             c"",
             &IS_ON,
             GucContext::Userset,
-            GucFlags::EXPLAIN | in_parallel,
+            GucFlags::EXPLAIN | ALLOW_IN_PARALLEL,
             None,
             Some(drop_cached_plans),
             None,

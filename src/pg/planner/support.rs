@@ -8,7 +8,6 @@ use crate::pg::call::{Call, export};
 use pgrx::pg_sys::{Const, FuncExpr, Oid};
 use pgrx::{Internal, pg_extern};
 
-// 0.1.0's SQL names this symbol.
 export! { pg_snowflake_fold => snowflake_fold_wrapper; }
 
 #[pg_extern(sql = false)]

@@ -24,7 +24,7 @@ pub fn rewrite(query: &Flagged, branch: Index) -> Option<()> {
     for link in root.append_rel_list().into_iter().filter(|it| it.parent_relid() == union.relid()) {
         match root.rel(link.child_relid()).filter(|it| it.relid() != branch) {
             None => to_come.push(link),
-            // All was settled at the first table.
+            // The conditions were moved, if at all, when the union's first table was seen.
             Some(earlier) if earlier.rtekind() == RTEKind::RTE_RELATION => return None,
             Some(_) => {}
         }

@@ -40,7 +40,7 @@ pub struct Shared {
     generator_lock: UnsafeCell<LWLock>,
     generator: UnsafeCell<Generator>,
     file_lock: UnsafeCell<LWLock>,
-    /// Whether the generator has taken up from the server's mark. Set under the file lock, with a
+    /// Whether the generator has read the server's mark. Set under the file lock, with a
     /// release that follows the change to the generator, so whoever acquires `true` finds that change.
     pub has_resumed: AtomicBool,
     pub clock_warning: Throttle,

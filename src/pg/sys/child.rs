@@ -30,13 +30,7 @@ pub fn leave_messages_untranslated() {
     unsafe { libc::setlocale(libc::LC_MESSAGES, c"C".as_ptr()) };
 }
 
-/// Why a child gave no answer.
-pub enum Silence {
-    OutOfTime,
-    Stopped,
-    Killed { signal: i32 },
-    Failed,
-}
+const OUT_OF_TIME: &str = "got no answer in time";
 
 /// Dropping it ends the process.
 pub struct Child {
@@ -74,8 +68,8 @@ impl Child {
         Ok(Self { pid: Some(pid), pipe, output: Vec::new(), deadline_us })
     }
 
-    /// What `work` gave, or nothing while there is still hope. It never blocks.
-    pub fn poll(&mut self) -> Option<Result<String, Silence>> {
+    /// What `work` gave, or what became of the process. None while it is running. It never blocks.
+    pub fn poll(&mut self) -> Option<Result<String, String>> {
         let (pid, mut status) = (self.pid?, 0);
         // SAFETY: the child has not been reaped, so the number is still its own.
         let has_news =
@@ -83,15 +77,15 @@ impl Child {
         // This keeps what it has read when it would block.
         let _ = self.pipe.read_to_end(&mut self.output);
         if !has_news {
-            return (clock::monotonic_us() > self.deadline_us).then_some(Err(Silence::OutOfTime));
+            return (clock::monotonic_us() > self.deadline_us).then(|| Err(OUT_OF_TIME.into()));
         } else if libc::WIFSTOPPED(status) {
-            return Some(Err(Silence::Stopped));
+            return Some(Err("was stopped".into()));
         }
         self.pid = None;
         Some(match libc::WIFSIGNALED(status).then(|| libc::WTERMSIG(status)) {
-            Some(libc::SIGALRM) => Err(Silence::OutOfTime),
-            Some(signal) => Err(Silence::Killed { signal }),
-            None if libc::WEXITSTATUS(status) != 0 => Err(Silence::Failed),
+            Some(libc::SIGALRM) => Err(OUT_OF_TIME.into()),
+            Some(signal) => Err(format!("was ended by signal {signal}")),
+            None if libc::WEXITSTATUS(status) != 0 => Err("failed".into()),
             None => Ok(String::from_utf8_lossy(&self.output).into()),
         })
     }

@@ -165,7 +165,7 @@ fn damaged(name: &CStr) -> Error {
         .hint("Restore the database from a backup, or recreate the extension and pass the greatest stored ID to snowflake_advance().")
 }
 
-pub(super) fn unusable(name: &CStr) -> Error {
+fn unusable(name: &CStr) -> Error {
     Code::ObjectNotInPrerequisiteState
         .error(format!("pg_snowflake's sequence {name:?} is missing or unlogged"))
         .hint("Undo the change: it must keep its name, stay logged, and stay in the extension's schema.")
