@@ -86,7 +86,7 @@ fn a_margin_that_clears_is_called_changes_no_decoding() {
     ] {
         server.reload("pg_snowflake.layout = discord");
         let id = db.next_id();
-        let script = db.text(&format!("SELECT {script} {EVERY}"));
+        let script = db.text(&format!("SELECT {script} {EVERY} WHERE last_value IS NOT NULL"));
         db.run(&script);
         server.reload("pg_snowflake.layout = twitter");
         db.holds(&format!("snowflake_time({id}) = snowflake_time({id}, 'discord')"));
