@@ -7,7 +7,8 @@ const CONVERT: &str = "SELECT snowflake_convert('t', 'id')";
 
 #[track_caller]
 fn assert_takes_snowflakes(db: &mut Session) {
-    db.holds("count(*) = 0 FROM snowflake_convert_check('t', 'id')");
+    // The cluster comes with the manual's table of orders.
+    db.gives("SELECT object FROM snowflake_convert_check('t', 'id')", "public.orders.customer_id");
     assert!(db.number("INSERT INTO t (tenant) VALUES (1) RETURNING id") > i64::from(i32::MAX));
     db.run("DROP TABLE t CASCADE");
 }
@@ -59,6 +60,9 @@ fn the_rest_converts_with_its_views_and_referrers() {
         db.run(&format!("CREATE TABLE t (id {column} PRIMARY KEY, tenant int); SELECT create_reference_table('t')"));
         db.run("CREATE TABLE c (t int REFERENCES t, tenant int, CHECK (t + tenant > 0))");
         db.run("SELECT create_distributed_table('c', 'tenant'); CREATE VIEW v AS TABLE c");
+        db.run("CREATE VIEW broken AS SELECT repeat('x', t) FROM v");
+        db.refuses(CONVERT, "55000", &["view public.broken does not work on bigint"]);
+        db.run("DROP VIEW broken");
         db.run(CONVERT);
         assert!(db.notices().contains("Run ANALYZE public.c after the commit"));
         db.run("INSERT INTO t DEFAULT VALUES; INSERT INTO c SELECT id, 1 FROM t; ANALYZE c");

@@ -50,7 +50,7 @@ CREATE FUNCTION bad_label() RETURNS void LANGUAGE sql AS $$INSERT INTO labels (s
 CREATE FUNCTION bad_builtin() RETURNS void LANGUAGE sql AS 'SELECT pg_advisory_xact_lock(1, id) FROM t';
 CREATE FUNCTION bad_newest() RETURNS int LANGUAGE sql AS 'SELECT newest FROM totals';
 CREATE FUNCTION bad_padded() RETURNS text LANGUAGE sql AS $$SELECT lpad(id::text, 8, '0') FROM t$$;
-CREATE FUNCTION bad_padded_cast() RETURNS text LANGUAGE sql AS $$SELECT lpad(CAST(t.id AS text), 18, '0') FROM t$$;
+CREATE FUNCTION bad_width() RETURNS text LANGUAGE sql AS $$SELECT lpad(CAST(t.id AS text), 18, '0') FROM t$$;
 CREATE FUNCTION bad_zeros() RETURNS text LANGUAGE sql AS $$SELECT right('00000' || id, 6) FROM t$$;
 CREATE VIEW bad_formatted AS SELECT to_char(id, 'FM000000') FROM t;
 CREATE VIEW bad_short AS SELECT id::varchar(10) FROM t;
