@@ -1,4 +1,4 @@
--- Taking strong locks so that we lose, and not the application.
+-- Taking strong locks without stalling the application.
 
 -- LOCK TABLE refuses other kinds of relation, and on a view it locks every table underneath too.
 -- Giving a relation to its own owner changes nothing, and takes ACCESS EXCLUSIVE on it alone.
@@ -22,8 +22,7 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.lock_by(timestamptz, regclass, text, text) IS
     'Locks one relation by a deadline, and leaves lock_timeout changed';
 
--- Locks exactly these relations (name partitions yourself) until the transaction ends: tables in
--- `mode`, such as 'ACCESS EXCLUSIVE', and views, sequences and the like in ACCESS EXCLUSIVE.
+-- Locks tables in `mode`, without their partitions, and other relations in ACCESS EXCLUSIVE.
 --
 -- Whoever waits for a lock makes all later comers wait too. So an attempt waits briefly for each
 -- lock, and for less than deadlock_timeout in all, and then gives them all back. The function
@@ -41,13 +40,13 @@ DECLARE
     attempt_ends timestamptz;
     asked_at timestamptz;
     failures integer := 0;
-    rel regclass;  -- between attempts, the one that could not be had
+    rel regclass;  -- after a failure, the one at fault
     held_by_waiters regclass[];
 BEGIN
     LOOP
         BEGIN
-            -- Autovacuum yields only to one who waits for deadlock_timeout. This mode outwaits it and holds
-            -- up neither readers nor writers, and the wait can't deadlock since we have taken no other lock.
+            -- Autovacuum yields only after deadlock_timeout. We can wait that long for this mode,
+            -- which holds up no reader or writer.
             IF (SELECT relkind IN ('r', 'p') FROM pg_class WHERE oid = rel) THEN
                 PERFORM snowflake_internal.lock_by(give_up_at, rel, 'SHARE UPDATE EXCLUSIVE', callers_path);
             END IF;
@@ -74,7 +73,7 @@ BEGIN
         ELSIF failures = 5 THEN
             RAISE NOTICE 'waiting for the transactions that use %', rel;
         END IF;
-        -- Whoever waits for us can't let go of what they have, so ask for that first next time.
+        -- Those who wait for us can't release their locks, so ask for those first next time.
         relations := ARRAY(SELECT r FROM unnest(relations) WITH ORDINALITY listed (r, place)
                            ORDER BY r <> ALL (rel || held_by_waiters), place);
         PERFORM pg_sleep(least(failures * 0.1, 1) * (0.5 + random() / 2));

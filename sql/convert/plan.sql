@@ -10,29 +10,22 @@ BEGIN
     RETURN ARRAY(SELECT DISTINCT snowflake_internal.column_meant(tbl, col) FROM unnest(cols) col ORDER BY 1);
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.columns_meant(regclass, name[]) IS 'The columns that a user means';
+COMMENT ON FUNCTION snowflake_internal.columns_meant IS 'The columns that a user means';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.scope_in_table(tbl regclass, cols name[]) RETURNS snowflake_internal.scoped_column[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT snowflake_internal.scope_of(array_fill(tbl, ARRAY[cardinality(meant)]), meant) FROM snowflake_internal.columns_meant(tbl, cols) meant
 $$;
-COMMENT ON FUNCTION snowflake_internal.scope_in_table(regclass, name[]) IS 'The scope of some columns of one table';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.asked_columns(scope snowflake_internal.scoped_column[]) RETURNS text
-    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT string_agg(label, ', ') FROM unnest(scope) WHERE rel = key_table
-$$;
-COMMENT ON FUNCTION snowflake_internal.asked_columns(snowflake_internal.scoped_column[]) IS 'The columns that were asked for, for messages';
+COMMENT ON FUNCTION snowflake_internal.scope_in_table IS 'The scope of some columns of one table';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.refusal(scope snowflake_internal.scoped_column[], will_switch boolean) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT format(CASE WHEN will_switch THEN 'cannot convert %s to snowflake IDs' ELSE 'cannot widen %s' END,
-                  snowflake_internal.asked_columns(scope))
+    SELECT format(CASE WHEN will_switch THEN 'cannot convert %s to snowflake IDs' ELSE 'cannot widen %s' END, string_agg(label, ', '))
+    FROM unnest(scope) WHERE rel = key_table
 $$;
-COMMENT ON FUNCTION snowflake_internal.refusal(snowflake_internal.scoped_column[], boolean) IS 'The message with which a plan or a step refuses';
+COMMENT ON FUNCTION snowflake_internal.refusal IS 'The message with which a plan or a step refuses';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.online_plan(tbl regclass, cols name[], will_switch boolean, undo boolean, callers_path text)
     RETURNS TABLE (step integer, phase text, lock text, sql text)
@@ -60,9 +53,9 @@ BEGIN
         PERFORM snowflake_internal.report_findings(ARRAY(SELECT snowflake_internal.find_wrong_type(scope)),
                                                    snowflake_internal.refusal(scope, will_switch));
     ELSIF NOT FOUND AND undo AND NOT EXISTS (SELECT FROM unnest(scope) WHERE is_narrow) THEN
-        RAISE WARNING '% is already bigint, and a swap cannot be undone', snowflake_internal.asked_columns(scope);
+        RAISE WARNING 'the columns are already bigint, and a swap cannot be undone';
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.online_plan(regclass, name[], boolean, boolean, text) IS
+COMMENT ON FUNCTION snowflake_internal.online_plan IS
     'The work of snowflake_convert_plan and snowflake_widen_plan';

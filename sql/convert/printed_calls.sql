@@ -8,7 +8,7 @@ BEGIN
     CALL snowflake_internal.take_step(tbl, ARRAY[col], true, phase);
 END
 $$;
-COMMENT ON PROCEDURE snowflake_internal.convert_step(regclass, name, text, text) IS 'Runs one step of snowflake_convert_plan';
+COMMENT ON PROCEDURE snowflake_internal.convert_step IS 'Runs one step of snowflake_convert_plan';
 
 CREATE OR REPLACE PROCEDURE snowflake_internal.widen_step(tbl regclass, cols name[], phase text, target text DEFAULT '')
     LANGUAGE plpgsql
@@ -17,4 +17,4 @@ BEGIN
     CALL snowflake_internal.take_step(tbl, cols, false, phase);
 END
 $$;
-COMMENT ON PROCEDURE snowflake_internal.widen_step(regclass, name[], text, text) IS 'Runs one step of snowflake_widen_plan';
+COMMENT ON PROCEDURE snowflake_internal.widen_step IS 'Runs one step of snowflake_widen_plan';

@@ -10,20 +10,26 @@ AS $$
     SELECT (SELECT count(*) + 1 FROM widening), 'switch', 'ACCESS EXCLUSIVE', NULL
     WHERE will_switch AND NOT undo AND EXISTS (SELECT FROM snowflake_internal.unswitched_keys(scope))
 $$;
-COMMENT ON FUNCTION snowflake_internal.conversion_steps(snowflake_internal.scoped_column[], boolean, boolean) IS
+COMMENT ON FUNCTION snowflake_internal.conversion_steps IS
     'The steps that an online conversion still needs';
 
-CREATE OR REPLACE FUNCTION snowflake_internal.is_due(scope snowflake_internal.scoped_column[], will_switch boolean, phase text)
-    RETURNS boolean
-    LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+-- Returns false for a step that has been done. It fails if an earlier step has not, or if something
+-- is in the way.
+CREATE OR REPLACE FUNCTION snowflake_internal.is_due(
+    tbl regclass, cols name[], will_switch boolean, phase text, callers_path text) RETURNS boolean
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
 AS $$
 DECLARE
+    scope snowflake_internal.scoped_column[];
     place bigint;
     earlier text;
 BEGIN
     IF phase <> ALL ('{undo,prepare,backfill,index,swap,validate,switch}') THEN
         RAISE invalid_parameter_value USING MESSAGE = format('"%s" is not a phase of a conversion', phase);
     END IF;
+    -- A backfill changes no schema, so it need not make autovacuum yield.
+    scope := CASE phase WHEN 'backfill' THEN snowflake_internal.scope_in_table(tbl, cols)
+                        ELSE snowflake_internal.locked_scope(tbl, cols, callers_path) END;
     SELECT min(s.step) FILTER (WHERE s.phase = is_due.phase AND s.build IS NULL), min(s.phase) FILTER (WHERE s.step = 1)
     INTO place, earlier FROM snowflake_internal.conversion_steps(scope, will_switch, phase = 'undo') s;
     IF place > 1 THEN
@@ -34,8 +40,12 @@ BEGIN
         RAISE object_not_in_prerequisite_state USING MESSAGE = 'the swap cannot be undone';
     ELSIF place IS NULL THEN
         RAISE NOTICE 'step "%" is not needed any more, skipping', phase;
+    ELSIF phase IN ('prepare', 'swap', 'switch') THEN
+        PERFORM snowflake_internal.report_findings(ARRAY(
+            SELECT f FROM snowflake_internal.findings(scope, true, will_switch, callers_path, wants_warnings => false) f
+            WHERE severity = 'error'), snowflake_internal.refusal(scope, will_switch));
     END IF;
     RETURN place IS NOT NULL;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.is_due IS 'Whether a step has yet to be done; an error if an earlier one has too';
+COMMENT ON FUNCTION snowflake_internal.is_due IS 'Whether a step is the next to run';

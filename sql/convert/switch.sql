@@ -10,7 +10,7 @@ AS $$
     WHERE coalesce(expression, '') NOT IN ('@extschema@.snowflake_next()'::regprocedure::text,
                                            '@extschema@.snowflake_nextval()'::regprocedure::text)
 $$;
-COMMENT ON FUNCTION snowflake_internal.unswitched_keys(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.unswitched_keys IS
     'The keys that do not default to a snowflake ID yet';
 
 -- What becomes of the old sequences once no key draws from them.
@@ -28,7 +28,7 @@ AS $$
     FROM source JOIN pg_depend ON (classid, objid, refobjid, refobjsubid) = ('pg_class'::regclass, seq, rel, attnum)
     WHERE seq IN (SELECT seq FROM used WHERE how <> 'computes')
 $$;
-COMMENT ON FUNCTION snowflake_internal.sequence_statements(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.sequence_statements IS
     'Drops the keys'' old serial sequences, or sets them free';
 
 -- All that a conversion in place still needs, in the order of `step`. Once the columns are wide, that
@@ -55,5 +55,5 @@ AS $$
                place, sql COLLATE "C")::integer, phase, sql
     FROM statement ORDER BY 1
 $$;
-COMMENT ON FUNCTION snowflake_internal.conversion_statements(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.conversion_statements IS
     'The statements that a conversion still needs';

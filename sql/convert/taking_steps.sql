@@ -21,27 +21,7 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.locked_scope(regclass, name[], text) IS 'A scope whose tables cannot change';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.start_step(
-    tbl regclass, cols name[], will_switch boolean, phase text, callers_path text, OUT is_due boolean)
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
-AS $$
-DECLARE
-    -- A backfill changes no schema, so it need not make autovacuum yield.
-    scope CONSTANT snowflake_internal.scoped_column[] := CASE phase
-        WHEN 'backfill' THEN snowflake_internal.scope_in_table(tbl, cols)
-        ELSE snowflake_internal.locked_scope(tbl, cols, callers_path) END;
-BEGIN
-    is_due := snowflake_internal.is_due(scope, will_switch, phase);
-    IF is_due AND phase IN ('prepare', 'swap', 'switch') THEN
-        PERFORM snowflake_internal.report_findings(ARRAY(
-            SELECT f FROM snowflake_internal.findings(scope, true, will_switch, callers_path, wants_warnings => false) f
-            WHERE severity = 'error'), snowflake_internal.refusal(scope, will_switch));
-    END IF;
-END
-$$;
-COMMENT ON FUNCTION snowflake_internal.start_step IS 'Whether a step is due; an error if something is in its way';
+COMMENT ON FUNCTION snowflake_internal.locked_scope IS 'A scope whose tables cannot change';
 
 -- One transaction of any step but a backfill. Where it can, a step locks one table at a time, since
 -- many busy tables are hard to lock together. `afterwards` are statements that take long, and so are
@@ -61,15 +41,11 @@ BEGIN
     CASE phase
     WHEN 'swap' THEN
         afterwards := snowflake_internal.swap(scope, path);
-    WHEN 'prepare' THEN
-        scope := snowflake_internal.first_tree(scope, ARRAY(SELECT snowflake_internal.unprepared_tables(scope)));
-        statements := snowflake_internal.prepare_statements(scope);
+    WHEN 'prepare', 'undo' THEN
+        scope := snowflake_internal.next_tree(scope, phase = 'undo');
         tables := ARRAY(SELECT rel FROM unnest(scope) ORDER BY NOT is_root);
-    WHEN 'undo' THEN
-        scope := snowflake_internal.first_tree(scope, ARRAY(
-            SELECT rel FROM snowflake_internal.shadows(scope) WHERE shadow_attnum IS NOT NULL ORDER BY NOT is_root));
-        statements := snowflake_internal.undo_statements(scope);
-        tables := ARRAY(SELECT rel FROM unnest(scope) ORDER BY NOT is_root);
+        statements := CASE phase WHEN 'undo' THEN snowflake_internal.undo_statements(scope)
+                                 ELSE snowflake_internal.prepare_statements(scope) END;
     WHEN 'index' THEN
         SELECT array_agg(snowflake_internal.free_twin_name(namesake)), array_remove(array_agg(indrelid), NULL)
         INTO statements, tables FROM snowflake_internal.twin_indexes(scope) LEFT JOIN pg_index ON indexrelid = namesake
@@ -81,7 +57,7 @@ BEGIN
             is_done := false;
             RETURN;
         END IF;
-        statements := statements || snowflake_internal.foreign_key_order_statements(tables);
+        statements := statements || snowflake_internal.constraint_trigger_statements(tables);
     WHEN 'switch' THEN
         statements := ARRAY(SELECT sql FROM snowflake_internal.conversion_statements(scope) ORDER BY step);
         tables := snowflake_internal.relations_to_lock(scope);
@@ -121,7 +97,8 @@ EXCEPTION WHEN invalid_transaction_termination THEN
     END IF;
 END
 $$;
-COMMENT ON PROCEDURE snowflake_internal.refuse_transaction_block() IS 'Fails where a procedure cannot commit';
+COMMENT ON PROCEDURE snowflake_internal.refuse_transaction_block IS
+    'Fails where a procedure cannot commit';
 
 -- A procedure that commits can have no SET clause.
 CREATE OR REPLACE PROCEDURE snowflake_internal.take_step(tbl regclass, cols name[], will_switch boolean, phase text)
@@ -142,7 +119,7 @@ BEGIN
     COMMIT;
     -- At a higher level, we would see the catalog as it was before we had the locks.
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
-    IF NOT snowflake_internal.start_step(tbl, cols, will_switch, phase, callers_path) THEN
+    IF NOT snowflake_internal.is_due(tbl, cols, will_switch, phase, callers_path) THEN
         RETURN;
     ELSIF phase OPERATOR(pg_catalog.=) 'backfill' THEN
         scope := snowflake_internal.scope_in_table(tbl, cols);

@@ -14,7 +14,8 @@ AS $$
     SELECT tgname, tgenabled, oid, format('%s of %I on %s', work, conname, conrelid::regclass)
     FROM line JOIN pg_constraint ON oid = constraint_id WHERE conparentid = 0
 $$;
-COMMENT ON FUNCTION snowflake_internal.constraint_triggers(regclass) IS 'The triggers on a table that enforce constraints';
+COMMENT ON FUNCTION snowflake_internal.constraint_triggers IS
+    'The triggers on a table that enforce constraints';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.switched_constraint_triggers(rels regclass[])
     RETURNS TABLE (rel regclass, enabled "char", root_constraint oid, duty text)
@@ -25,7 +26,7 @@ AS $$
          snowflake_internal.constraint_triggers(rel)
     WHERE enabled <> 'O'
 $$;
-COMMENT ON FUNCTION snowflake_internal.switched_constraint_triggers(regclass[]) IS
+COMMENT ON FUNCTION snowflake_internal.switched_constraint_triggers IS
     'The triggers of constraints that are disabled, or enabled in an unusual way';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.switch_constraint_trigger(rel regclass, wanted_duty text, wanted "char", path text) RETURNS void
@@ -35,7 +36,7 @@ AS $$
         format('ALTER TABLE ONLY %s %s TRIGGER %I', rel, snowflake_internal.firing_clause(wanted), trigger_name), path)
     FROM snowflake_internal.constraint_triggers(rel) WHERE duty = wanted_duty AND enabled <> wanted
 $$;
-COMMENT ON FUNCTION snowflake_internal.switch_constraint_trigger(regclass, text, "char", text) IS
+COMMENT ON FUNCTION snowflake_internal.switch_constraint_trigger IS
     'Gives a constraint''s new trigger the state that the old one had';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.constraint_trigger_statements(rels regclass[]) RETURNS text[]
@@ -44,7 +45,15 @@ AS $$
     SELECT ARRAY(
         SELECT format('SELECT snowflake_internal.switch_constraint_trigger(%L, %L, %L, pg_catalog.current_setting(''search_path''))',
                       rel, duty, enabled)
-        FROM snowflake_internal.switched_constraint_triggers(rels) ORDER BY rel, duty)
+        FROM snowflake_internal.switched_constraint_triggers(rels) ORDER BY rel, duty
+    ) || ARRAY(
+        SELECT format('SELECT snowflake_internal.order_foreign_keys(%L, %L, pg_catalog.current_setting(''search_path''))',
+                      root, array_agg(foreign_key ORDER BY first_name))
+        FROM (SELECT coalesce(pg_partition_root(rel), rel) FROM unnest(rels) rel
+              EXCEPT SELECT rel FROM snowflake_internal.citus_tables()) roots (root),
+        LATERAL (SELECT foreign_key, min(trigger_name::text) AS first_name
+                 FROM snowflake_internal.action_triggers(root) GROUP BY foreign_key) keys
+        GROUP BY root HAVING count(*) > 1 ORDER BY root)
 $$;
-COMMENT ON FUNCTION snowflake_internal.constraint_trigger_statements(regclass[]) IS
-    'Restores the state of the triggers that enforce constraints';
+COMMENT ON FUNCTION snowflake_internal.constraint_trigger_statements IS
+    'Restores the state and the order of the triggers that enforce constraints';

@@ -41,7 +41,7 @@ AS $$
     )
     SELECT classid, objid, objsubid, used, used_view, max(depth) FROM reached GROUP BY 1, 2, 3, 4, 5
 $$;
-COMMENT ON FUNCTION snowflake_internal.users_of_narrow(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.users_of_narrow IS
     'What depends on the narrow columns, directly or through views';
 
 -- The objects to drop and recreate. Create them by rising `place`, and drop them by falling.
@@ -68,7 +68,7 @@ AS $$
         OFFSET 0
     ) found (kind, rel, name)
 $$;
-COMMENT ON FUNCTION snowflake_internal.dependants(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.dependants IS
     'The views, rules, policies and triggers that a conversion carries across, in order';
 
 -- A session keeps the types that a PL/pgSQL function's records and %TYPE variables had when it first
@@ -96,7 +96,7 @@ AS $$
     SELECT fn FROM body JOIN pg_proc p ON p.oid = fn, unnest(proargtypes::oid[] || prorettype) used JOIN pg_type t ON t.oid = used
     WHERE coalesce(nullif(typelem, 0), used) IN (SELECT reltype FROM changed) OR typname ~ '^(record$|any)' AND code ~ '[.]'
 $$;
-COMMENT ON FUNCTION snowflake_internal.stale_functions(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.stale_functions IS
     'The PL/pgSQL functions that open sessions must compile again';
 
 -- All the statements for the dependants, in the order of `step`. Fetch them all before running the
@@ -106,35 +106,35 @@ COMMENT ON FUNCTION snowflake_internal.stale_functions(snowflake_internal.scoped
 --   refresh: fills the materialized views;
 --   recompile: changes nothing in a function, but makes every session compile it again.
 CREATE OR REPLACE FUNCTION snowflake_internal.dependant_statements(scope snowflake_internal.scoped_column[])
-    RETURNS TABLE (step integer, phase text, object text, sql text)
+    RETURNS TABLE (step integer, phase text, sql text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH dependant AS MATERIALIZED (SELECT * FROM snowflake_internal.dependants(scope)),
-    statement (stage, phase, place, part, object, sql) AS (
-        SELECT 1, 'drop', -place, 1::bigint, object,
+    statement (stage, phase, place, part, sql) AS (
+        SELECT 1, 'drop', -place, 1::bigint,
                CASE WHEN kind LIKE '%view' THEN format('DROP %s %s', upper(kind COLLATE "C"), rel)
                     ELSE format('DROP %s %I ON %s', upper(kind COLLATE "C"), name, rel) END
         FROM dependant
         UNION ALL
-        SELECT 2, 'recreate', place, part, object, sql FROM dependant, unnest(CASE kind
+        SELECT 2, 'recreate', place, part, sql FROM dependant, unnest(CASE kind
             WHEN 'rule' THEN snowflake_internal.rule_definition(objid)
             WHEN 'policy' THEN snowflake_internal.policy_definition(objid)
             WHEN 'trigger' THEN snowflake_internal.trigger_definition(objid)
             ELSE snowflake_internal.view_definition(rel) END) WITH ORDINALITY definition (sql, part)
         WHERE sql IS NOT NULL
         UNION ALL
-        SELECT 3, 'refresh', place, part, object, format(command, rel)
+        SELECT 3, 'refresh', place, part, format(command, rel)
         FROM dependant JOIN pg_class c ON c.oid = rel,
              (VALUES (1, 'REFRESH MATERIALIZED VIEW %s'), (2, 'ANALYZE %s')) commands (part, command)
         WHERE kind = 'materialized view' AND relispopulated
         UNION ALL
-        SELECT 4, 'recompile', 1, 1, snowflake_internal.describe_object(p.tableoid, p.oid), format(
+        SELECT 4, 'recompile', 1, 1, format(
                    'ALTER ROUTINE %s SECURITY %s', fn, CASE WHEN prosecdef THEN 'DEFINER' ELSE 'INVOKER' END)
         FROM snowflake_internal.stale_functions(scope) fn JOIN pg_proc p ON p.oid = fn
         WHERE pg_has_role(proowner, 'USAGE') AND has_schema_privilege(pronamespace, 'USAGE')
     )
-    SELECT row_number() OVER (ORDER BY stage, place, part, sql COLLATE "C")::integer, phase, object, sql
+    SELECT row_number() OVER (ORDER BY stage, place, part, sql COLLATE "C")::integer, phase, sql
     FROM statement ORDER BY 1
 $$;
-COMMENT ON FUNCTION snowflake_internal.dependant_statements(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.dependant_statements IS
     'The statements that carry the dependants across a change of type';

@@ -12,7 +12,8 @@ AS $$
     JOIN pg_constraint k ON k.oid = tgconstraint
     WHERE contype = 'f' AND tgparentid = 0 AND starts_with(tgname, 'RI_ConstraintTrigger_a_')
 $$;
-COMMENT ON FUNCTION snowflake_internal.action_triggers IS 'The triggers of the foreign keys that refer to a table';
+COMMENT ON FUNCTION snowflake_internal.action_triggers IS
+    'The triggers of the foreign keys that refer to a table';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.order_foreign_keys(root regclass, wanted text[], path text) RETURNS void
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET client_min_messages = warning
@@ -27,19 +28,5 @@ AS $$
     FROM action, format('RI_ConstraintTrigger_a_%s_%s', to_char(place, 'FM0000000'), trigger_id) new_name
     WHERE new_name <> trigger_name AND EXISTS (SELECT FROM action WHERE place < place_before)
 $$;
-COMMENT ON FUNCTION snowflake_internal.order_foreign_keys IS 'Makes the foreign keys to a table act in a given order';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.foreign_key_order_statements(rels regclass[]) RETURNS text[]
-    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT ARRAY(
-        SELECT format('SELECT snowflake_internal.order_foreign_keys(%L, %L, pg_catalog.current_setting(''search_path''))',
-                      root, array_agg(foreign_key ORDER BY first_name))
-        FROM (SELECT DISTINCT coalesce(pg_partition_root(rel), rel) FROM unnest(rels) rel
-              EXCEPT SELECT rel FROM snowflake_internal.citus_tables()) roots (root),
-        LATERAL (SELECT foreign_key, min(trigger_name::text) AS first_name
-                 FROM snowflake_internal.action_triggers(root) GROUP BY foreign_key) keys
-        GROUP BY root HAVING count(*) > 1 ORDER BY root)
-$$;
-COMMENT ON FUNCTION snowflake_internal.foreign_key_order_statements IS
-    'Restores the present order of the foreign keys to some tables';
+COMMENT ON FUNCTION snowflake_internal.order_foreign_keys IS
+    'Makes the foreign keys to a table act in a given order';

@@ -50,7 +50,8 @@ BEGIN RETURN QUERY
     ) found;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.objects_on(oid[]) IS 'Some relations, and the objects that hang on them';
+COMMENT ON FUNCTION snowflake_internal.objects_on IS
+    'Some relations, and the objects that hang on them';
 
 -- The relations are given by name, since a view comes back under another OID. `excused` are the OIDs
 -- of objects that are meant to go.
@@ -87,7 +88,7 @@ BEGIN
         SELECT format('trigger on %s that runs %s: state %s', rel, duty, enabled) FROM snowflake_internal.switched_constraint_triggers(rels));
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.inventory(text[], oid[]) IS 'What hangs on some relations, one fact a line';
+COMMENT ON FUNCTION snowflake_internal.inventory IS 'What hangs on some relations, one fact a line';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.refuse_losses(relations text[], former_inventory text[]) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
@@ -104,4 +105,4 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.refuse_losses(text[], text[]) IS 'Fails if anything in an inventory is gone';
+COMMENT ON FUNCTION snowflake_internal.refuse_losses IS 'Fails if anything in an inventory is gone';

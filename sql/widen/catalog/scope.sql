@@ -5,7 +5,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.column_label(tbl regclass, col nam
 AS $$
     SELECT format('%s.%I', tbl, col)
 $$;
-COMMENT ON FUNCTION snowflake_internal.column_label(regclass, name) IS 'A column''s full name, for messages';
+COMMENT ON FUNCTION snowflake_internal.column_label IS 'A column''s full name, for messages';
 
 -- The keys tbls[i].cols[i], and every column that refers to one through foreign keys, each once.
 -- The rest of a conversion takes this array, so work it out once, and again after taking locks.
@@ -43,5 +43,4 @@ AS $$
         JOIN pg_attribute a ON (a.attrelid, a.attname) = (r.rel, r.attname)
         ORDER BY a.attrelid, a.attnum)
 $$;
-COMMENT ON FUNCTION snowflake_internal.scope_of(regclass[], name[]) IS
-    'The columns that hold the values of some keys';
+COMMENT ON FUNCTION snowflake_internal.scope_of IS 'The columns that hold the values of some keys';

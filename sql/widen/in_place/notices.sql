@@ -18,5 +18,4 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.announce_rewrites(snowflake_internal.scoped_column[]) IS
-    'Tells what widening in place costs';
+COMMENT ON FUNCTION snowflake_internal.announce_rewrites IS 'Tells what widening in place costs';

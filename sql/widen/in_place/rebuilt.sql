@@ -21,7 +21,7 @@ BEGIN
     PERFORM snowflake_internal.run(format('ALTER INDEX %s RENAME TO %I', rebuilt, wanted), path);
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.rename_partition_index(regclass, regclass, name, text) IS
+COMMENT ON FUNCTION snowflake_internal.rename_partition_index IS
     'Gives the rebuilt index of a partition its old name';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.partition_index_statements(index regclass) RETURNS text[]
@@ -48,7 +48,7 @@ BEGIN
     WHERE indexrelid = index;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.partition_index_statements(regclass) IS
+COMMENT ON FUNCTION snowflake_internal.partition_index_statements IS
     'Restores the name and settings of a partition''s index';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.restoring_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
@@ -77,5 +77,5 @@ AS $$
         WHERE classid = 'pg_constraint'::regclass AND contype = 'c' AND NOT conislocal
     ), NULL)
 $$;
-COMMENT ON FUNCTION snowflake_internal.restoring_statements(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.restoring_statements IS
     'Restores what widening makes indexes, statistics and inherited checks forget';

@@ -10,7 +10,7 @@ AS $$
     WHERE is_narrow AND contype = 'f' AND conparentid = 0
       AND (attnum <> ALL (confkey) OR EXISTS (SELECT FROM pg_inherits WHERE inhrelid = indexrelid))
 $$;
-COMMENT ON FUNCTION snowflake_internal.foreign_keys_in_the_way(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.foreign_keys_in_the_way IS
     'The foreign keys that a conversion must drop and add again itself';
 
 -- The phases are those of dependant_statements(), and: widen, restore and analyze. `place` orders the
@@ -29,9 +29,8 @@ AS $$
         SELECT 'recreate', 0, unnest(snowflake_internal.comment_statements('pg_constraint', fk))
     ) remade
     UNION
-    SELECT 'recreate', 0, unnest(snowflake_internal.constraint_trigger_statements(locked)
-                                 || snowflake_internal.foreign_key_order_statements(locked))
-    FROM snowflake_internal.relations_to_lock(scope) locked WHERE EXISTS (SELECT FROM unnest(scope) WHERE is_narrow)
+    SELECT 'recreate', 0, unnest(snowflake_internal.constraint_trigger_statements(snowflake_internal.relations_to_lock(scope)))
+    WHERE EXISTS (SELECT FROM unnest(scope) WHERE is_narrow)
     UNION
     -- One statement a table, so that it is rewritten once.
     SELECT 'widen', 0, format('ALTER TABLE %s %s', rel, string_agg(
@@ -46,7 +45,7 @@ AS $$
     FROM unnest(scope) JOIN pg_class c ON c.oid = rel WHERE is_narrow AND NOT relispartition
       AND rel NOT IN (SELECT rel FROM snowflake_internal.citus_tables())
 $$;
-COMMENT ON FUNCTION snowflake_internal.widening_statements(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.widening_statements IS
     'The statements that widen the narrow columns in place';
 
 -- What to pass to lock_all(), in the order in which an application's statement locks them. It leaves
@@ -75,5 +74,4 @@ AS $$
           AND (pg_has_role(relowner, 'USAGE') OR relkind IN ('r', 'p') AND has_table_privilege(c.oid, 'UPDATE'))
         GROUP BY c.oid ORDER BY min(place), c.oid)
 $$;
-COMMENT ON FUNCTION snowflake_internal.relations_to_lock(snowflake_internal.scoped_column[]) IS
-    'The relations that a conversion locks';
+COMMENT ON FUNCTION snowflake_internal.relations_to_lock IS 'The relations that a conversion locks';

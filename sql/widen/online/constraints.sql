@@ -10,7 +10,7 @@ AS $$
     SELECT CASE levels_up WHEN 0 THEN 'snowflake_convert_plan has yet to validate this constraint. '
                 ELSE format('snowflake_convert_plan has yet to move this constraint up %s level(s). ', levels_up) END
 $$;
-COMMENT ON FUNCTION snowflake_internal.validation_note(integer) IS
+COMMENT ON FUNCTION snowflake_internal.validation_note IS
     'How the comment of a constraint starts between the swap and its validation';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.remade_constraints(scope snowflake_internal.scoped_column[])
@@ -27,7 +27,7 @@ AS $$
         EXCEPT
         SELECT objid FROM snowflake_internal.scaffolding(ARRAY(SELECT rel FROM unnest(scope)))))
 $$;
-COMMENT ON FUNCTION snowflake_internal.remade_constraints(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.remade_constraints IS
     'The foreign keys and checks that the swap drops and adds again, and whether it adds them to each partition';
 
 -- Adds a constraint like `model` to a table, without reading its rows.
@@ -40,7 +40,7 @@ AS $$
         format('COMMENT ON CONSTRAINT %I ON %s IS %L', conname, rel, remark)]
     FROM pg_constraint WHERE oid = model
 $$;
-COMMENT ON FUNCTION snowflake_internal.readding_statements(oid, regclass, text) IS 'Adds a constraint again, as NOT VALID';
+COMMENT ON FUNCTION snowflake_internal.readding_statements IS 'Adds a constraint again, as NOT VALID';
 
 -- `home` is the table that the constraint belongs on, and `remark` its own comment.
 CREATE OR REPLACE FUNCTION snowflake_internal.noted_constraints(scope snowflake_internal.scoped_column[])
@@ -55,22 +55,7 @@ AS $$
          coalesce((snowflake_internal.with_ancestors(conrelid))[levels_up + 1], conrelid::regclass) home
     WHERE starts_with(description, note) AND ARRAY[conrelid, confrelid] && ARRAY(SELECT rel::oid FROM unnest(scope))
 $$;
-COMMENT ON FUNCTION snowflake_internal.noted_constraints(snowflake_internal.scoped_column[]) IS 'The constraints that wait for validation';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.pending_validations(scope snowflake_internal.scoped_column[])
-    RETURNS TABLE (label text, is_split boolean)
-    LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT label, bool_or(is_split) FROM (
-        SELECT format('%I ON %s', conname, conrelid::regclass), is_split
-        FROM snowflake_internal.remade_constraints(scope) JOIN pg_constraint ON oid = constraint_id WHERE convalidated
-        UNION ALL
-        SELECT label, home <> conrelid
-        FROM snowflake_internal.noted_constraints(scope) JOIN pg_constraint ON oid = constraint_id
-    ) pending (label, is_split) GROUP BY label
-$$;
-COMMENT ON FUNCTION snowflake_internal.pending_validations(snowflake_internal.scoped_column[]) IS
-    'The constraints that are, or will be, waiting for validation after the swap';
+COMMENT ON FUNCTION snowflake_internal.noted_constraints IS 'The constraints that wait for validation';
 
 -- What validation takes next. If there are `tables` to lock, the statements read no rows, and belong
 -- in one transaction. Both results are NULL when all is done.

@@ -32,7 +32,7 @@ AS $$
                   string_agg(text, '' ORDER BY place) FILTER (WHERE is_predicate))
     FROM renamed
 $$;
-COMMENT ON FUNCTION snowflake_internal.on_shadows(text, jsonb, name) IS
+COMMENT ON FUNCTION snowflake_internal.on_shadows IS
     'An index''s definition from USING on, with shadows in place of columns';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.narrow_indexes(scope snowflake_internal.scoped_column[])
@@ -54,7 +54,7 @@ BEGIN RETURN QUERY
           AND refobjsubid = ANY (n.attnums)));
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.narrow_indexes(snowflake_internal.scoped_column[]) IS 'The indexes that use a narrow column';
+COMMENT ON FUNCTION snowflake_internal.narrow_indexes IS 'The indexes that use a narrow column';
 
 -- A partitioned index gets no twin: the swap makes it again, empty, and attaches its partitions' twins.
 --
@@ -91,7 +91,7 @@ BEGIN RETURN QUERY
     WHERE c.relkind = 'i';
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.twin_indexes(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.twin_indexes IS
     'The indexes that need a twin on the shadows, and their twins';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.free_twin_name(namesake regclass) RETURNS text
@@ -100,7 +100,7 @@ AS $$
     SELECT format('DROP %s %s', CASE relkind WHEN 'S' THEN 'SEQUENCE' ELSE 'INDEX' END, namesake)
     FROM pg_class WHERE oid = namesake
 $$;
-COMMENT ON FUNCTION snowflake_internal.free_twin_name(regclass) IS
+COMMENT ON FUNCTION snowflake_internal.free_twin_name IS
     'The statement that frees the name of a twin index';
 
 -- The client runs a build in its own session, where a setting could change what a constant means.

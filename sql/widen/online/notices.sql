@@ -18,9 +18,6 @@ BEGIN
     LOOP
         RAISE NOTICE '% needs up to about % more space, and at least as much WAL', it.root, pg_size_pretty(it.bytes);
     END LOOP;
-    FOR it IN SELECT label FROM snowflake_internal.pending_validations(scope) WHERE is_split ORDER BY 1 LOOP
-        RAISE NOTICE 'a partition that is added after the swap lacks foreign key % until its validation', it.label;
-    END LOOP;
     IF EXISTS (SELECT FROM unnest(scope) WHERE is_narrow) THEN
         RAISE NOTICE 'until the swap, SELECT * and COPY have more columns' USING
             HINT = 'Recycle connection pools after the phases prepare and swap, since prepared statements can fail.';

@@ -1,22 +1,17 @@
 -- Adding the shadows, and taking them away again, for one table and its partitions at a time.
 
-CREATE OR REPLACE FUNCTION snowflake_internal.unprepared_tables(scope snowflake_internal.scoped_column[])
-    RETURNS SETOF regclass
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT rel FROM snowflake_internal.shadows(scope) WHERE is_narrow AND (
-        NOT is_prepared OR EXISTS (SELECT FROM snowflake_internal.publication_entries(rel) WHERE NOT has_list))
-$$;
-COMMENT ON FUNCTION snowflake_internal.unprepared_tables IS 'The tables that the phase prepare has yet to change';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.first_tree(scope snowflake_internal.scoped_column[], among regclass[])
+-- Empty when no table is left.
+CREATE OR REPLACE FUNCTION snowflake_internal.next_tree(scope snowflake_internal.scoped_column[], undo boolean)
     RETURNS snowflake_internal.scoped_column[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT ARRAY(SELECT s FROM unnest(scope) s
-                 WHERE coalesce(pg_partition_root(rel), rel) = coalesce(pg_partition_root(among[1]), among[1]))
+    SELECT ARRAY(SELECT s FROM unnest(scope) s WHERE coalesce(pg_partition_root(rel), rel) = (
+        SELECT coalesce(pg_partition_root(rel), rel) FROM snowflake_internal.shadows(scope)
+        WHERE CASE WHEN undo THEN shadow_attnum IS NOT NULL ELSE is_narrow AND (
+            NOT is_prepared OR EXISTS (SELECT FROM snowflake_internal.publication_entries(rel) WHERE NOT has_list)) END
+        ORDER BY NOT is_root, rel LIMIT 1))
 $$;
-COMMENT ON FUNCTION snowflake_internal.first_tree IS 'The part of a scope in the partition tree of the first of some tables';
+COMMENT ON FUNCTION snowflake_internal.next_tree IS 'The columns to prepare, or to undo, next';
 
 -- It adds only what is missing, so it also restores a copier that was disabled or dropped.
 CREATE OR REPLACE FUNCTION snowflake_internal.prepare_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
@@ -76,7 +71,7 @@ AS $$
     SELECT ARRAY(SELECT sql FROM list, unnest(statements) WITH ORDINALITY one (sql, place)
                  ORDER BY stage, statements, place)
 $$;
-COMMENT ON FUNCTION snowflake_internal.prepare_statements(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.prepare_statements IS
     'The statements that add the shadows and keep them equal';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.drop_copier_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
@@ -86,8 +81,7 @@ AS $$
         SELECT unnest(ARRAY[format('DROP TRIGGER %I ON %s', copier, rel), format('DROP FUNCTION %s', copier_function)])
         FROM snowflake_internal.shadows(scope) WHERE copier_function IS NOT NULL)
 $$;
-COMMENT ON FUNCTION snowflake_internal.drop_copier_statements(snowflake_internal.scoped_column[]) IS
-    'The statements that drop the copiers';
+COMMENT ON FUNCTION snowflake_internal.drop_copier_statements IS 'The statements that drop the copiers';
 
 -- A shadow takes its proof, the twin indexes and the sequences that reserve their names with it.
 CREATE OR REPLACE FUNCTION snowflake_internal.undo_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
@@ -103,5 +97,5 @@ AS $$
     ) || snowflake_internal.drop_copier_statements(scope)
       || ARRAY(SELECT format('ALTER TABLE %s DROP COLUMN %I', rel, shadow) FROM shadow WHERE is_root)
 $$;
-COMMENT ON FUNCTION snowflake_internal.undo_statements(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.undo_statements IS
     'The statements that drop the shadows with all that was built on them';

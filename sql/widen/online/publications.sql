@@ -25,5 +25,5 @@ AS $$
     ) parts (add, list, row_filter, had_no_list)
     WHERE r.prrelid = rel
 $$;
-COMMENT ON FUNCTION snowflake_internal.publication_entries(regclass) IS
+COMMENT ON FUNCTION snowflake_internal.publication_entries IS
     'A table''s publications, and how to hide its shadows from them';

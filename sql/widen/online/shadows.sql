@@ -37,5 +37,5 @@ BEGIN RETURN QUERY
     WHERE s.is_narrow OR shadow.attnum IS NOT NULL;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.shadows(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.shadows IS
     'The columns that have or need a shadow, and how far each has come';

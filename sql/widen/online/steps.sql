@@ -7,7 +7,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.remaining_steps(scope snowflake_in
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET jit = off
 AS $$
     WITH shadow AS (SELECT * FROM snowflake_internal.shadows(scope)),
-    unprepared AS (SELECT FROM snowflake_internal.unprepared_tables(scope)),
+    unprepared AS (SELECT FROM snowflake_internal.next_tree(scope, false) tree WHERE cardinality(tree) > 0),
     twin AS (SELECT * FROM snowflake_internal.twin_indexes(scope) WHERE NOT is_built),
     work (stage, phase, is_exclusive, original, build) AS (
         SELECT 0, 'undo', true, NULL, NULL FROM shadow WHERE shadow_attnum IS NOT NULL
@@ -25,10 +25,15 @@ AS $$
         UNION
         SELECT 6, 'swap', true, NULL, NULL FROM shadow WHERE is_narrow
         UNION
-        SELECT 7, 'validate', is_split, NULL, NULL FROM snowflake_internal.pending_validations(scope)
+        SELECT 7, 'validate', is_split, NULL, NULL
+        FROM snowflake_internal.remade_constraints(scope) JOIN pg_constraint ON oid = constraint_id WHERE convalidated
+        UNION
+        SELECT 7, 'validate', home <> conrelid, NULL, NULL
+        FROM snowflake_internal.noted_constraints(scope) JOIN pg_constraint ON oid = constraint_id
     )
     SELECT row_number() OVER (ORDER BY stage, original COLLATE "C"), phase,
            CASE WHEN bool_or(is_exclusive) THEN 'ACCESS EXCLUSIVE' ELSE 'SHARE UPDATE EXCLUSIVE' END, build
     FROM work WHERE (phase = 'undo') = undo GROUP BY stage, phase, original, build
 $$;
-COMMENT ON FUNCTION snowflake_internal.remaining_steps IS 'The steps that an online widening still needs';
+COMMENT ON FUNCTION snowflake_internal.remaining_steps IS
+    'The steps that an online widening still needs';

@@ -14,7 +14,7 @@ AS $$
     SELECT pg_describe_object(tableoid, oid, 0), ev_enabled FROM pg_rewrite
     WHERE ev_class = rel AND ev_type = '2' AND ev_enabled <> 'D'
 $$;
-COMMENT ON FUNCTION snowflake_internal.update_reactions(regclass) IS
+COMMENT ON FUNCTION snowflake_internal.update_reactions IS
     'The users'' triggers and rules that a backfill must not fire';
 
 -- It skips locked rows, because it would hold up others, or deadlock, if it waited for one while
@@ -63,7 +63,7 @@ EXCEPTION WHEN lock_not_available THEN
     is_complete := false;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.fill_pages(regclass, name[], int8range, integer, text) IS
+COMMENT ON FUNCTION snowflake_internal.fill_pages IS
     'Fills the shadows in a range of pages, but for locked rows';
 
 -- It goes through the pages that are left, and round again for those with locked rows.
@@ -106,7 +106,7 @@ BEGIN
                         ELSE batch_pages END;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.fill_batch(regclass, name[], bigint, text, int8multirange, bigint, integer) IS
+COMMENT ON FUNCTION snowflake_internal.fill_batch IS
     'Fills the next batch of a backfill, and reports progress';
 
 -- A procedure that commits can have no SET clause. Rows on later pages were written by the copier.

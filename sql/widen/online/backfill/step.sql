@@ -11,7 +11,8 @@ AS $$
       AND pid NOT IN (SELECT pg_backend_pid() UNION SELECT pid FROM pg_stat_progress_vacuum
                       UNION SELECT pid FROM pg_stat_progress_analyze UNION SELECT pid FROM pg_stat_replication)
 $$;
-COMMENT ON FUNCTION snowflake_internal.transactions_with_snapshots IS 'The transactions that hold a snapshot';
+COMMENT ON FUNCTION snowflake_internal.transactions_with_snapshots IS
+    'The transactions that hold a snapshot';
 
 -- A standby with hot_standby_feedback reports its oldest snapshot, to its slot if it has one.
 CREATE OR REPLACE FUNCTION snowflake_internal.standby_before(filled xid) RETURNS text
@@ -22,7 +23,8 @@ AS $$
     SELECT format('the standby of replication slot "%s"', slot_name) FROM pg_replication_slots s
     WHERE slot_type = 'physical' AND age(s.xmin) >= age(filled) ORDER BY 1
 $$;
-COMMENT ON FUNCTION snowflake_internal.standby_before IS 'A standby with a snapshot that may not see a transaction';
+COMMENT ON FUNCTION snowflake_internal.standby_before IS
+    'A standby with a snapshot that may not see a transaction';
 
 -- A procedure that commits can have no SET clause.
 CREATE OR REPLACE PROCEDURE snowflake_internal.backfill(scope snowflake_internal.scoped_column[], callers_path text)
@@ -70,4 +72,5 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON PROCEDURE snowflake_internal.backfill IS 'Fills the shadows, and proves them equal to their columns';
+COMMENT ON PROCEDURE snowflake_internal.backfill IS
+    'Fills the shadows, and proves them equal to their columns';

@@ -7,9 +7,7 @@ AS $$
     SELECT * FROM snowflake_internal.find_pglogical(scope) UNION SELECT * FROM snowflake_internal.find_logical_slot(scope)
     UNION
     SELECT 'error', object, format('%s %s.', object, problem), hint FROM (
-        SELECT * FROM snowflake_internal.online_table_obstacles(scope)
-        UNION SELECT * FROM snowflake_internal.online_column_obstacles(scope)
-        UNION SELECT * FROM snowflake_internal.online_index_obstacles(scope, callers_path)
+        SELECT * FROM snowflake_internal.online_table_obstacles(scope, callers_path)
         UNION SELECT * FROM snowflake_internal.online_rights_obstacles(scope)
         UNION SELECT * FROM snowflake_internal.online_trigger_obstacles(scope)
         UNION SELECT * FROM snowflake_internal.online_replication_obstacles(scope)
@@ -20,5 +18,5 @@ AS $$
            'Make every INSERT and COPY name its columns, or they will put values in the wrong ones.'
     FROM snowflake_internal.moved_columns(scope, callers_path) moved WHERE moved IS NOT NULL
 $$;
-COMMENT ON FUNCTION snowflake_internal.online_findings(snowflake_internal.scoped_column[], text) IS
+COMMENT ON FUNCTION snowflake_internal.online_findings IS
     'What blocks only an online widening, or stops working during or after it';

@@ -19,4 +19,5 @@ AS $$
                THEN snowflake_internal.query_value(format('SELECT true FROM ONLY %s LIMIT 1', member), path)::boolean
                ELSE true END
 $$;
-COMMENT ON FUNCTION snowflake_internal.moved_columns IS 'The columns that the swap would move in tables with rows';
+COMMENT ON FUNCTION snowflake_internal.moved_columns IS
+    'The columns that the swap would move in tables with rows';

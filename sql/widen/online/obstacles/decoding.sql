@@ -28,7 +28,7 @@ EXCEPTION WHEN insufficient_privilege THEN
     )::snowflake_internal.finding;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_pglogical(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_pglogical IS
     'Tables whose replication by pglogical an online widening would stop';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.find_logical_slot(scope snowflake_internal.scoped_column[])
@@ -43,5 +43,4 @@ AS $$
     WHERE database = current_database() AND plugin NOT IN ('pgoutput', 'pglogical_output')
       AND EXISTS (SELECT FROM unnest(scope) WHERE is_narrow)
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_logical_slot(snowflake_internal.scoped_column[]) IS
-    'Logical slots that would send the shadows';
+COMMENT ON FUNCTION snowflake_internal.find_logical_slot IS 'Logical slots that would send the shadows';

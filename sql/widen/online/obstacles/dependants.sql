@@ -41,5 +41,5 @@ AS $$
          snowflake_internal.describe_object(d.classid, d.objid) object
     WHERE is_narrow AND NOT is_key
 $$;
-COMMENT ON FUNCTION snowflake_internal.online_dependant_obstacles(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.online_dependant_obstacles IS
     'The views and the like that the swap cannot carry across';

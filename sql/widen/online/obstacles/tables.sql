@@ -1,32 +1,29 @@
 -- Tables, columns and indexes that can't be converted online. Each `problem` continues its `object`.
 
-CREATE OR REPLACE FUNCTION snowflake_internal.online_table_obstacles(scope snowflake_internal.scoped_column[])
+CREATE OR REPLACE FUNCTION snowflake_internal.online_table_obstacles(scope snowflake_internal.scoped_column[], path text)
     RETURNS TABLE (object text, problem text, hint text)
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT 'table ' || rel, 'inherits or is inherited',
-           'Undo any steps that have run, and widen in place. For a key, see snowflake_convert_check, and call snowflake_convert.'
-    FROM unnest(scope) JOIN pg_class c ON c.oid = rel
-    WHERE is_narrow AND relkind = 'r' AND NOT relispartition
-      AND EXISTS (SELECT FROM pg_inherits WHERE rel IN (inhrelid, inhparent))
+    WITH shadow AS (SELECT * FROM snowflake_internal.shadows(scope) WHERE is_narrow),
+    narrow_index AS (SELECT * FROM snowflake_internal.narrow_indexes(scope) JOIN pg_index ON indexrelid = original)
+    SELECT *, 'Undo any steps that have run, and widen in place. For a key, see snowflake_convert_check, and call snowflake_convert.' FROM (
+        SELECT 'table ' || rel, 'inherits or is inherited' FROM shadow JOIN pg_class c ON c.oid = rel
+        WHERE relkind = 'r' AND NOT relispartition AND EXISTS (SELECT FROM pg_inherits WHERE rel IN (inhrelid, inhparent))
+        UNION ALL
+        SELECT format('column %s.%I', rel, a.attname), 'is generated'
+        FROM shadow s JOIN pg_attribute a ON (a.attrelid, a.attnum) = (rel, s.attnum) WHERE attgenerated <> ''
+        UNION ALL
+        SELECT 'index ' || original,
+               CASE WHEN indisexclusion THEN 'belongs to an exclusion constraint, which cannot be built concurrently'
+                    ELSE 'belongs to a deferrable constraint, and its twin could not be deferred' END
+        FROM narrow_index WHERE indisexclusion OR NOT indimmediate
+    ) only_in_place
     UNION ALL
     SELECT snowflake_internal.describe_object('pg_constraint'::regclass, root_constraint),
            format('has disabled triggers on %s, which a partitioned table''s foreign key would lose', rel),
            format('Run ALTER TABLE %s ENABLE TRIGGER ALL, and disable them again afterwards.', rel)
     FROM snowflake_internal.switched_constraint_triggers(ARRAY(SELECT rel FROM unnest(scope)))
     WHERE root_constraint IN (SELECT constraint_id FROM snowflake_internal.remade_constraints(scope) WHERE is_split)
-$$;
-COMMENT ON FUNCTION snowflake_internal.online_table_obstacles(snowflake_internal.scoped_column[]) IS
-    'Tables of a kind that cannot be converted online';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.online_column_obstacles(scope snowflake_internal.scoped_column[])
-    RETURNS TABLE (object text, problem text, hint text)
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    WITH shadow AS (SELECT * FROM snowflake_internal.shadows(scope) WHERE is_narrow)
-    SELECT format('column %s.%I', rel, a.attname), 'is generated',
-           'Undo any steps that have run, and widen in place. For a key, see snowflake_convert_check, and call snowflake_convert.'
-    FROM shadow s JOIN pg_attribute a ON (a.attrelid, a.attnum) = (rel, s.attnum) WHERE attgenerated <> ''
     UNION ALL
     SELECT pg_describe_object(c.tableoid, c.oid, 0), 'is not valid, so it could reject the backfill of an old row',
            'Validate or drop it.'
@@ -41,22 +38,8 @@ AS $$
     FROM snowflake_internal.scaffolding(ARRAY(SELECT rel FROM snowflake_internal.shadows(scope)))
     JOIN pg_attribute ON (attrelid, attnum) = (objid, objsubid)
     WHERE (attrelid, attname) NOT IN (SELECT rel, shadow FROM shadow)
-$$;
-COMMENT ON FUNCTION snowflake_internal.online_column_obstacles(snowflake_internal.scoped_column[]) IS
-    'Columns and checks that stand in the way of a shadow';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.online_index_obstacles(scope snowflake_internal.scoped_column[], path text)
-    RETURNS TABLE (object text, problem text, hint text)
-    LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT 'index ' || original,
-           CASE WHEN indisexclusion THEN 'belongs to an exclusion constraint, which cannot be built concurrently'
-                WHEN NOT indimmediate THEN 'belongs to a deferrable constraint, and its twin could not be deferred'
-                ELSE 'is invalid' END,
-           CASE WHEN NOT indisvalid THEN 'Drop or rebuild it.'
-                ELSE 'Undo any steps that have run, and widen in place. For a key, see snowflake_convert_check, and call snowflake_convert.' END
-    FROM snowflake_internal.narrow_indexes(scope) JOIN pg_index ON indexrelid = original
-    WHERE indisexclusion OR NOT indimmediate OR NOT indisvalid
+    UNION ALL
+    SELECT 'index ' || original, 'is invalid', 'Drop or rebuild it.' FROM narrow_index WHERE NOT indisvalid
     UNION ALL
     -- The client runs the build, so we can't choose the path under which its names are resolved.
     SELECT 'index ' || original, 'has an expression that could pick up another role''s function or operator',
@@ -67,5 +50,5 @@ AS $$
       AND NOT snowflake_internal.query_value(schemas, snowflake_internal.safe_path(scope, path))::name[]
               @> snowflake_internal.query_value(schemas, path)::name[]
 $$;
-COMMENT ON FUNCTION snowflake_internal.online_index_obstacles(snowflake_internal.scoped_column[], text) IS
-    'Indexes that can have no twin';
+COMMENT ON FUNCTION snowflake_internal.online_table_obstacles IS
+    'The tables, columns and indexes that prevent an online conversion';

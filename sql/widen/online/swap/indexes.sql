@@ -40,5 +40,5 @@ AS $$
            snowflake_internal.index_properties(original) || snowflake_internal.comment_statements('pg_constraint', constraint_id)
     FROM old
 $$;
-COMMENT ON FUNCTION snowflake_internal.index_swaps(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.index_swaps IS
     'The statements that replace each index with its twin';

@@ -7,7 +7,7 @@ AS $$
         ON (classid, refclassid, refobjid, refobjsubid) = ('pg_statistic_ext'::regclass, 'pg_class'::regclass, rel, attnum)
     WHERE is_narrow
 $$;
-COMMENT ON FUNCTION snowflake_internal.remade_statistics(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.remade_statistics IS
     'The extended statistics that go with the old columns';
 
 -- Stages: 1 clears the way, 2 and 3 equip the shadows, 4 exchanges the columns, 5 to 7 the indexes,
@@ -41,5 +41,5 @@ AS $$
     SELECT ARRAY(SELECT sql FROM list, unnest(statements) WITH ORDINALITY one (sql, place)
                  WHERE sql IS NOT NULL ORDER BY stage, statements COLLATE "C", place)
 $$;
-COMMENT ON FUNCTION snowflake_internal.swap_statements(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.swap_statements IS
     'The statements of the swap, but for those on dependants';

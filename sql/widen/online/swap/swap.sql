@@ -1,17 +1,5 @@
 -- The swap, which is one transaction.
 
-CREATE OR REPLACE FUNCTION snowflake_internal.swap_locks(scope snowflake_internal.scoped_column[]) RETURNS regclass[]
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT usual || ARRAY(
-        SELECT member FROM snowflake_internal.remade_constraints(scope) JOIN pg_constraint ON oid = constraint_id,
-                           snowflake_internal.with_partitions(conrelid)
-        UNION SELECT snowflake_internal.widened_sequences(scope)
-        EXCEPT SELECT unnest(usual))
-    FROM snowflake_internal.relations_to_lock(scope) usual
-$$;
-COMMENT ON FUNCTION snowflake_internal.swap_locks(snowflake_internal.scoped_column[]) IS 'The relations that the swap locks';
-
 -- The caller keeps out changes to the tables' schema. `path` comes from safe_path(). It returns the
 -- statements that should wait until the locks are gone.
 CREATE OR REPLACE FUNCTION snowflake_internal.swap(scope snowflake_internal.scoped_column[], path text) RETURNS text[]
@@ -23,7 +11,12 @@ DECLARE
     afterwards CONSTANT text[] := ARRAY(
         SELECT DISTINCT format('ANALYZE %s', stxrelid::regclass) FROM pg_statistic_ext
         WHERE oid IN (SELECT snowflake_internal.remade_statistics(scope)));
-    locked CONSTANT regclass[] := snowflake_internal.swap_locks(scope);
+    usual CONSTANT regclass[] := snowflake_internal.relations_to_lock(scope);
+    locked CONSTANT regclass[] := usual || ARRAY(
+        SELECT member FROM snowflake_internal.remade_constraints(scope) JOIN pg_constraint ON oid = constraint_id,
+                           snowflake_internal.with_partitions(conrelid)
+        UNION SELECT snowflake_internal.widened_sequences(scope)
+        EXCEPT SELECT unnest(usual));
     relations CONSTANT text[] := locked::text[];
     -- A partitioned table gets these back in the phase validate.
     split CONSTANT oid[] := ARRAY(SELECT constraint_id FROM snowflake_internal.remade_constraints(scope) WHERE is_split);
@@ -53,11 +46,10 @@ BEGIN
     INTO dropping, recreating FROM snowflake_internal.dependant_statements(scope);
     -- Not inside unnest(), whose argument the planner would work out a second time for an estimate.
     statements := dropping || snowflake_internal.swap_statements(scope) || recreating || republishing
-        || snowflake_internal.constraint_trigger_statements(locked) || snowflake_internal.foreign_key_order_statements(locked);
+        || snowflake_internal.constraint_trigger_statements(locked);
     PERFORM snowflake_internal.run_in_phase('recreate', statement, path) FROM unnest(statements) statement;
     PERFORM snowflake_internal.refuse_losses(relations, inventory);
     RETURN afterwards;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.swap(snowflake_internal.scoped_column[], text) IS
-    'Puts the shadows in their columns'' place';
+COMMENT ON FUNCTION snowflake_internal.swap IS 'Puts the shadows in their columns'' place';
