@@ -1,21 +1,14 @@
 -- The plans of online conversions. Unless `will_switch`, a plan widens columns and keeps their defaults.
 
-CREATE OR REPLACE FUNCTION snowflake_internal.columns_meant(tbl regclass, cols name[]) RETURNS name[]
+CREATE OR REPLACE FUNCTION snowflake_internal.scope_in_table(tbl regclass, cols name[]) RETURNS snowflake_internal.scoped_column[]
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
     IF cardinality(cols) = 0 OR num_nulls(VARIADIC cols) > 0 THEN
         RAISE invalid_parameter_value USING MESSAGE = 'cols must name at least one column, and hold no null';
     END IF;
-    RETURN ARRAY(SELECT DISTINCT snowflake_internal.column_meant(tbl, col) FROM unnest(cols) col ORDER BY 1);
+    RETURN snowflake_internal.scope_of(array_agg(tbl), array_agg(snowflake_internal.column_meant(tbl, col))) FROM unnest(cols) col;
 END
-$$;
-COMMENT ON FUNCTION snowflake_internal.columns_meant IS 'The columns that a user means';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.scope_in_table(tbl regclass, cols name[]) RETURNS snowflake_internal.scoped_column[]
-    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT snowflake_internal.scope_of(array_fill(tbl, ARRAY[cardinality(meant)]), meant) FROM snowflake_internal.columns_meant(tbl, cols) meant
 $$;
 COMMENT ON FUNCTION snowflake_internal.scope_in_table IS 'The scope of some columns of one table';
 
@@ -33,14 +26,14 @@ CREATE OR REPLACE FUNCTION snowflake_internal.online_plan(tbl regclass, cols nam
     SET quote_all_identifiers = off
 AS $$
 DECLARE
-    meant CONSTANT name[] := snowflake_internal.columns_meant(tbl, cols);
-    scope CONSTANT snowflake_internal.scoped_column[] := snowflake_internal.scope_in_table(tbl, meant);
+    scope CONSTANT snowflake_internal.scoped_column[] := snowflake_internal.scope_in_table(tbl, cols);
+    meant CONSTANT name[] := ARRAY(SELECT attname FROM unnest(scope) WHERE rel = key_table ORDER BY 1);
     opening CONSTANT text := CASE WHEN will_switch THEN format('convert_step(%L, %L', tbl, meant[1])
                                   ELSE format('widen_step(%L, %L', tbl, meant) END;
 BEGIN
     RETURN QUERY
         SELECT row_number() OVER (ORDER BY s.step, part)::integer, s.phase, s.lock, statement
-        FROM snowflake_internal.conversion_steps(scope, will_switch, undo) s, unnest(coalesce(
+        FROM snowflake_internal.remaining_steps(scope, will_switch, undo) s, unnest(coalesce(
             snowflake_internal.with_text_settings(s.build),
             ARRAY[format('CALL snowflake_internal.%s, %L)', opening, s.phase)]
         )) WITH ORDINALITY statements (statement, part) ORDER BY 1;

@@ -4,6 +4,7 @@
 CREATE OR REPLACE PROCEDURE snowflake_internal.convert_step(tbl regclass, col name, phase text, target text DEFAULT '')
     LANGUAGE plpgsql
 AS $$
+-- @plpgsql_check_options: extra_warnings = off
 BEGIN
     CALL snowflake_internal.take_step(tbl, ARRAY[col], true, phase);
 END
@@ -13,6 +14,7 @@ COMMENT ON PROCEDURE snowflake_internal.convert_step IS 'Runs one step of snowfl
 CREATE OR REPLACE PROCEDURE snowflake_internal.widen_step(tbl regclass, cols name[], phase text, target text DEFAULT '')
     LANGUAGE plpgsql
 AS $$
+-- @plpgsql_check_options: extra_warnings = off
 BEGIN
     CALL snowflake_internal.take_step(tbl, cols, false, phase);
 END

@@ -13,24 +13,6 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.unswitched_keys IS
     'The keys that do not default to a snowflake ID yet';
 
--- What becomes of the old sequences once no key draws from them.
-CREATE OR REPLACE FUNCTION snowflake_internal.sequence_statements(scope snowflake_internal.scoped_column[]) RETURNS SETOF text
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    WITH source AS MATERIALIZED (SELECT * FROM snowflake_internal.key_sources(scope) WHERE kind = 'serial'),
-    used AS MATERIALIZED (SELECT seq, how FROM snowflake_internal.sequence_users(scope))
-    SELECT format('DROP SEQUENCE %s', seq) FROM source JOIN pg_class c ON c.oid = seq
-    WHERE seq NOT IN (SELECT seq FROM used) AND pg_has_role(relowner, 'USAGE')
-    UNION
-    -- Or dropping the table would take the sequence from its other users. One that is only looked up
-    -- stays with its column, where pg_get_serial_sequence finds it.
-    SELECT format('ALTER SEQUENCE %s OWNED BY NONE', seq)
-    FROM source JOIN pg_depend ON (classid, objid, refobjid, refobjsubid) = ('pg_class'::regclass, seq, rel, attnum)
-    WHERE seq IN (SELECT seq FROM used WHERE how <> 'computes')
-$$;
-COMMENT ON FUNCTION snowflake_internal.sequence_statements IS
-    'Drops the keys'' old serial sequences, or sets them free';
-
 -- All that a conversion in place still needs, in the order of `step`. Once the columns are wide, that
 -- is the switch alone: the phases identity, default and sequence.
 CREATE OR REPLACE FUNCTION snowflake_internal.conversion_statements(scope snowflake_internal.scoped_column[])
@@ -38,6 +20,8 @@ CREATE OR REPLACE FUNCTION snowflake_internal.conversion_statements(scope snowfl
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH key AS MATERIALIZED (SELECT * FROM snowflake_internal.unswitched_keys(scope)),
+    serial AS (SELECT * FROM key WHERE kind = 'serial'),
+    used AS MATERIALIZED (SELECT seq, how FROM snowflake_internal.sequence_users(scope)),
     statement (phase, place, sql) AS (
         SELECT * FROM snowflake_internal.widening_statements(scope)
         UNION
@@ -48,7 +32,14 @@ AS $$
                                     key_table, attname, '@extschema@.snowflake_nextval()'::regprocedure)
         FROM key
         UNION
-        SELECT 'sequence', 0, snowflake_internal.sequence_statements(scope)
+        SELECT 'sequence', 0, format('DROP SEQUENCE %s', seq) FROM serial JOIN pg_class c ON c.oid = seq
+        WHERE seq NOT IN (SELECT seq FROM used) AND pg_has_role(relowner, 'USAGE')
+        UNION
+        -- Or dropping the table would take the sequence from its other users. One that is only looked up
+        -- stays with its column, where pg_get_serial_sequence finds it.
+        SELECT 'sequence', 0, format('ALTER SEQUENCE %s OWNED BY NONE', seq)
+        FROM serial JOIN pg_depend ON (classid, objid, refobjid, refobjsubid) = ('pg_class'::regclass, seq, rel, attnum)
+        WHERE seq IN (SELECT seq FROM used WHERE how <> 'computes')
     )
     SELECT row_number() OVER (ORDER BY array_position(
                '{drop,identity,widen,restore,default,sequence,recreate,recompile,analyze,refresh}'::text[], phase),

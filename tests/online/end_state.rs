@@ -176,7 +176,7 @@ fn the_manual_works_and_its_first_command_can_be_undone() {
     let [switch] = documented(PAGE, "Switch to snowflake IDs", "sql");
     let [show] = documented(PAGE, "See the plan", "sql");
     let [shown] = documented(PAGE, "See the plan", "text");
-    server.write("show.sql", accept.clone() + &show);
+    server.write("show.sql", accept + &show);
     let actual = server.run("psql", &["-Xq", "-fshow.sql"]);
     assert!(actual.lines().map(str::trim_end).eq(shown.lines()), "{actual}");
 
@@ -184,8 +184,8 @@ fn the_manual_works_and_its_first_command_can_be_undone() {
     db.gives(&format!("SELECT phase FROM {PLAN} WHERE step = 1"), "swap");
     server.psql(&undo);
     assert_eq!(dump(&server, "postgres"), original);
-    let [filling, finishing] = documented(PAGE, "If upserts race", "sql");
-    server.psql(&(accept + &filling));
+    let [finishing] = documented(PAGE, "If upserts race", "sql");
+    run(&mut db, PLAN, "phase IN ('prepare', 'backfill')");
     db.gives(&format!("SELECT phase FROM {PLAN} WHERE step = 1"), "index");
     server.psql(&finishing);
     db.gives(&format!("SELECT phase FROM {PLAN}"), "switch");
@@ -211,7 +211,6 @@ fn it_tells_the_costs_first_and_changes_nothing() {
         "public.items needs up to about",
         "public.orders.id to the end of the row",
         "name its columns",
-        "ecycle connection pools",
         "function public.latest()",
     ] {
         assert!(told.contains(phrase), "{phrase}: {told}");

@@ -18,10 +18,6 @@ BEGIN
     LOOP
         RAISE NOTICE '% needs up to about % more space, and at least as much WAL', it.root, pg_size_pretty(it.bytes);
     END LOOP;
-    IF EXISTS (SELECT FROM unnest(scope) WHERE is_narrow) THEN
-        RAISE NOTICE 'until the swap, SELECT * and COPY have more columns' USING
-            HINT = 'Recycle connection pools after the phases prepare and swap, since prepared statements can fail.';
-    END IF;
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.announce_online IS 'Tells what an online conversion costs';

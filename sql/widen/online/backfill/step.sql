@@ -5,7 +5,7 @@
 CREATE OR REPLACE FUNCTION snowflake_internal.transactions_with_snapshots(among text[]) RETURNS text[]
     LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT array_agg(virtualxid) FROM pg_stat_activity JOIN pg_locks USING (pid)
+    SELECT coalesce(array_agg(virtualxid), '{}') FROM pg_stat_activity JOIN pg_locks USING (pid)
     WHERE datname = current_database() AND backend_xmin IS NOT NULL AND virtualxid = virtualtransaction
       AND (among IS NULL OR virtualxid = ANY (among))
       AND pid NOT IN (SELECT pg_backend_pid() UNION SELECT pid FROM pg_stat_progress_vacuum
@@ -51,10 +51,9 @@ BEGIN
 
     filled := pg_catalog.pg_current_xact_id()::pg_catalog.xid;
     COMMIT AND CHAIN;
-    readers := snowflake_internal.transactions_with_snapshots(NULL);
     LOOP
-        readers := snowflake_internal.transactions_with_snapshots(coalesce(readers, '{}'));
-        awaited := CASE WHEN readers IS NULL THEN snowflake_internal.standby_before(filled) ELSE 'this server' END;
+        readers := snowflake_internal.transactions_with_snapshots(readers);
+        awaited := CASE WHEN readers OPERATOR(pg_catalog.=) '{}' THEN snowflake_internal.standby_before(filled) ELSE 'this server' END;
         EXIT WHEN awaited IS NULL;
         IF awaited OPERATOR(pg_catalog.<>) told THEN
             RAISE NOTICE 'backfill: waiting for older transactions to end on %', awaited;
