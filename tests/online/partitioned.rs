@@ -53,6 +53,21 @@ fn partitions_can_be_added_attached_detached_and_dropped_after_any_phase() {
 }
 
 #[test]
+fn a_partition_can_be_dropped_while_it_waits_for_its_backfill() {
+    let server = Server::new();
+    let (mut db, mut holder) = (server.connect(), server.connect());
+    db.run(SHOP);
+    run(&mut db, PLAN, "phase = 'prepare'");
+    holder.run("BEGIN; SELECT FROM february FOR UPDATE");
+    let (pid, backfill) = in_background(&server, &steps(&mut db, PLAN, "step = 1")[0]);
+    wait_until_asleep(&mut db, pid);
+    db.run("DROP TABLE march");
+    holder.run("COMMIT");
+    backfill.join().unwrap().unwrap();
+    db.gives(&format!("SELECT phase FROM {PLAN} WHERE step = 1"), "index");
+}
+
+#[test]
 fn a_saved_plan_runs_where_the_foreign_keys_were_made_in_another_order() {
     let server = Server::new();
     let notes = "

@@ -45,8 +45,7 @@ COMMENT ON FUNCTION snowflake_internal.view_definition IS 'Recreates a view or a
 CREATE OR REPLACE FUNCTION snowflake_internal.firing_clause(enabled "char") RETURNS text
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT CASE WHEN enabled = 'D' THEN 'DISABLE' WHEN enabled = 'R' THEN 'ENABLE REPLICA'
-                WHEN enabled = 'A' THEN 'ENABLE ALWAYS' END
+    SELECT CASE enabled WHEN 'D' THEN 'DISABLE' WHEN 'R' THEN 'ENABLE REPLICA' WHEN 'A' THEN 'ENABLE ALWAYS' END
 $$;
 COMMENT ON FUNCTION snowflake_internal.firing_clause IS 'When a trigger or rule fires, as SQL says it';
 

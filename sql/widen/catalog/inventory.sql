@@ -1,4 +1,4 @@
--- The last line of defence. A conversion lists what hangs on its tables and views before and after,
+-- A conversion lists what hangs on its tables and views before and after,
 -- and rolls back if anything is missing. This reads the catalogs afresh, and shares no code with
 -- what recreates the objects.
 

@@ -1,4 +1,4 @@
--- What a conversion touches: the columns that hold the keys' values.
+-- The scope of a conversion is the columns that it touches.
 
 CREATE OR REPLACE FUNCTION snowflake_internal.column_label(tbl regclass, col name) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off

@@ -12,9 +12,8 @@ BEGIN
     END LOOP;
     IF FOUND THEN
         RAISE WARNING 'widening rewrites tables under an exclusive lock' USING
-            DETAIL = 'They can be neither read nor written until the transaction ends. '
-                     'Afterwards, PostgreSQL rejects the prepared statements that return a widened column.',
-            HINT = 'Recycle the connections that hold such statements.';
+            DETAIL = 'They can be neither read nor written until the transaction ends.',
+            HINT = 'Afterwards, recycle the connections whose prepared statements return a widened column.';
     END IF;
 END
 $$;

@@ -4,7 +4,7 @@
 
 -- Before 18, a partitioned table's foreign key can't be NOT VALID. So the swap puts a copy on each
 -- partition, `levels_up` below the table. Once all are valid, the table's own adopts them.
-CREATE OR REPLACE FUNCTION snowflake_internal.validation_note(levels_up integer DEFAULT 0) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.validation_note(levels_up integer) RETURNS text
     LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT CASE levels_up WHEN 0 THEN 'snowflake_convert_plan has yet to validate this constraint. '

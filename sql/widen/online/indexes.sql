@@ -109,8 +109,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.with_text_settings(build text) RET
 AS $$
     SELECT array_agg(format('SET %s = %s', name, needed)) || build || array_agg(
                format('SET %s = %s', name, CASE WHEN setting = reset_val THEN 'DEFAULT' ELSE setting END))
-    FROM (VALUES ('array_nulls', 'on', '[{,]NULL[,}]'), ('xmloption', 'content', '::xml')) one (name, needed, sign),
-         LATERAL (SELECT setting, reset_val FROM pg_settings s WHERE s.name = one.name OFFSET 0) session
-    WHERE build ~ sign
+    FROM (VALUES ('array_nulls', 'on', '[{,]NULL[,}]'), ('xmloption', 'content', '::xml')) one (name, needed, sign)
+    JOIN pg_settings USING (name) WHERE build ~ sign
 $$;
 COMMENT ON FUNCTION snowflake_internal.with_text_settings IS 'A build, between any SETs that it needs';

@@ -1,5 +1,3 @@
--- What a user should know before running the steps that remain.
-
 CREATE OR REPLACE FUNCTION snowflake_internal.announce_online(scope snowflake_internal.scoped_column[]) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$

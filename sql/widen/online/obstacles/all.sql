@@ -4,7 +4,15 @@ CREATE OR REPLACE FUNCTION snowflake_internal.online_findings(scope snowflake_in
 AS $$
     SELECT * FROM snowflake_internal.find_positional_code(scope)
     UNION
-    SELECT * FROM snowflake_internal.find_pglogical(scope) UNION SELECT * FROM snowflake_internal.find_logical_slot(scope)
+    SELECT * FROM snowflake_internal.find_pglogical(scope)
+    UNION
+    SELECT 'warning', object,
+           format('%s uses the plug-in %s, which ignores a publication''s column list, so it will send the shadows.', object, plugin),
+           'Make its consumer take columns by name, and ignore those that start with _snowflake_.'
+    FROM pg_replication_slots, format('replication slot %I', slot_name) object
+    -- find_pglogical() knows which tables that one sends.
+    WHERE database = current_database() AND plugin NOT IN ('pgoutput', 'pglogical_output')
+      AND EXISTS (SELECT FROM unnest(scope) WHERE is_narrow)
     UNION
     SELECT 'error', object, format('%s %s.', object, problem), hint FROM (
         SELECT * FROM snowflake_internal.online_table_obstacles(scope, callers_path)

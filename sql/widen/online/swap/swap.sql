@@ -7,7 +7,6 @@ CREATE OR REPLACE FUNCTION snowflake_internal.swap(scope snowflake_internal.scop
     SET default_tablespace = ''
 AS $$
 DECLARE
-    tables CONSTANT regclass[] := ARRAY(SELECT DISTINCT rel FROM unnest(scope) WHERE is_narrow);
     afterwards CONSTANT text[] := ARRAY(
         SELECT DISTINCT format('ANALYZE %s', stxrelid::regclass) FROM pg_statistic_ext
         WHERE oid IN (SELECT snowflake_internal.remade_statistics(scope)));
@@ -31,7 +30,7 @@ BEGIN
     PERFORM snowflake_internal.run(format('ANALYZE %s', rel), path)
     FROM (SELECT DISTINCT rel FROM unnest(scope) WHERE is_narrow AND is_root) roots;
     SELECT array_agg(remove), array_agg(restore) INTO clearing, republishing
-    FROM unnest(tables) rel, snowflake_internal.publication_entries(rel);
+    FROM (SELECT DISTINCT rel FROM unnest(scope) WHERE is_narrow) tables, snowflake_internal.publication_entries(rel);
     clearing := clearing || snowflake_internal.drop_copier_statements(scope)
         || ARRAY(SELECT format('ALTER SEQUENCE %s AS bigint%s', seq,
                                CASE WHEN seqmax IN (32767, 2147483647) THEN ' MAXVALUE 9223372036854775807' END)

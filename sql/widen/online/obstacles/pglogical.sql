@@ -1,5 +1,4 @@
--- Readers of the WAL from which a publication's column list can't hide the shadows.
-
+-- pglogical ignores a publication's column list, so the shadows can't be hidden from it.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_pglogical(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -30,17 +29,3 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.find_pglogical IS
     'Tables whose replication by pglogical an online widening would stop';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.find_logical_slot(scope snowflake_internal.scoped_column[])
-    RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT 'warning', object,
-           format('%s uses the plug-in %s, which ignores a publication''s column list, so it will send the shadows.', object, plugin),
-           'Make its consumer take columns by name, and ignore those that start with _snowflake_.'
-    FROM pg_replication_slots, format('replication slot %I', slot_name) object
-    -- find_pglogical() knows which tables that one sends.
-    WHERE database = current_database() AND plugin NOT IN ('pgoutput', 'pglogical_output')
-      AND EXISTS (SELECT FROM unnest(scope) WHERE is_narrow)
-$$;
-COMMENT ON FUNCTION snowflake_internal.find_logical_slot IS 'Logical slots that would send the shadows';
