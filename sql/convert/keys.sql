@@ -26,8 +26,7 @@ AS $$
       AND NOT has_function_privilege(r.oid, generator, 'EXECUTE')
     GROUP BY r.oid, generator
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_unfit_key(snowflake_internal.scoped_column[]) IS
-    'Keys that must not get the new default';
+COMMENT ON FUNCTION snowflake_internal.find_unfit_key IS 'Keys that must not get the new default';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.find_doubtful_key(scope snowflake_internal.scoped_column[], path text)
     RETURNS SETOF snowflake_internal.finding
@@ -54,20 +53,5 @@ AS $$
     FROM unnest(scope) WHERE CASE WHEN is_key AND is_root THEN 'fails' = snowflake_internal.try_query(
         format('SELECT pg_catalog.min(%I) OPERATOR(pg_catalog.>=) 0 FROM %s', attname, rel), path) END
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_doubtful_key(snowflake_internal.scoped_column[], text) IS
+COMMENT ON FUNCTION snowflake_internal.find_doubtful_key IS
     'Keys that are set by a trigger, look like a reference or hold negative values';
-
--- Django widens the column itself when a model gets a BigAutoField. So a narrow key means that the model
--- still has an AutoField, for which a lookup of a large ID finds no row and reports no error.
-CREATE OR REPLACE FUNCTION snowflake_internal.find_django_key(scope snowflake_internal.scoped_column[])
-    RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT 'guess', label,
-           format('%s is narrow, so its Django model would not find rows with the new IDs.', label),
-           'Migrate the model to BigAutoField first, or leave its table out of the conversion.'
-    FROM unnest(scope)
-    WHERE rel = key_table AND is_narrow AND EXISTS (SELECT FROM pg_class WHERE relname = 'django_migrations')
-$$;
-COMMENT ON FUNCTION snowflake_internal.find_django_key(snowflake_internal.scoped_column[]) IS
-    'Narrow keys in a database that Django manages';

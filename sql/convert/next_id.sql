@@ -35,8 +35,7 @@ EXCEPTION WHEN insufficient_privilege THEN
     RETURN ARRAY(SELECT relid FROM pg_partition_tree(tbl));
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.partitions_for_id(regclass, name, bigint, text) IS
-    'The partitions that could take an ID';
+COMMENT ON FUNCTION snowflake_internal.partitions_for_id IS 'The partitions that could take an ID';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.find_no_partition(scope snowflake_internal.scoped_column[], next_id bigint, path text)
     RETURNS SETOF snowflake_internal.finding
@@ -63,7 +62,7 @@ AS $$
       AND NOT leaves && ARRAY(SELECT member FROM snowflake_internal.with_partitions(partrelid)
                               EXCEPT SELECT member FROM snowflake_internal.with_partitions(partdefid))
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_no_partition(snowflake_internal.scoped_column[], bigint, text) IS
+COMMENT ON FUNCTION snowflake_internal.find_no_partition IS
     'Tables with no partition for the next ID, or only the default one';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.find_rejected_id(scope snowflake_internal.scoped_column[], next_id bigint, path text)
@@ -89,7 +88,7 @@ AS $$
          snowflake_internal.try_new_ids(rel, condition, id_attnums, others, next_id, path)
     WHERE is_reached OR NOT relispartition
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_rejected_id(snowflake_internal.scoped_column[], bigint, text) IS
+COMMENT ON FUNCTION snowflake_internal.find_rejected_id IS
     'Constraints, generated columns, indexes and policies that reject the next ID';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.find_higher_id(scope snowflake_internal.scoped_column[], next_id bigint, path text)
@@ -124,18 +123,30 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_higher_id(snowflake_internal.scoped_column[], bigint, text) IS
-    'Keys that hold a value above the next ID';
+COMMENT ON FUNCTION snowflake_internal.find_higher_id IS 'Keys that hold a value above the next ID';
 
-CREATE OR REPLACE FUNCTION snowflake_internal.preview_next_id(OUT next_id bigint, OUT failure snowflake_internal.finding)
-    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+-- `indexed` is the scope, and the columns of materialized views that hold its values.
+CREATE OR REPLACE FUNCTION snowflake_internal.next_id_findings(
+    scope snowflake_internal.scoped_column[], indexed snowflake_internal.scoped_column[], path text)
+    RETURNS SETOF snowflake_internal.finding
+    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
+DECLARE
+    next_id bigint;
+    hint text;
 BEGIN
-    next_id := @extschema@._snowflake_preview();
-EXCEPTION WHEN OTHERS THEN
-    GET STACKED DIAGNOSTICS failure.hint = PG_EXCEPTION_HINT;
-    failure := ROW('error', 'function snowflake_next()', format('snowflake_next() would fail: %s.', SQLERRM),
-                   coalesce(nullif(failure.hint, ''), 'Fix that first.'));
+    BEGIN
+        next_id := @extschema@._snowflake_preview();
+    EXCEPTION WHEN OTHERS THEN
+        GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
+        RETURN QUERY SELECT 'error', 'function snowflake_next()', format('snowflake_next() would fail: %s.', SQLERRM),
+                            coalesce(nullif(hint, ''), 'Fix that first.');
+        RETURN;
+    END;
+    RETURN QUERY SELECT * FROM snowflake_internal.find_no_partition(scope, next_id, path)
+           UNION SELECT * FROM snowflake_internal.find_rejected_id(indexed, next_id, path)
+           UNION SELECT * FROM snowflake_internal.find_higher_id(scope, next_id, path);
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.preview_next_id() IS 'About what the next ID would be, or why there is none';
+COMMENT ON FUNCTION snowflake_internal.next_id_findings IS
+    'What is in the way of the next ID, or why there is none';

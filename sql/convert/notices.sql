@@ -18,5 +18,5 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.announce_last_values(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.announce_last_values IS
     'Tells where the keys'' sequences stopped';

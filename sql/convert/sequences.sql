@@ -28,7 +28,7 @@ AS $$
         SELECT tableoid, oid, pg_get_triggerdef(oid) FROM pg_trigger WHERE tgnargs > 0 AND tgparentid = 0
     ) stored (classid, objid, code)
 $$;
-COMMENT ON FUNCTION snowflake_internal.late_bound_code() IS 'Code that may name a sequence as text';
+COMMENT ON FUNCTION snowflake_internal.late_bound_code IS 'Code that may name a sequence as text';
 
 -- A default that calls currval expects the key's value, and so does the table under a view's default.
 CREATE OR REPLACE FUNCTION snowflake_internal.only_draws(classid oid, objid oid) RETURNS boolean
@@ -38,7 +38,7 @@ AS $$
                    WHERE (classid, objid) = (d.tableoid, d.oid) AND relkind <> 'v'
                      AND adbin::text !~ format(':funcid %s ', 'currval'::regproc::oid))
 $$;
-COMMENT ON FUNCTION snowflake_internal.only_draws(oid, oid) IS
+COMMENT ON FUNCTION snowflake_internal.only_draws IS
     'Whether an object is a default that only takes numbers from a sequence';
 
 -- Whatever else may use the keys' sequences. `how` is
@@ -94,8 +94,7 @@ AS $$
     WHERE (seq, classid, objid) NOT IN (SELECT seq, classid, objid FROM naming WHERE how = 'names')
       AND (table_word = ANY (words) OR code !~ 'pg_get_serial_sequence\s*[(]\s*''[^'']+''\s*(::text)?\s*,')
 $$;
-COMMENT ON FUNCTION snowflake_internal.sequence_users(snowflake_internal.scoped_column[]) IS
-    'What may still need the keys'' old sequences';
+COMMENT ON FUNCTION snowflake_internal.sequence_users IS 'What may still need the keys'' old sequences';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.find_sequence_user(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
@@ -119,5 +118,5 @@ AS $$
            'Make the application leave the key to the database first. Hibernate calls that GenerationType.IDENTITY.'
     FROM snowflake_internal.key_sources(scope) JOIN pg_sequence ON seqrelid = seq WHERE seqincrement > 1
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_sequence_user(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_sequence_user IS
     'What else uses the old sequences, or may take blocks of IDs from them';

@@ -28,7 +28,7 @@ const UNCOVERED: &str = r"
       AND ('snowflake_internal.finding'::regtype = ANY (proallargtypes || prorettype) OR proargnames @> '{scope,hint}')
       AND proname !~ 'citus|pglogical|lock_shortage'
       AND CASE WHEN current_setting('server_version_num') >= '18' THEN sentence !~ 'and disable them again'
-               ELSE proname <> 'find_own_not_null' END
+               ELSE sentence !~ 'and attach it again' END
       AND sentence ~ '^(%s )?[A-Z][a-z]+\M'
     GROUP BY sentence HAVING count(*) > (
         SELECT count(*) FROM unnest($1::text[]) told WHERE told LIKE regexp_replace('%s' || sentence || '%s', '%[\d$]*[sIL]', '%', 'g'))";

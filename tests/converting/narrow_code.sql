@@ -26,8 +26,8 @@ CREATE FUNCTION bad_copy() RETURNS int LANGUAGE plpgsql AS
 CREATE PROCEDURE bad_holds() LANGUAGE plpgsql AS
     'DECLARE made integer; BEGIN INSERT INTO t (age) VALUES (1) RETURNING id INTO made; END';
 CREATE PROCEDURE bad_loop() LANGUAGE plpgsql AS 'DECLARE n int; BEGIN FOR n IN SELECT id FROM t LOOP NULL; END LOOP; END';
-CREATE FUNCTION bad_callee(n int) RETURNS void LANGUAGE sql AS '';
-CREATE FUNCTION bad_between(wide bigint) RETURNS void LANGUAGE plpgsql AS 'BEGIN PERFORM bad_callee(n => wide); END';
+CREATE FUNCTION ok_callee(n int) RETURNS void LANGUAGE sql AS '';
+CREATE FUNCTION bad_between(wide bigint) RETURNS void LANGUAGE plpgsql AS 'BEGIN PERFORM ok_callee(n => wide); END';
 CREATE FUNCTION ok_passes() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM bad_between(NEW.id); RETURN NEW; END';
 CREATE FUNCTION bad_variable() RETURNS trigger LANGUAGE plpgsql AS 'DECLARE n int := NEW.id; BEGIN RETURN NEW; END';
 CREATE FUNCTION bad_audit() RETURNS trigger LANGUAGE plpgsql AS

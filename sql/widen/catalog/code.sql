@@ -7,7 +7,8 @@ CREATE OR REPLACE FUNCTION snowflake_internal.folded(original text) RETURNS text
 AS $$
     SELECT lower(regexp_replace(original COLLATE "C", '[^[:ascii:]]', '_', 'g'))
 $$;
-COMMENT ON FUNCTION snowflake_internal.folded(text) IS 'A name or some code, in the form in which the two are compared';
+COMMENT ON FUNCTION snowflake_internal.folded IS
+    'A name or some code, in the form in which the two are compared';
 
 -- Folded, without comments or double quotes. Strings stay, since they may be dynamic SQL.
 CREATE OR REPLACE FUNCTION snowflake_internal.searchable(code text) RETURNS text
@@ -17,7 +18,7 @@ AS $$
     SELECT snowflake_internal.folded(replace(regexp_replace(
         code COLLATE "C", '(''[^'']*'')|--[^\n]*|/[*](?:[^*]|[*]+[^*/])*[*]+/', '\1 ', 'g'), '"', ''))
 $$;
-COMMENT ON FUNCTION snowflake_internal.searchable(text) IS 'Code in the form in which it is searched';
+COMMENT ON FUNCTION snowflake_internal.searchable IS 'Code in the form in which it is searched';
 
 -- Joining on words keeps a search linear, where trying each name on each text would not.
 CREATE OR REPLACE FUNCTION snowflake_internal.words_of(code text) RETURNS text[]
@@ -26,7 +27,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.words_of(code text) RETURNS text[]
 AS $$
     SELECT ARRAY(SELECT word[1] FROM regexp_matches(snowflake_internal.folded(code), '[\w$]+', 'g') word)
 $$;
-COMMENT ON FUNCTION snowflake_internal.words_of(text) IS 'The words of a text, in lower case';
+COMMENT ON FUNCTION snowflake_internal.words_of IS 'The words of a text, in lower case';
 
 -- The word by which a name is sought: itself, unless it needs quotes.
 CREATE OR REPLACE FUNCTION snowflake_internal.word_of(identifier text) RETURNS text
@@ -34,14 +35,15 @@ CREATE OR REPLACE FUNCTION snowflake_internal.word_of(identifier text) RETURNS t
 AS $$
     SELECT word FROM unnest(snowflake_internal.words_of(identifier)) word ORDER BY length(word) DESC, word LIMIT 1
 $$;
-COMMENT ON FUNCTION snowflake_internal.word_of(text) IS 'The longest word of a name';
+COMMENT ON FUNCTION snowflake_internal.word_of IS 'The longest word of a name';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.body_of(fn oid) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT snowflake_internal.searchable(coalesce(pg_get_function_sqlbody(oid), prosrc)) FROM pg_proc WHERE oid = fn
 $$;
-COMMENT ON FUNCTION snowflake_internal.body_of(oid) IS 'A function''s code, in the form in which it is searched';
+COMMENT ON FUNCTION snowflake_internal.body_of IS
+    'A function''s code, in the form in which it is searched';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.user_functions() RETURNS TABLE (fn oid, language name, code text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -55,7 +57,8 @@ AS $$
       AND pronamespace <> 'snowflake_internal'::regnamespace
       AND NOT (proname ~ '^_?snowflake_' AND strpos(coalesce(pg_get_function_sqlbody(p.oid), prosrc), 'snowflake_internal.') > 0)
 $$;
-COMMENT ON FUNCTION snowflake_internal.user_functions() IS 'The searchable functions that belong to no extension';
+COMMENT ON FUNCTION snowflake_internal.user_functions IS
+    'The searchable functions that belong to no extension';
 
 -- As pg_describe_object, but a view goes by its own name and a default by its column's.
 CREATE OR REPLACE FUNCTION snowflake_internal.describe_object(classid oid, objid oid) RETURNS text
@@ -71,7 +74,7 @@ BEGIN
         pg_describe_object(classid, objid, 0));
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.describe_object(oid, oid) IS 'An object''s name, for messages';
+COMMENT ON FUNCTION snowflake_internal.describe_object IS 'An object''s name, for messages';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.name_pattern(names text[]) RETURNS text
     LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -82,4 +85,4 @@ AS $$
                CASE WHEN word LIKE '$%' THEN '' ELSE '\m' END || replace(word, '$', '\$'), '|'), '\m\M'))
     FROM unnest(names) name, snowflake_internal.word_of(name) word
 $$;
-COMMENT ON FUNCTION snowflake_internal.name_pattern(text[]) IS 'A regular expression for any of some names';
+COMMENT ON FUNCTION snowflake_internal.name_pattern IS 'A regular expression for any of some names';

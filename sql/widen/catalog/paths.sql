@@ -28,7 +28,7 @@ BEGIN
         SELECT quote_ident(s) FROM unnest(schemas) s WHERE s <> ALL (trapped || 'pg_catalog'::name)), ', ');
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.safe_path(snowflake_internal.scoped_column[], text) IS
+COMMENT ON FUNCTION snowflake_internal.safe_path IS
     'The caller''s search_path, without the means to hijack a name';
 
 -- convert/text_settings.sql gives this the settings under which constants are read as they were printed.
@@ -39,7 +39,7 @@ BEGIN
     PERFORM snowflake_internal.run(statement, path);
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.run_definition(text, text) IS 'Runs a statement that makes an object again';
+COMMENT ON FUNCTION snowflake_internal.run_definition IS 'Runs a statement that makes an object again';
 
 -- `path` comes from safe_path(). A definition qualifies all that is not in pg_catalog, so only an event
 -- trigger could need more of a path. A materialized view is filled under the caller's own settings.
@@ -56,4 +56,4 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.run_in_phase(text, text, text) IS 'Runs one statement of a conversion';
+COMMENT ON FUNCTION snowflake_internal.run_in_phase IS 'Runs one statement of a conversion';

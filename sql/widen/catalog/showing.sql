@@ -26,7 +26,7 @@ AS $$
     )
     SELECT rel, col FROM shown
 $$;
-COMMENT ON FUNCTION snowflake_internal.showing_columns(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.showing_columns IS
     'The columns of tables and views that show the keys'' values';
 
 -- Their indexes must take the new IDs, like a table's.
@@ -42,5 +42,5 @@ AS $$
           -- Following the views is slow, and most databases have nothing to find.
           AND EXISTS (SELECT FROM pg_class WHERE relkind = 'm'))
 $$;
-COMMENT ON FUNCTION snowflake_internal.materialized_columns(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.materialized_columns IS
     'The columns of materialized views that hold the keys'' values';

@@ -44,7 +44,7 @@ AS $$
           FROM sight GROUP BY 1, 2) seeing
     LEFT JOIN body ON (classid, objid) = ('pg_proc'::regclass, fn)
 $$;
-COMMENT ON FUNCTION snowflake_internal.code_with_ids(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.code_with_ids IS
     'The functions, views, rules, triggers, policies and defaults that can see an ID';
 
 -- The functions to which the code passes an ID, or a trigger's row. `passed_ids` is a pattern for it in
@@ -71,7 +71,7 @@ AS $$
       -- Objects below 16384 came with PostgreSQL, whose own code needs no search.
       AND (is_narrow OR oid >= 16384)
 $$;
-COMMENT ON FUNCTION snowflake_internal.callees(text, text) IS 'The functions that some code calls with an ID';
+COMMENT ON FUNCTION snowflake_internal.callees IS 'The functions that some code calls with an ID';
 
 -- PostgreSQL resolves such a call only as the trigger fires, so writes fail once the column is bigint.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_narrow_trigger(scope snowflake_internal.scoped_column[])
@@ -90,7 +90,7 @@ AS $$
          snowflake_internal.describe_object('pg_proc'::regclass, tgfoid) object
     WHERE passed_ids IS NULL
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_narrow_trigger(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_narrow_trigger IS
     'Triggers that pass an ID to a function of a narrow integer';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.find_narrow_code(scope snowflake_internal.scoped_column[])
@@ -98,13 +98,13 @@ CREATE OR REPLACE FUNCTION snowflake_internal.find_narrow_code(scope snowflake_i
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
 AS $$
-    WITH RECURSIVE reached (classid, objid, code, ids, caller, is_from_function, depth) AS (
-        SELECT classid, objid, code, snowflake_internal.with_copies(code, ids), NULL::text COLLATE "default", false, 0
+    WITH RECURSIVE reached (classid, objid, code, ids, caller, depth) AS (
+        SELECT classid, objid, code, snowflake_internal.with_copies(code, ids), NULL::text COLLATE "default", 0
         FROM snowflake_internal.code_with_ids(scope) WHERE code ~ ids OR code ~ '\m(new|old|insert)\M|[*]'
         UNION
         SELECT 'pg_proc', fn, body, snowflake_internal.with_copies(body, passed_ids),
-               CASE WHEN passed_ids IS NULL THEN snowflake_internal.describe_object(classid, objid) END,
-               classid = 'pg_proc'::regclass, depth + 1
+               CASE WHEN passed_ids IS NULL AND classid = 'pg_proc'::regclass
+                    THEN snowflake_internal.describe_object(classid, objid) END, depth + 1
         FROM reached, snowflake_internal.callees(code, ids), snowflake_internal.body_of(fn) body WHERE depth < 8
     ),
     fault (object, rank, what) AS MATERIALIZED (
@@ -112,16 +112,13 @@ AS $$
                    CASE classid WHEN 'pg_proc'::regclass THEN objid ELSE 0 END, code, ids, scope)
         FROM (SELECT DISTINCT classid, objid, code, ids FROM reached) seeing
         UNION ALL
-        SELECT snowflake_internal.describe_object(classid, objid), 2, format('takes a narrow integer, and %s passes it an ID', caller)
-        FROM reached WHERE caller IS NOT NULL AND objid >= 16384
-        UNION ALL
-        SELECT caller, 3, format('passes an ID to %s, which takes a narrow integer', snowflake_internal.describe_object(classid, objid))
-        FROM reached WHERE is_from_function AND caller IS NOT NULL
+        SELECT caller, 2, format('passes an ID to %s, which takes a narrow integer', snowflake_internal.describe_object(classid, objid))
+        FROM reached WHERE caller IS NOT NULL
           AND caller NOT IN (SELECT object FROM snowflake_internal.find_narrow_trigger(scope))
     )
     SELECT DISTINCT ON (object) 'warning', object, format('%s %s.', object, what),
            'Make it take bigint IDs, in the same transaction, or beforehand if online.'
     FROM fault WHERE what IS NOT NULL ORDER BY object, rank, what
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_narrow_code(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_narrow_code IS
     'Code that takes, returns or holds an ID as a narrow integer';

@@ -9,7 +9,7 @@ AS $$
     FROM snowflake_internal.value_flows(code, false, 0)
     WHERE tbl IS NULL AND target ~ '^[\w$]+$' AND value ~ format('^[\s(]*(?:select\s+)?(?:m(?:ax|in)[(])?(?:\w+[.])?%s[\s)]*$', ids)
 $$;
-COMMENT ON FUNCTION snowflake_internal.with_copies(text, text) IS 'A pattern for some names and their copies';
+COMMENT ON FUNCTION snowflake_internal.with_copies IS 'A pattern for some names and their copies';
 
 -- How the code makes an ID narrow, as words to follow its name, or NULL. `fn` is 0 unless it is a
 -- function's body.
@@ -79,5 +79,4 @@ AS $$
               ORDER BY 1 LIMIT 1) END
     FROM pattern
 $$;
-COMMENT ON FUNCTION snowflake_internal.how_it_narrows(oid, text, text, snowflake_internal.scoped_column[]) IS
-    'How some code makes an ID narrow';
+COMMENT ON FUNCTION snowflake_internal.how_it_narrows IS 'How some code makes an ID narrow';

@@ -1,15 +1,13 @@
 -- Code that takes a table's columns by position, which an online conversion changes. In the patterns,
 -- `tbl` matches the table's name, and those of the functions and transition tables that give its rows.
 
--- Whether one statement stores by position: true, NULL if it may, or else false. `code` has the
--- declarations of its variables.
+-- `code` has the declarations of the statement's variables.
 CREATE OR REPLACE FUNCTION snowflake_internal.stores_by_position(statement text, code text, tbl text) RETURNS boolean
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
 AS $$
 DECLARE
     star CONSTANT text := '(?:[.]\s*[*]|[*]\s*(?:from\M|into\M|[,)]|$)|(?:^|[(]|[)]\s*|\m(?:into\s+[\w.]+|in|all|union|query)\s+)table\s)';
-    has_star CONSTANT boolean := statement ~ star;
     -- What follows the last INSERT's table, without RETURNING.
     inserted CONSTANT text := regexp_replace(substring(statement FROM '.*\minsert\M(.*)'), '\mreturning\M.*', '');
     names_source CONSTANT boolean := regexp_replace(statement, '(.*)\minsert\s+into\s+[\w.]+(?!.*\mreturning\M)', '\1') ~ tbl;
@@ -22,17 +20,16 @@ BEGIN
        OR inserted ~ star AND (names_source OR inserted ~ '[.]\s*[*]') THEN
         RETURN true;
     ELSIF variable IS NULL THEN
-        RETURN CASE WHEN has_star AND (names_source OR inserted ~ star) THEN NULL ELSE false END;
+        RETURN false;
     ELSIF code ~ format('\m%s\s+%s(?![.])', variable, tbl) THEN
         -- Only the table's own star fits a variable of its row type.
-        RETURN CASE WHEN statement ~ '\m(select|returning|values)\M|:=\s*(row\s*)?[(]' AND NOT (has_star AND names_source) THEN true END;
+        RETURN statement ~ '\m(select|returning|values)\M|:=\s*(row\s*)?[(]' AND NOT (statement ~ star AND names_source);
     END IF;
-    RETURN CASE WHEN statement ~ format('[*]\s*(into\s[\w\s,.]+)?from\s+(only\s+)?%1$s|%1$s.*\mreturning\s+(\w+[.])?[*]', tbl)
-                     AND code !~ format('\m%s\s+record\M', variable) THEN true
-                WHEN has_star AND names_source OR statement ~ ':=\s*(new|old)\s*$' THEN NULL ELSE false END;
+    RETURN statement ~ format('[*]\s*(into\s[\w\s,.]+)?from\s+(only\s+)?%1$s|%1$s.*\mreturning\s+(\w+[.])?[*]', tbl)
+       AND code !~ format('\m%s\s+record\M', variable);
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.stores_by_position(text, text, text) IS
+COMMENT ON FUNCTION snowflake_internal.stores_by_position IS
     'Whether a statement relies on the order of a table''s columns';
 
 -- The code that can get hold of a row of a table that is widened. A rule or a view has had its stars
@@ -51,7 +48,10 @@ AS $$
             WHERE (refclassid, refobjid) = (t.tableoid, reltype) AND prorettype = reltype), relname) names
         WHERE c.oid IN (SELECT rel FROM unnest(scope) WHERE is_narrow)
     ),
-    body AS MATERIALIZED (SELECT * FROM snowflake_internal.user_functions()),
+    body AS MATERIALIZED (
+        SELECT fn, regexp_replace(code, '[(]\s*[*]\s*[)]|\mexists[\s(]*select\s*[*]', ' ', 'g') AS code
+        FROM snowflake_internal.user_functions()
+    ),
     sight (classid, objid, rel) AS (
         SELECT 'pg_proc'::regclass, fn, rel FROM (SELECT fn, unnest(snowflake_internal.words_of(code)) AS word FROM body) mention
         JOIN (SELECT rel, snowflake_internal.word_of(unnest(names)) COLLATE "default" AS word FROM widened) named USING (word)
@@ -73,7 +73,7 @@ AS $$
     SELECT classid, objid, rel, tbl, replace(snowflake_internal.searchable(pg_get_ruledef(objid)), '.*', ''), ''
     FROM sight JOIN widened USING (rel) WHERE classid = 'pg_rewrite'::regclass
 $$;
-COMMENT ON FUNCTION snowflake_internal.code_with_rows(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.code_with_rows IS
     'The functions, rules and views that can see a whole row';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.find_positional_code(scope snowflake_internal.scoped_column[])
@@ -84,19 +84,19 @@ AS $$
     WITH seeing AS MATERIALIZED (SELECT * FROM snowflake_internal.code_with_rows(scope) ORDER BY rel),
     verdict (classid, objid, what, does) AS (
         SELECT classid, objid, rel::text, snowflake_internal.stores_by_position(btrim(statement, E' \t\r\n'), declared || ';' || code, tbl)
-        FROM seeing, regexp_split_to_table(regexp_replace(code, '[(]\s*[*]\s*[)]|\mexists[\s(]*select\s*[*]', ' ', 'g'),
-                                           ';|\m(begin|loop)\M') statement
+        FROM seeing, regexp_split_to_table(code, ';|\m(begin|loop)\M') statement
         UNION
         -- What a function or a rule returns is fitted to the row type by position.
-        SELECT classid, objid, rel::text, CASE WHEN code ~ '^\s*(select|with|insert|update|delete|values)\M|\mreturn\s+(query|row|next\s+row)\M'
-                                                AND code !~ '[*]|\mtable\M' THEN true END
+        SELECT classid, objid, rel::text, code ~ '^\s*(select|with|insert|update|delete|values)\M|\mreturn\s+(query|row|next\s+row)\M'
+                                          AND code !~ '[*]|\mtable\M'
         FROM seeing JOIN pg_proc p ON (classid, objid) = (p.tableoid, p.oid) JOIN pg_class c ON (c.oid, reltype) = (rel, prorettype)
         UNION
         SELECT classid, objid, rel::text, true FROM seeing JOIN pg_rewrite w ON (classid, objid, rel) = (w.tableoid, w.oid, ev_class)
         WHERE code ~ '\mreturning\M'
         UNION
+        -- Any other code that handles whole rows may do so.
         SELECT classid, objid, rel::text, NULL FROM seeing
-        WHERE code ~ format('%s%%rowtype|\m(new|old)[\s)]*::', tbl) OR declared ~ ('^[^;]*' || tbl)
+        WHERE code ~ '(select|returning|[.,])\s*[*]|%rowtype|\mfetch\M|\m(new|old)[\s)]*::' OR declared ~ ('^[^;]*' || tbl)
         UNION
         -- The table's name, or its row, may be an argument.
         SELECT 'pg_proc', fn, 'a table', NULL FROM snowflake_internal.user_functions()
@@ -116,5 +116,5 @@ AS $$
            'Join with USING instead.'
     FROM seeing, snowflake_internal.describe_object(classid, objid) object WHERE code ~ '\mnatural\s+(\w+\s+){0,2}join\M'
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_positional_code(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_positional_code IS
     'Code that relies on the number or order of a table''s columns, or may';

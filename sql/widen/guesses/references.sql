@@ -21,5 +21,5 @@ AS $$
       AND NOT EXISTS (SELECT FROM pg_constraint WHERE (conrelid, contype) = (c.oid, 'f') AND attnum = ANY (conkey))
       AND NOT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, deptype) = (c.tableoid, c.oid, 'e'))
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_likely_reference(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_likely_reference IS
     'Narrow columns that are named like a reference, and have no foreign key';

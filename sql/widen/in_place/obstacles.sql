@@ -4,6 +4,15 @@ CREATE OR REPLACE FUNCTION snowflake_internal.in_place_findings(scope snowflake_
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
+    -- What the refresh of each materialized view reads.
+    WITH RECURSIVE reading (object, rel, is_run) AS (
+        SELECT object, rel::oid, true FROM snowflake_internal.dependants(scope) JOIN pg_class c ON c.oid = rel
+        WHERE kind = 'materialized view' AND relispopulated
+        UNION
+        SELECT object, c.oid, relkind = 'v' FROM reading JOIN pg_rewrite w ON (ev_class, rulename) = (rel, '_RETURN')
+        JOIN pg_depend ON (classid, objid, refclassid) = ('pg_rewrite'::regclass, w.oid, 'pg_class'::regclass)
+        JOIN pg_class c ON c.oid = refobjid WHERE is_run
+    )
     -- The shadow columns would be left behind.
     SELECT 'error', label, format('%s is being converted by snowflake_convert_plan.', label),
            'Run the rest of that plan, or undo it.'
@@ -21,6 +30,19 @@ AS $$
            'To put that off, first empty it with REFRESH MATERIALIZED VIEW ... WITH NO DATA.'
     FROM snowflake_internal.dependants(scope) JOIN pg_class c ON c.oid = rel
     WHERE kind = 'materialized view' AND relispopulated
+    UNION
+    SELECT 'error', object,
+           format('%s cannot be refreshed: it reads %s, which is not populated.', object, rel::regclass),
+           'Refresh the one that it reads, or empty it too with REFRESH MATERIALIZED VIEW ... WITH NO DATA.'
+    FROM reading JOIN pg_class c ON c.oid = rel WHERE NOT relispopulated
+    UNION
+    -- Django widens the column itself when a model gets a BigAutoField. So a narrow key means that the model
+    -- still has an AutoField, for which a lookup of a large ID finds no row and reports no error.
+    SELECT 'guess', label,
+           format('%s is narrow, so its Django model would not find rows with the new IDs.', label),
+           'Migrate the model to BigAutoField first, or leave its table out of the conversion.'
+    FROM unnest(scope)
+    WHERE rel = key_table AND is_narrow AND EXISTS (SELECT FROM pg_class WHERE relname = 'django_migrations')
 $$;
-COMMENT ON FUNCTION snowflake_internal.in_place_findings(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.in_place_findings IS
     'What blocks widening in place, or makes it slow';

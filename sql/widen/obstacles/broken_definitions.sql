@@ -15,7 +15,7 @@ AS $$
         FROM pg_constraint WHERE conrelid = rel AND contype IN ('p', 'u')), ', '))
     FROM pg_class c WHERE oid = rel
 $$;
-COMMENT ON FUNCTION snowflake_internal.copy_statement(regclass, jsonb) IS 'Makes an empty copy of a relation';
+COMMENT ON FUNCTION snowflake_internal.copy_statement IS 'Makes an empty copy of a relation';
 
 -- `failure` is the error of the definition or, unless `is_tried`, of a copy. `view_types` are those
 -- of the columns of the view snowflake_trial, if the definition creates that.
@@ -48,7 +48,7 @@ WHEN OTHERS THEN
     failure := translate(SQLERRM, chr(10), ' ');
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.try_on_copies(text, regclass[], jsonb, text) IS
+COMMENT ON FUNCTION snowflake_internal.try_on_copies IS
     'What comes of a definition if some columns have other types';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.find_broken_definition(scope snowflake_internal.scoped_column[], path text)
@@ -97,5 +97,5 @@ BEGIN
     RETURN QUERY SELECT (untried).* WHERE untried IS NOT NULL;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_broken_definition(snowflake_internal.scoped_column[], text) IS
+COMMENT ON FUNCTION snowflake_internal.find_broken_definition IS
     'Views, rules, policies and triggers that cannot be recreated on bigint';

@@ -27,5 +27,5 @@ AS $$
            format('Run ANALYZE %s after the commit.', rel)
     FROM unnest(scope) JOIN snowflake_internal.citus_tables() USING (rel) WHERE is_narrow AND is_root
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_citus_limit(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_citus_limit IS
     'Columns that Citus cannot change, and tables that it cannot analyze';

@@ -10,8 +10,7 @@ AS $$
            'Change the column to bigint.'
     FROM unnest(scope) JOIN pg_type t ON t.oid = type WHERE NOT is_narrow AND type <> 'bigint'::regtype
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_wrong_type(snowflake_internal.scoped_column[]) IS
-    'Columns that are not plain integers';
+COMMENT ON FUNCTION snowflake_internal.find_wrong_type IS 'Columns that are not plain integers';
 
 -- A column of a partition key, even inside an expression, depends on its own table.
 CREATE OR REPLACE FUNCTION snowflake_internal.is_in_partition_key(rel regclass, attnum smallint) RETURNS boolean
@@ -20,12 +19,21 @@ AS $$
     SELECT EXISTS (SELECT FROM pg_depend
                    WHERE (classid, objid, objsubid, refobjid, deptype) = ('pg_class'::regclass, rel, attnum, rel, 'i'))
 $$;
-COMMENT ON FUNCTION snowflake_internal.is_in_partition_key(regclass, smallint) IS 'Whether a table is partitioned by a column';
+COMMENT ON FUNCTION snowflake_internal.is_in_partition_key IS
+    'Whether a table is partitioned by a column';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.find_fixed_column(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
+    -- The arrays, domains, ranges and composites that are built on the row type.
+    WITH RECURSIVE row_type (label, type) AS (
+        SELECT label, reltype FROM unnest(scope) JOIN pg_class c ON c.oid = rel WHERE is_narrow
+        UNION
+        SELECT label, CASE classid WHEN 'pg_type'::regclass THEN objid ELSE reltype END
+        FROM row_type JOIN pg_depend ON (refclassid, refobjid) = ('pg_type'::regclass, type)
+        LEFT JOIN pg_class c ON (classid, objid) = ('pg_class'::regclass, c.oid) AND relkind IN ('c', 'v', 'f')
+    )
     SELECT 'error', label, format('%s cannot be widened: it is %s.', label, reason),
            'Move the rows to a table whose column is bigint.'
     FROM unnest(scope) s JOIN pg_class c ON c.oid = rel JOIN pg_attribute a ON (attrelid, a.attnum) = (rel, s.attnum),
@@ -40,22 +48,7 @@ AS $$
     SELECT 'error', label, format('%s is inherited: convert its parent instead.', label),
            'Convert the table that the column comes from.'
     FROM unnest(scope) WHERE rel = key_table AND NOT is_root
-$$;
-COMMENT ON FUNCTION snowflake_internal.find_fixed_column(snowflake_internal.scoped_column[]) IS
-    'Columns whose type is dictated by something else';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.find_stored_row_type(scope snowflake_internal.scoped_column[])
-    RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    -- The arrays, domains, ranges and composites that are built on the row type.
-    WITH RECURSIVE row_type (label, type) AS (
-        SELECT label, reltype FROM unnest(scope) JOIN pg_class c ON c.oid = rel WHERE is_narrow
-        UNION
-        SELECT label, CASE classid WHEN 'pg_type'::regclass THEN objid ELSE reltype END
-        FROM row_type JOIN pg_depend ON (refclassid, refobjid) = ('pg_type'::regclass, type)
-        LEFT JOIN pg_class c ON (classid, objid) = ('pg_class'::regclass, c.oid) AND relkind IN ('c', 'v', 'f')
-    )
+    UNION
     SELECT 'error', object,
            format('%s cannot be widened: %s stores the table''s row type.', label, object),
            'Store jsonb there instead. If it is an index or a materialized view, drop it until the column is bigint.'
@@ -63,9 +56,20 @@ AS $$
     JOIN pg_class c ON (classid, objid) = ('pg_class'::regclass, c.oid), pg_describe_object(classid, objid, objsubid) object
     WHERE relkind IN ('r', 'p', 'm', 'i', 'I')
       AND c.oid NOT IN (SELECT rel::oid FROM snowflake_internal.dependants(scope) WHERE kind = 'materialized view')
+    UNION
+    -- From 18, NOT NULL has a name. Widening hands the parent's down, and then fails to add the child's.
+    SELECT 'error', label,
+           format('%s cannot be widened: its own constraint %I is named unlike its parent''s.', label, own.conname),
+           format('Detach %s from %s, rename the constraint to %I, and attach it again.',
+                  rel, inhparent::regclass, parents.conname)
+    FROM unnest(scope) s JOIN pg_inherits ON inhrelid = rel
+    JOIN pg_constraint own ON (own.conrelid, own.contype, own.conkey[1]) = (rel, 'n', s.attnum)
+    JOIN pg_attribute a ON (attrelid, a.attname) = (inhparent, s.attname)
+    JOIN pg_constraint parents ON (parents.conrelid, parents.contype, parents.conkey[1]) = (inhparent, 'n', a.attnum)
+    WHERE is_narrow AND own.conislocal AND own.coninhcount > 0 AND own.conname <> parents.conname
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_stored_row_type(snowflake_internal.scoped_column[]) IS
-    'Stored values of a narrow table''s row type';
+COMMENT ON FUNCTION snowflake_internal.find_fixed_column IS
+    'Columns that PostgreSQL refuses to widen, whatever their type';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.find_operator_class(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
@@ -79,23 +83,5 @@ AS $$
     WHERE is_narrow AND key.attnum = s.attnum AND opcintype = type AND NOT opcdefault
       AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = indexrelid)
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_operator_class(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_operator_class IS
     'Indexes whose operator class takes no bigint';
-
--- From 18, NOT NULL has a name. Widening hands the parent's down, and then fails to add the child's.
-CREATE OR REPLACE FUNCTION snowflake_internal.find_own_not_null(scope snowflake_internal.scoped_column[])
-    RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT 'error', label,
-           format('%s cannot be widened: its own constraint %I is named unlike its parent''s.', label, own.conname),
-           format('Detach %s from %s, rename the constraint to %I, and attach it again.',
-                  rel, inhparent::regclass, parents.conname)
-    FROM unnest(scope) s JOIN pg_inherits ON inhrelid = rel
-    JOIN pg_constraint own ON (own.conrelid, own.contype, own.conkey[1]) = (rel, 'n', s.attnum)
-    JOIN pg_attribute a ON (attrelid, a.attname) = (inhparent, s.attname)
-    JOIN pg_constraint parents ON (parents.conrelid, parents.contype, parents.conkey[1]) = (inhparent, 'n', a.attnum)
-    WHERE is_narrow AND own.conislocal AND own.coninhcount > 0 AND own.conname <> parents.conname
-$$;
-COMMENT ON FUNCTION snowflake_internal.find_own_not_null(snowflake_internal.scoped_column[]) IS
-    'Inherited columns whose own NOT NULL has another name than the parent''s';

@@ -29,28 +29,8 @@ AS $$
     LEFT JOIN pg_extension e ON e.oid = refobjid
     WHERE kind LIKE '%view' AND (extname IS NOT NULL OR pg_is_other_temp_schema(relnamespace))
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_fixed_dependant(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_fixed_dependant IS
     'Dependants that are not carried across, because of their kind or their owner';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.find_unpopulated_source(scope snowflake_internal.scoped_column[])
-    RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    WITH RECURSIVE reading (object, rel, is_run) AS (
-        SELECT object, rel::oid, true FROM snowflake_internal.dependants(scope) JOIN pg_class c ON c.oid = rel
-        WHERE kind = 'materialized view' AND relispopulated
-        UNION
-        SELECT object, c.oid, relkind = 'v' FROM reading JOIN pg_rewrite w ON (ev_class, rulename) = (rel, '_RETURN')
-        JOIN pg_depend ON (classid, objid, refclassid) = ('pg_rewrite'::regclass, w.oid, 'pg_class'::regclass)
-        JOIN pg_class c ON c.oid = refobjid WHERE is_run
-    )
-    SELECT 'error', object,
-           format('%s cannot be refreshed: it reads %s, which is not populated.', object, rel::regclass),
-           'Refresh the one that it reads, or empty it too with REFRESH MATERIALIZED VIEW ... WITH NO DATA.'
-    FROM reading JOIN pg_class c ON c.oid = rel WHERE NOT relispopulated
-$$;
-COMMENT ON FUNCTION snowflake_internal.find_unpopulated_source(snowflake_internal.scoped_column[]) IS
-    'Materialized views that read one without contents';
 
 -- The catalogs are read with the transaction's snapshot, which may be older than the locks. A view
 -- recreated from it would get back a grant that has since been revoked.
@@ -65,5 +45,5 @@ AS $$
     FROM current_setting('transaction_isolation') level LEFT JOIN snowflake_internal.dependants(scope) ON true
     WHERE level IN ('repeatable read', 'serializable')
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_old_snapshot(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_old_snapshot IS
     'What an isolation level above READ COMMITTED puts at risk';

@@ -39,7 +39,8 @@ AS $$
         LEFT JOIN regexp_matches(adbin::text, ':varattno ([0-9]+)', 'g') base ON true)
     FROM condition
 $$;
-COMMENT ON FUNCTION snowflake_internal.row_conditions(regclass) IS 'The expressions that a table computes for a new row';
+COMMENT ON FUNCTION snowflake_internal.row_conditions IS
+    'The expressions that a table computes for a new row';
 
 -- `id_attnums` are the scope's columns that a condition reads, and `others` the rest.
 CREATE OR REPLACE FUNCTION snowflake_internal.id_conditions(scope snowflake_internal.scoped_column[])
@@ -53,8 +54,7 @@ AS $$
           WHERE is_narrow OR type = 'bigint'::regtype GROUP BY rel) tables, snowflake_internal.row_conditions(rel)
     WHERE held && columns
 $$;
-COMMENT ON FUNCTION snowflake_internal.id_conditions(snowflake_internal.scoped_column[]) IS
-    'The expressions that tables compute from an ID';
+COMMENT ON FUNCTION snowflake_internal.id_conditions IS 'The expressions that tables compute from an ID';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.find_broken_expression(scope snowflake_internal.scoped_column[], path text)
     RETURNS SETOF snowflake_internal.finding
@@ -74,5 +74,5 @@ AS $$
     WHERE CASE WHEN wide LIKE '42%' THEN snowflake_internal.try_query(
               query || snowflake_internal.made_up_row(rel, id_attnums, others, 1, false, 'plain'), path) NOT LIKE '42%' END
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_broken_expression(snowflake_internal.scoped_column[], text) IS
+COMMENT ON FUNCTION snowflake_internal.find_broken_expression IS
     'Constraints, generated columns and indexes that cannot be made on bigint';

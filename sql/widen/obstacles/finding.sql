@@ -21,7 +21,7 @@ BEGIN
     RETURN guess;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.judge_guess(snowflake_internal.finding) IS 'Makes a guess an error or a warning';
+COMMENT ON FUNCTION snowflake_internal.judge_guess IS 'Makes a guess an error or a warning';
 
 -- Raises each warning, and then refuses with all the errors at once, if there are any.
 CREATE OR REPLACE FUNCTION snowflake_internal.report_findings(findings snowflake_internal.finding[], refusal text) RETURNS void
@@ -41,5 +41,4 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.report_findings(snowflake_internal.finding[], text) IS
-    'Reports warnings, and refuses on errors';
+COMMENT ON FUNCTION snowflake_internal.report_findings IS 'Reports warnings, and refuses on errors';

@@ -15,5 +15,5 @@ AS $$
     WHERE current_setting('is_superuser') = 'off'
       AND root_constraint IN (SELECT objid FROM snowflake_internal.users_of_narrow(scope) WHERE classid = 'pg_constraint'::regclass)
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_half_done(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_half_done IS
     'Partitions that are half detached, and foreign keys that are disabled';

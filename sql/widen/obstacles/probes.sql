@@ -14,7 +14,7 @@ EXCEPTION WHEN OTHERS OR assert_failure THEN
     result := coalesce(result, format('%s: %s', SQLSTATE, translate(SQLERRM, chr(10), ' ')));
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.try_query(text, text) IS 'What comes of a query of one boolean';
+COMMENT ON FUNCTION snowflake_internal.try_query IS 'What comes of a query of one boolean';
 
 -- An expression's value as a column of this type would take it. A cast would cut a long string short.
 CREATE OR REPLACE FUNCTION snowflake_internal.as_stored(expression text, type oid, typmod integer) RETURNS text
@@ -25,7 +25,7 @@ AS $$
                        ELSE '(%s)::%s' END, expression, format_type(type, typmod))
     FROM pg_type WHERE oid = type
 $$;
-COMMENT ON FUNCTION snowflake_internal.as_stored(text, oid, integer) IS 'An expression, assigned to a type';
+COMMENT ON FUNCTION snowflake_internal.as_stored IS 'An expression, assigned to a type';
 
 -- A FROM item with one row of the table. The columns `id_attnums` take rising values from `first_id`,
 -- as bigint if `is_wide`. The columns `others` are filled in one of these ways:
@@ -62,8 +62,7 @@ AS $$
          format_type(atttypid, atttypmod) type, pg_get_expr(adbin, adrelid) expression
     WHERE attrelid = rel AND attnum > 0
 $$;
-COMMENT ON FUNCTION snowflake_internal.made_up_row(regclass, smallint[], smallint[], bigint, boolean, text) IS
-    'A row on which to try an expression';
+COMMENT ON FUNCTION snowflake_internal.made_up_row IS 'A row on which to try an expression';
 
 -- No row, unless some made-up row passes the condition with a small ID and fails it with the next one.
 -- `is_always` is true if no row passes with the next ID. `reason` is the error, if there was one.
@@ -90,5 +89,4 @@ AS $$
                   query || snowflake_internal.made_up_row(rel, id_attnums, others, id, false, filling), path)) END
     LIMIT 1
 $$;
-COMMENT ON FUNCTION snowflake_internal.try_new_ids(regclass, text, smallint[], smallint[], bigint, text) IS
-    'Whether a condition rejects new IDs';
+COMMENT ON FUNCTION snowflake_internal.try_new_ids IS 'Whether a condition rejects new IDs';

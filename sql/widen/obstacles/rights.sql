@@ -41,5 +41,5 @@ AS $$
          snowflake_internal.describe_object(p.tableoid, p.oid) object
     WHERE NOT (pg_has_role(proowner, 'USAGE') AND has_schema_privilege(pronamespace, 'USAGE'))
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_missing_right(snowflake_internal.scoped_column[]) IS
+COMMENT ON FUNCTION snowflake_internal.find_missing_right IS
     'Rights that the conversion takes, and the caller lacks';
