@@ -11,7 +11,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.iso_time(ms bigint) RETURNS text
     RETURN (to_json(timezone(interval '0', snowflake_internal.from_unix_ms(ms))) #>> '{}') || 'Z';
 COMMENT ON FUNCTION snowflake_internal.iso_time IS 'A Unix time in milliseconds, in ISO 8601';
 
--- The shape is as snowflake_layout_shape holds it. A field that is absent holds only 0.
+-- `shape` is the number that snowflake_layout_shape stores. A field that is absent holds only 0.
 CREATE OR REPLACE FUNCTION snowflake_internal.layout_of(epoch_ms bigint, tick_ms bigint, fields text[], widths integer[])
     RETURNS snowflake_internal.layout
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -96,7 +96,7 @@ BEGIN
             HINT = 'Give Unix milliseconds, not seconds, or a time such as 2025-01-31 or 2025-01-31T12:00:00.000+02:00.';
     ELSIF tick_ms IS NULL THEN
         RAISE invalid_parameter_value USING MESSAGE = format('invalid layout tick "%s"', parts.tick),
-            HINT = 'Give a whole number with one of the units ms, s, min, h and d.';
+            HINT = 'Give whole milliseconds, with a unit, such as 1ms, 10ms or 1s.';
     END IF;
     RAISE invalid_parameter_value USING MESSAGE = format('layout "%s" is out of range', typed),
         DETAIL = 'The time comes first, a sequence is required, the other fields have at most 31 bits, and all have at most 63.',

@@ -37,7 +37,7 @@ BEGIN
     zone := round(snowflake_internal.clock_seconds(coalesce(part[11], '00')));
     RETURN CASE WHEN part[3] = part[5] AND extract(day FROM day) = part[6]::integer
                  AND clock < 24 * 3600 AND clock % 0.001 = 0 AND zone < 26 * 3600
-        THEN (extract(epoch FROM day) + clock - (concat(part[10], 1)::integer * zone)) * 1000 END;
+        THEN (extract(epoch FROM day) + clock - (coalesce(part[10], '') || zone)::numeric) * 1000 END;
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.epoch_in_ms IS 'A layout''s epoch, or NULL if it is unclear';

@@ -1,27 +1,18 @@
 -- IDs as text, as in src/id/text.rs. A SET clause would double the cost of the public functions, so
 -- they have no name that the search_path could change.
 
-CREATE OR REPLACE FUNCTION snowflake_internal.format_named(typed text) RETURNS text
+CREATE OR REPLACE FUNCTION snowflake_internal.digits_of(format text) RETURNS text
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-DECLARE
-    name CONSTANT text :=
-        lower(snowflake_internal._as_ascii(snowflake_internal.require_short('format name', typed)) COLLATE "C");
 BEGIN
-    IF name NOT IN ('base62', 'base32') THEN
-        RAISE invalid_parameter_value USING HINT = 'Use base62 or base32.',
-            MESSAGE = format('unknown snowflake text format "%s"', typed);
-    END IF;
-    RETURN name;
+    CASE lower(snowflake_internal._as_ascii(snowflake_internal.require_short('format name', format)) COLLATE "C")
+        WHEN 'base62' THEN RETURN '0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz';
+        WHEN 'base32' THEN RETURN '0123456789ABCDEFGHJKMNPQRSTVWXYZ';
+        ELSE RAISE invalid_parameter_value USING HINT = 'Use base62 or base32.',
+            MESSAGE = format('unknown snowflake text format "%s"', format);
+    END CASE;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.format_named IS 'The usual spelling of a text format';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.digits_of(format text) RETURNS text IMMUTABLE PARALLEL SAFE
-    RETURN CASE WHEN format COLLATE "C" = 'base62'
-                  OR format COLLATE "C" <> 'base32' AND snowflake_internal.format_named(format) = 'base62'
-        THEN '0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz'
-        ELSE '0123456789ABCDEFGHJKMNPQRSTVWXYZ' END;
 COMMENT ON FUNCTION snowflake_internal.digits_of IS 'The alphabet of a text format';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.digit(id bigint, place integer, digits text) RETURNS text
@@ -46,7 +37,8 @@ CREATE OR REPLACE FUNCTION @extschema@.snowflake_to_text(id bigint, format text 
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
 AS $$
 BEGIN
-    IF pg_catalog.int4eq(pg_catalog.octet_length(snowflake_internal.digits_of(format)), 62)
+    IF (pg_catalog.texteq(format, 'base62') OR pg_catalog.textne(format, 'base32')
+            AND pg_catalog.texteq(snowflake_internal.digits_of(format), snowflake_internal.digits_of('base62')))
        AND pg_catalog.int8ge(id, 0) THEN
         RETURN snowflake_internal.to_digits(id, snowflake_internal.digits_of('base62'));
     ELSIF pg_catalog.int8ge(id, 0) THEN
@@ -100,16 +92,14 @@ CREATE OR REPLACE FUNCTION @extschema@.snowflake_from_text(text text, format tex
 AS $$
 DECLARE
     bytes CONSTANT pg_catalog.bytea := pg_catalog.convert_to(text, 'SQL_ASCII');
-    digits pg_catalog.bytea;
-    id bigint;
+    digits CONSTANT pg_catalog.bytea := CASE
+        WHEN pg_catalog.texteq(format, 'base62') THEN snowflake_internal.digits_of('base62')::pg_catalog.bytea
+        WHEN pg_catalog.texteq(format, 'base32') THEN snowflake_internal.digits_of('base32')::pg_catalog.bytea END;
+    id bigint := CASE WHEN pg_catalog.length(bytes) OPERATOR(pg_catalog.<@) pg_catalog.int4range(1, 14) THEN 0 END;
 BEGIN
-    IF pg_catalog.length(bytes) OPERATOR(pg_catalog.<@) '[1,13]'::pg_catalog.int4range THEN
-        id := 0;
-        digits := pg_catalog.convert_to(snowflake_internal.digits_of(format), 'SQL_ASCII');
-        FOR place IN 1..pg_catalog.length(bytes) LOOP
-            id := snowflake_internal.append_digit(id, pg_catalog.substr(bytes, place, 1), digits);
-        END LOOP;
-    END IF;
+    FOR place IN 1..least(pg_catalog.length(bytes), 13) LOOP
+        id := snowflake_internal.append_digit(id, pg_catalog.substr(bytes, place, 1), digits);
+    END LOOP;
     RETURN coalesce(id, snowflake_internal.from_any_text(text, format));
 END
 $$;
