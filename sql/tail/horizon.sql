@@ -75,5 +75,5 @@ BEGIN
         tbl, NULL, wait, pg_catalog.current_setting('search_path'), col)).horizon, 0);
 END
 $$;
-COMMENT ON PROCEDURE @extschema@.snowflake_horizon IS
+COMMENT ON PROCEDURE @extschema@.snowflake_horizon(regclass, interval, name, bigint) IS
     'An ID at or below which no row can appear in a table later';

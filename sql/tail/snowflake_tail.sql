@@ -62,5 +62,5 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION @extschema@.snowflake_tail IS
+COMMENT ON FUNCTION @extschema@.snowflake_tail(anyelement, bigint, bigint, interval, name) IS
     'A table''s rows after an ID, in order, such that no row with a lower ID can appear later';
