@@ -23,6 +23,7 @@ fn main() {
         ("instructions", instructions::for_a_first_call),
         ("leases", leasing::beside_hand_set),
         ("portable edition", portable::beside_instagrams_method),
+        ("portable hard loads", portable::under_hard_loads),
         ("two clients", generating::two_clients),
         ("batches", generating::batches),
         ("memory", generating::memory),

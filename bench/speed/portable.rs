@@ -61,14 +61,43 @@ pub fn beside_instagrams_method() {
     compare("µs for a single-row INSERT in a loop", 31, &loops, |sql| {
         microseconds_a_turn(&mut db, sql)
     });
+}
 
-    let readings = [
-        "snowflake_time(id, 'twitter')",
-        "snowflake_time(id)",
-        "snowflake_decode(id, 'twitter')",
-        "snowflake_decode(id, 'epoch=2020-01-01')",
-    ];
-    let readings = readings
-        .map(|call| (call, format!("SELECT count({call}) FROM generate_series(1, 1000) id")));
-    compare("µs to read an ID", 11, &readings, |sql| milliseconds(&mut db, sql));
+/// The loads under which opening a tick, or planning the call, could be most of the work.
+pub fn under_hard_loads() {
+    let server = Server::portable(None);
+    server.reload("fsync = on\nsynchronous_commit = off\nautovacuum = off");
+    let mut db = server.owner();
+    db.run(
+        "CREATE TABLE parent (id int PRIMARY KEY); INSERT INTO parent VALUES (1);
+         CREATE TABLE child (parent int REFERENCES parent DEFERRABLE INITIALLY DEFERRED);
+         CREATE TABLE by_serial (id bigserial PRIMARY KEY, n int);
+         CREATE TABLE plain (id bigint DEFAULT snowflake_next() PRIMARY KEY, n int);
+         CREATE TABLE audited (LIKE plain INCLUDING ALL);
+         CREATE TABLE audit (LIKE plain INCLUDING ALL);
+         CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql SET search_path = public
+             AS 'BEGIN INSERT INTO audit (n) VALUES (1); RETURN NULL; END';
+         CREATE TRIGGER audit AFTER INSERT ON audited FOR EACH ROW EXECUTE FUNCTION audit()",
+    );
+
+    let pending = [("none pending", "0".into()), ("600,000 pending", "600000".into())];
+    compare("ms for 20,000 IDs beside deferred checks", 5, &pending, |count| {
+        db.run(&format!("BEGIN; INSERT INTO child SELECT 1 FROM generate_series(1, {count})"));
+        let time = milliseconds(&mut db, &count_of("snowflake_next()", 20_000));
+        db.run("ROLLBACK; TRUNCATE child");
+        time
+    });
+
+    let insert = |table: &str| format!("INSERT INTO {table} (n) VALUES (1)");
+    let loops = ["plain", "audited"].map(|table| (table, in_a_loop(&insert(table))));
+    compare("µs for an INSERT whose trigger sets search_path and generates", 11, &loops, |sql| {
+        microseconds_a_turn(&mut db, sql)
+    });
+
+    let inserts = [("bigserial", insert("by_serial")), ("snowflake_next", insert("plain"))];
+    compare("inserts a second from 64 clients", 3, &inserts, |sql| {
+        server.write("insert.sql", sql);
+        let report = server.run("pgbench", &["-n", "-c64", "-j2", "-T3", "-finsert.sql"]);
+        report.split("tps = ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap()
+    });
 }

@@ -15,7 +15,16 @@ BEGIN
       AND (extension IS NULL OR (pg_namespace.tableoid, pg_namespace.oid) IN (
           SELECT classid, objid FROM pg_depend WHERE refobjid = extension AND deptype = 'e'));
 
-    IF NOT FOUND THEN
+    -- DROP SCHEMA ... CASCADE on the public functions took latest_ms with the mark, and left the rest.
+    IF owner.rolname = current_user AND NOT has_mark AND to_regproc('snowflake_internal.latest_ms') IS NULL
+       AND to_regclass('snowflake_internal.count') IS NOT NULL
+    THEN
+        EXECUTE 'SELECT set_config(''installing.count'', last_value::text, true) FROM snowflake_internal.count';
+        DROP SCHEMA snowflake_internal CASCADE;
+        owner := NULL;
+    END IF;
+
+    IF owner.oid IS NULL THEN
         -- Nobody else may create in the helpers' schema, so no role can add an overload that a
         -- superuser's call would run. This fails rather than adopt a schema that someone else made.
         CREATE SCHEMA snowflake_internal;

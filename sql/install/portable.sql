@@ -15,7 +15,7 @@ BEGIN
             max_drift_ms bigint, on_clock_rollback text, max_clock_rollback_ms bigint, sequence_start text);
         COMMENT ON TYPE snowflake_internal.settings IS 'The settings, whose stamp ends in a hash of the node and the layout';
         CREATE FUNCTION snowflake_internal.settings() RETURNS snowflake_internal.settings
-            STABLE PARALLEL SAFE RETURN '(0,,,,1000,continue,86400000,spread)'::snowflake_internal.settings;
+            STABLE PARALLEL SAFE RETURN '(,,,,1000,continue,86400000,spread)'::snowflake_internal.settings;
         COMMENT ON FUNCTION snowflake_internal.settings() IS 'What snowflake_configure was given';
 
         CREATE SEQUENCE snowflake_internal.count MINVALUE 0;
@@ -28,20 +28,39 @@ BEGIN
         -- Any role can take an advisory lock, and ANALYZE locks a table.
         CREATE VIEW snowflake_internal.turnstile AS SELECT;
         COMMENT ON VIEW snowflake_internal.turnstile IS 'Locked by whoever moves the generator to another tick';
+        PERFORM setval('snowflake_internal.count', count::bigint)
+        FROM current_setting('installing.count', true) count WHERE count <> '';
+    ELSIF snowflake_internal.version() < ARRAY[0, 4, 0] THEN
+        -- Only the old function can tell. The end of the script stores the node.
+        PERFORM set_config('installing.had_node',
+                           snowflake_internal.has_node(snowflake_internal.settings())::text, true);
+    END IF;
+
+    IF snowflake_internal.version() < ARRAY[0, 4, 0] THEN
+        CREATE SEQUENCE snowflake_internal.node MINVALUE 0;
+        COMMENT ON SEQUENCE snowflake_internal.node IS 'The configured node, once it is known to be committed';
+        CREATE SEQUENCE snowflake_internal.new_node MINVALUE 0;
+        COMMENT ON SEQUENCE snowflake_internal.new_node IS 'The node that was last configured, committed or not';
+        CREATE SEQUENCE snowflake_internal.last_node MINVALUE 0;
+        COMMENT ON SEQUENCE snowflake_internal.last_node IS 'The node of the last tick, and its server''s start';
 
         -- Default privileges, such as a provider sets up for its API, must not let others move the generator.
         FOR removal IN
-            SELECT format('REVOKE ALL ON %s FROM %s', object, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END)
-            FROM (SELECT oid::regclass::text, relowner, relacl FROM pg_class
+            SELECT format('REVOKE ALL ON %s FROM %s', object,
+                          CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END)
+            FROM (SELECT oid::regclass::text, relname, relowner, relacl FROM pg_class
                   WHERE relnamespace = 'snowflake_internal'::regnamespace
-                     OR relnamespace = '@extschema@'::regnamespace AND relname ~ '^snowflake_(mark|layout_epoch|layout_shape)$'
+                     OR relnamespace = '@extschema@'::regnamespace
+                        AND relname ~ '^snowflake_(mark|layout_epoch|layout_shape)$'
                   UNION ALL
-                  SELECT 'SCHEMA snowflake_internal', nspowner, nspacl FROM pg_namespace WHERE nspname = 'snowflake_internal'
-                 ) objects (object, owner, acl), aclexplode(acl)
-            WHERE grantee <> owner
+                  SELECT 'SCHEMA snowflake_internal', nspname, nspowner, nspacl FROM pg_namespace
+                  WHERE nspname = 'snowflake_internal') objects (object, name, owner, acl), aclexplode(acl)
+            WHERE grantee <> owner AND (snowflake_internal.version() < ARRAY[0, 3, 0] OR name ~ 'node$')
         LOOP
             EXECUTE removal;
         END LOOP;
+        GRANT SELECT ON snowflake_internal.node, snowflake_internal.new_node, snowflake_internal.last_node
+            TO PUBLIC;
     END IF;
 
     -- This changes nothing, but counts as replacing the function, so that the script keeps it.

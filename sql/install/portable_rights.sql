@@ -13,3 +13,18 @@ BEGIN
     END LOOP;
 END
 $$;
+
+-- Version 0.3.0 had the node only in its settings, and a datacenter_id of 0 when none was set.
+DO $$
+DECLARE
+    settings snowflake_internal.settings := snowflake_internal.settings();
+BEGIN
+    IF snowflake_internal.version() = ARRAY[0, 3, 0] THEN
+        settings.datacenter_id := nullif(settings.datacenter_id, 0);
+        settings.worker_id := CASE WHEN current_setting('installing.had_node')::boolean THEN settings.worker_id END;
+        PERFORM snowflake_internal.store_settings(settings, 0, snowflake_internal.this_home());
+        PERFORM setval(name, snowflake_internal.own_node())
+        FROM unnest('{snowflake_internal.node, snowflake_internal.last_node}'::regclass[]) name;
+    END IF;
+END
+$$;

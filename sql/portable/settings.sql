@@ -1,5 +1,5 @@
--- The settings are the body of the function snowflake_internal.settings(). There no session can override
--- them, no script that changes sequences reaches them, and the planner makes constants of them.
+-- The settings are the body of the function snowflake_internal.settings(). There no session can
+-- override them, no script that changes sequences reaches them, and the planner makes constants of them.
 
 CREATE OR REPLACE FUNCTION snowflake_internal.setting_choice(name text, typed text, VARIADIC choices text[]) RETURNS text
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -28,46 +28,84 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.setting_ms IS 'The value of a setting that is a duration';
 
-CREATE OR REPLACE FUNCTION @extschema@.snowflake_configure(
-    worker_id integer DEFAULT NULL, datacenter_id integer DEFAULT NULL, layout text DEFAULT NULL,
-    max_drift interval DEFAULT NULL, on_clock_rollback text DEFAULT NULL, max_clock_rollback interval DEFAULT NULL,
-    sequence_start text DEFAULT NULL)
-    RETURNS void
+-- A stamp is a hash of the node and the layout. snowflake_configure chooses its last bit.
+CREATE OR REPLACE FUNCTION snowflake_internal.store_settings(
+    new snowflake_internal.settings, last_bit bigint, home text) RETURNS void
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    old snowflake_internal.settings;
+    old CONSTANT snowflake_internal.settings := snowflake_internal.settings();
+    node bigint;
+BEGIN
+    new.stamp := hashtextextended(ROW(new.datacenter_id, new.worker_id, new.layout)::text COLLATE "C", 0);
+    new.stamp := CASE WHEN (new.layout).tick_ms IS NOT NULL
+        THEN (new.stamp - snowflake_internal.without_margin(new.stamp)) & -2 | last_bit END;
+    node := snowflake_internal.node_named_in(new);
+    -- A restart or snowflake_advance() moves on to the next tick, which must not count as a clock's fault.
+    new.max_drift_ms := greatest(new.max_drift_ms, CASE WHEN (new.layout).tick_ms > 1000 THEN (new.layout).tick_ms END);
+    IF new IS DISTINCT FROM old THEN
+        EXECUTE format('CREATE OR REPLACE FUNCTION snowflake_internal.settings() '
+            'RETURNS snowflake_internal.settings STABLE PARALLEL SAFE RETURN %L::snowflake_internal.settings', new);
+    END IF;
+    EXECUTE format('COMMENT ON TYPE snowflake_internal.settings[] IS %L', format('%s %s', node, home));
+    PERFORM setval('snowflake_internal.new_node', node);
+    -- So that a transaction that has the old settings at hand looks again.
+    PERFORM snowflake_internal.close_tick() WHERE new.stamp IS DISTINCT FROM old.stamp;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.store_settings IS 'Stores the settings, and the node in its other places';
+
+-- worker_id has no default here, so that a call without one goes to the next function.
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_configure(
+    worker_id text, datacenter_id integer DEFAULT NULL, layout text DEFAULT NULL,
+    max_drift interval DEFAULT NULL, on_clock_rollback text DEFAULT NULL,
+    max_clock_rollback interval DEFAULT NULL, sequence_start text DEFAULT NULL) RETURNS void
+    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    stored snowflake_internal.settings;
     new snowflake_internal.settings;
-    had_node boolean;
+    last_bit bigint := 0;
 BEGIN
     -- Only the owner may do this. It makes other calls of this function wait, and nobody else.
     COMMENT ON FUNCTION snowflake_internal.settings() IS 'What snowflake_configure was given';
-    old := snowflake_internal.settings();
-    had_node := snowflake_internal.has_node(old);
-    new := old;
-    new.worker_id := coalesce(worker_id, CASE WHEN had_node THEN old.worker_id END);
-    new.datacenter_id := coalesce(datacenter_id, old.datacenter_id);
+    stored := snowflake_internal.settings();
+    new := snowflake_internal.own_settings();
     new.layout := coalesce(snowflake_internal.layout_named(layout), snowflake_internal.layout_in_use());
-    new.max_drift_ms := coalesce(snowflake_internal.setting_ms('max_drift', max_drift), old.max_drift_ms);
-    new.max_clock_rollback_ms := coalesce(snowflake_internal.setting_ms('max_clock_rollback', max_clock_rollback), old.max_clock_rollback_ms);
-    new.on_clock_rollback := coalesce(
-        snowflake_internal.setting_choice('on_clock_rollback', on_clock_rollback, 'continue', 'wait', 'error'), old.on_clock_rollback);
-    new.sequence_start := coalesce(
-        snowflake_internal.setting_choice('sequence_start', sequence_start, 'spread', 'zero'), old.sequence_start);
-    PERFORM snowflake_internal.fit('worker_id', new.worker_id, (new.layout).max_worker),
-            snowflake_internal.fit('datacenter_id', new.datacenter_id, (new.layout).max_datacenter),
-            snowflake_internal.require_layout(new.layout);
-    -- A database that has no node gets new high bits. The sequence keeps them even after a rollback, and
-    -- must not vouch for the old settings then. Below them is room for a margin.
-    new.stamp := ((coalesce(old.stamp >> 42, 0) + (NOT had_node)::integer) << 42) + 1
-        + (hashtextextended(ROW(new.datacenter_id, new.worker_id, new.layout)::text COLLATE "C", 0) & ((1::bigint << 40) - 1));
-
-    IF new IS DISTINCT FROM old THEN
-        EXECUTE format('CREATE OR REPLACE FUNCTION snowflake_internal.settings() RETURNS snowflake_internal.settings '
-                       'STABLE PARALLEL SAFE RETURN %L::snowflake_internal.settings', new);
+    IF worker_id ~ '^ *[+-]{0,1}[0-9]+ *$' THEN
+        new.worker_id := snowflake_internal.fit('worker_id', worker_id::integer, (new.layout).max_worker);
+    ELSIF snowflake_internal.setting_choice('worker_id', worker_id, 'random') IS NOT NULL THEN
+        new.worker_id := -1;
     END IF;
-    -- So that a transaction that has the old settings at hand looks again.
-    PERFORM snowflake_internal.close_tick(new) WHERE new.stamp IS DISTINCT FROM old.stamp;
+    new.datacenter_id := coalesce(datacenter_id, new.datacenter_id);
+    new.max_drift_ms := coalesce(snowflake_internal.setting_ms('max_drift', max_drift), new.max_drift_ms);
+    new.max_clock_rollback_ms := coalesce(
+        snowflake_internal.setting_ms('max_clock_rollback', max_clock_rollback), new.max_clock_rollback_ms);
+    new.on_clock_rollback := coalesce(snowflake_internal.setting_choice(
+        'on_clock_rollback', on_clock_rollback, 'continue', 'wait', 'error'), new.on_clock_rollback);
+    new.sequence_start := coalesce(snowflake_internal.setting_choice(
+        'sequence_start', sequence_start, 'spread', 'zero'), new.sequence_start);
+    PERFORM snowflake_internal.possible_nodes(new), snowflake_internal.require_layout(new.layout);
+
+    -- Settings from another database may name this node already. They must not pass for this call's.
+    IF (new.datacenter_id, new.worker_id) IS NOT DISTINCT FROM (stored.datacenter_id, stored.worker_id) THEN
+        last_bit := coalesce(stored.stamp & 1, 0)
+            # (snowflake_internal.own_node() <> snowflake_internal.node_named_in(stored))::integer;
+    END IF;
+    PERFORM snowflake_internal.keep_node();
+    PERFORM snowflake_internal.store_settings(new, last_bit, CASE WHEN worker_id IS NULL
+        THEN (SELECT home FROM snowflake_internal.node_comment()) ELSE snowflake_internal.this_home() END);
 END
 $$;
-COMMENT ON FUNCTION @extschema@.snowflake_configure IS 'Sets this database''s node, layout and clock settings; NULL leaves one as it is';
+COMMENT ON FUNCTION @extschema@.snowflake_configure(text, integer, text, interval, text, interval, text) IS
+    'Sets this database''s node, which may be ''random'', and its other settings; NULL leaves one as it is';
+
+CREATE OR REPLACE FUNCTION @extschema@.snowflake_configure(
+    worker_id integer DEFAULT NULL, datacenter_id integer DEFAULT NULL, layout text DEFAULT NULL,
+    max_drift interval DEFAULT NULL, on_clock_rollback text DEFAULT NULL,
+    max_clock_rollback interval DEFAULT NULL, sequence_start text DEFAULT NULL) RETURNS void
+    LANGUAGE sql VOLATILE PARALLEL UNSAFE
+    RETURN @extschema@.snowflake_configure(worker_id::text, datacenter_id, layout, max_drift,
+                                           on_clock_rollback, max_clock_rollback, sequence_start);
+COMMENT ON FUNCTION @extschema@.snowflake_configure(integer, integer, text, interval, text, interval, text) IS
+    'Sets this database''s node, layout and clock settings; NULL leaves one as it is';

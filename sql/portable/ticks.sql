@@ -1,4 +1,4 @@
--- Opening a tick when something is unusual: a burst, a clock that is behind, new settings, a restore or a script.
+-- Opening a tick when something is unusual: a burst, a slow clock, new settings, a restore or a script.
 
 -- pg_sequence_last_value gives NULL after a RESTART, even one WITH a value.
 CREATE OR REPLACE FUNCTION snowflake_internal.value_of(sequence regclass) RETURNS bigint
@@ -15,21 +15,12 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.value_of IS 'What a sequence holds, even if it was never drawn from';
 
--- Each of the two knows it, so that either can be restarted.
+-- The mark and the count both hold the last tick, so a script may restart either.
 CREATE OR REPLACE FUNCTION snowflake_internal.latest_ms() RETURNS bigint
     LANGUAGE sql VOLATILE PARALLEL SAFE
-    RETURN greatest(snowflake_internal.value_of('@extschema@.snowflake_mark'), snowflake_internal.value_of('snowflake_internal.count') >> 16);
+    RETURN greatest(snowflake_internal.value_of('@extschema@.snowflake_mark'),
+                    snowflake_internal.value_of('snowflake_internal.count') >> 16);
 COMMENT ON FUNCTION snowflake_internal.latest_ms IS 'A time that no ID so far exceeds';
-
--- A dump of the schema alone has the settings, but a copy that is made from it must not have the node.
--- So the stamp's high bits, which no script's margin reaches, must be the settings' own. If the stamp was
--- restarted, a count that has been in a tick will do.
-CREATE OR REPLACE FUNCTION snowflake_internal.has_node(settings snowflake_internal.settings) RETURNS boolean
-    LANGUAGE sql VOLATILE PARALLEL SAFE
-    RETURN (settings).worker_id IS NOT NULL AND CASE snowflake_internal.value_of('snowflake_internal.stamp') >> 42
-        WHEN 0 THEN snowflake_internal.value_of('snowflake_internal.count') >> 42 > 0
-        WHEN (settings).stamp >> 42 THEN true ELSE false END;
-COMMENT ON FUNCTION snowflake_internal.has_node IS 'Whether snowflake_configure has given this database a node';
 
 -- A burst can be max_drift ahead when the clock steps back by as much, and that is absorbed.
 CREATE OR REPLACE FUNCTION snowflake_internal.is_behind(lead_ms bigint, settings snowflake_internal.settings) RETURNS boolean
@@ -48,7 +39,7 @@ BEGIN
     IF NOT snowflake_internal.has_node(settings) THEN
         RAISE object_not_in_prerequisite_state USING MESSAGE = 'the snowflake worker_id is not set',
             DETAIL = 'Each database that shares IDs needs its own, so there is no default.',
-            HINT = $hint$As the role that installed pg_snowflake, run: SELECT @extschema@.snowflake_configure(worker_id => 1);$hint$;
+            HINT = $hint$As the role that installed pg_snowflake, run: SELECT @extschema@.snowflake_configure(worker_id => 'random');$hint$;
     ELSIF now_ms < layout.epoch_ms THEN
         RAISE datetime_field_overflow USING HINT = 'Correct the clock, or the layout''s epoch.',
             MESSAGE = format('the layout''s epoch %s is in the future', snowflake_internal.iso_time(layout.epoch_ms));
@@ -104,6 +95,7 @@ DECLARE
     wait_ms bigint;
     has_waited boolean := false;
     place bigint;
+    node bigint;
     id bigint;
 BEGIN
     -- A tick that someone else has opened meanwhile has IDs to spare.
@@ -111,13 +103,15 @@ BEGIN
         BEGIN
             LOCK TABLE snowflake_internal.turnstile IN SHARE UPDATE EXCLUSIVE MODE;
             -- A new lock brings the catalog up to date, whatever the transaction's snapshot.
-            settings := snowflake_internal.settings();
+            settings := snowflake_internal.own_settings();
             latest_ms := snowflake_internal.latest_ms();
             now_ms := snowflake_internal.clock_ms();
             start_ms := snowflake_internal.next_tick(latest_ms, now_ms, settings);
             is_burst := start_ms <= latest_ms + (settings.layout).tick_ms AND coalesce(
                 pg_sequence_last_value('snowflake_internal.count') - (seen_mark << 16) > (settings.layout).max_sequence, false);
             wait_ms := CASE
+                -- Only a burst is worth waiting for the end of a long tick.
+                WHEN settings.on_clock_rollback = 'continue' AND (settings.layout).tick_ms > 1000 AND NOT is_burst THEN 0
                 WHEN settings.on_clock_rollback <> 'continue' OR NOT snowflake_internal.is_behind(latest_ms - now_ms, settings)
                     THEN greatest(start_ms - settings.max_drift_ms - now_ms, 0)
                 -- While the clock is behind, a burst still gets only one tick in each of the clock's.
@@ -128,10 +122,14 @@ BEGIN
                     PERFORM snowflake_internal.mend_layout(settings);
                 END IF;
                 place := CASE WHEN is_burst THEN 0 ELSE snowflake_internal.first_place(now_ms, settings) END;
+                node := snowflake_internal.node_for_tick(settings);
+                PERFORM snowflake_internal.keep_node();
                 PERFORM setval('snowflake_internal.count', start_ms * 65536 + place);
+                PERFORM setval('snowflake_internal.last_node', node + snowflake_internal.this_start());
                 PERFORM setval('snowflake_internal.stamp', settings.stamp);
                 PERFORM setval('@extschema@.snowflake_mark', start_ms);
-                id := snowflake_internal.id_in_tick(start_ms, place, settings);
+                id := snowflake_internal.with_node(
+                    snowflake_internal.id_in_tick(start_ms, place, settings), node, settings);
             END IF;
             RAISE SQLSTATE 'SF000';
         EXCEPTION WHEN SQLSTATE 'SF000' THEN
@@ -152,8 +150,39 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.open_tick IS
     'Opens a tick after all earlier ones and gives its first ID, or gives NULL if the open one is worth another try';
 
+-- Leaving a block takes time in proportion to the transaction's deferred triggers, and the lock may
+-- have a queue. If that outlasts a tick, every call has to open one. A tick that is ahead of the clock
+-- stays open for longer. The delay is measured again first, in case it was only the scheduler's.
+CREATE OR REPLACE FUNCTION snowflake_internal.open_tick_ahead(delay interval) RETURNS void
+    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    lead_ms CONSTANT bigint := least(date_part('epoch', delay * 8) * 1000, 100);
+    began timestamptz;
+    ahead_ms bigint;
+    opened bigint;
+BEGIN
+    FOR attempt IN 1..2 LOOP
+        EXIT WHEN pg_sequence_last_value('@extschema@.snowflake_mark') > snowflake_internal.clock_ms();
+        began := clock_timestamp();
+        BEGIN
+            LOCK TABLE snowflake_internal.turnstile IN SHARE UPDATE EXCLUSIVE MODE;
+            IF attempt = 2 OR clock_timestamp() - began > '0.5 ms' THEN
+                ahead_ms := snowflake_internal.clock_ms()
+                    + least(lead_ms, (snowflake_internal.settings()).max_drift_ms);
+                opened := snowflake_internal.open_present_tick(ahead_ms, snowflake_internal.settings());
+            END IF;
+            RAISE SQLSTATE 'SF000';
+        EXCEPTION WHEN SQLSTATE 'SF000' THEN
+        END;
+        EXIT WHEN opened IS NOT NULL OR clock_timestamp() - began <= '0.5 ms';
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION snowflake_internal.open_tick_ahead IS 'Opens a tick up to 100 ms early, if opening is slow';
+
 -- A script that adds a margin to one sequence after another must not stop the generator halfway. Then
--- the mark is still our own, or has moved by as much as the epoch. A restore ends with a foreign mark.
+-- the mark still agrees with the count, or has moved by as much as the epoch. After a restore it doesn't.
 CREATE OR REPLACE FUNCTION snowflake_internal.mend_layout(settings snowflake_internal.settings) RETURNS void
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$

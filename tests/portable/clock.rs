@@ -125,3 +125,42 @@ fn new_ids_exceed_the_committed_ones_after_a_crash_or_a_failover() {
     standby.promote();
     db.holds("snowflake_next() > max(id) FROM t");
 }
+
+#[test]
+fn a_long_tick_does_not_stall_after_an_advance_or_a_restart() {
+    let mut server = Server::portable(Some(0));
+    server.owner().run("SELECT snowflake_configure(layout => 'tick=1h 30/10/12')");
+    let mut last = server.owner().next_id();
+    server.restart("fast");
+    let mut db = server.owner();
+    db.run("SET statement_timeout = '30s'");
+    for _ in 0..3 {
+        let id = db.next_id();
+        assert!(id > last);
+        last = id + (1 << 12);
+        db.run(&format!("SELECT snowflake_advance({last})"));
+    }
+}
+
+#[test]
+fn a_tick_opens_early_only_while_opening_is_slow() {
+    let server = Server::portable(Some(0));
+    let (mut db, mut caller, mut holder) = (server.owner(), server.owner(), server.owner());
+    db.run("SELECT snowflake_configure(max_drift => '30ms')");
+    let lead = "SELECT last_value - snowflake_internal.clock_ms() FROM snowflake_mark";
+    let open_ahead = "SELECT snowflake_internal.open_tick_ahead('1s')";
+    server.freeze_clock(NOON);
+    db.next_id();
+    db.run(open_ahead);
+    db.gives(lead, "0");
+
+    let is_waiting = format!("pg_blocking_pids({}) <> '{{}}'", caller.pid());
+    holder.run("BEGIN; LOCK snowflake_internal.turnstile");
+    std::thread::scope(|scope| {
+        scope.spawn(|| caller.run(open_ahead));
+        db.wait_until(&is_waiting);
+        server.freeze_clock(NEXT_TICK);
+        holder.run("COMMIT");
+    });
+    db.gives(lead, "30");
+}

@@ -26,7 +26,7 @@ fn the_documented_start_works_with_psql_and_the_file_can_be_run_again() {
         || server.run("psql", &["-XUapp", "-vON_ERROR_STOP=1", "-fpg_snowflake.sql", "postgres"]);
     install();
     let mut db = server.owner();
-    db.refuses(NEXT, NOT_READY, &["SELECT \"ids\".snowflake_configure(worker_id => 1)"]);
+    db.refuses(NEXT, NOT_READY, &["SELECT \"ids\".snowflake_configure(worker_id => 'random')"]);
     db.gives("SELECT severity, hint ~ 'snowflake_configure' FROM snowflake_check()", "error|t");
     let ([start], [query]) =
         (documented(PAGE, "Installing", "sql"), documented(PAGE, "What differs", "sql"));
@@ -93,6 +93,8 @@ fn settings_are_checked_and_kept() {
     let mut db = server.owner();
     for (arguments, sqlstate, phrase) in [
         ("32", "22003", "worker_id 32"),
+        ("-1", "22003", "worker_id -1"),
+        ("'rnadom'", INVALID, "random"),
         ("datacenter_id => -1", "22003", "datacenter_id -1"),
         ("layout => 'mastodon'", "22003", "worker_id 1"),
         ("layout => 'twiter'", INVALID, "twiter"),

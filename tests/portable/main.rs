@@ -3,15 +3,18 @@
 
 mod clock;
 mod comparing;
+mod files;
 mod installing;
 mod moves;
+mod nodes;
 mod placeholders;
 mod plans;
 mod races;
+mod random;
 mod scripts;
 mod sessions;
 
-use harness::{Installation, Server};
+use harness::{Installation, Server, Session};
 
 const NEXT: &str = "SELECT snowflake_next()";
 const PAGE: &str = "docs/portable.md";
@@ -30,6 +33,21 @@ const DENIED: &str = "42501";
 /// A copy of PostgreSQL where `make install-portable` has been run.
 fn with_portable_extension() -> Installation {
     Installation::named_by("SNOWFLAKE_PORTABLE_BINDIR")
+}
+
+/// A new database that `pg_dump` has filled with these options from `postgres`.
+fn restored(server: &Server, name: &str, options: &str) -> Session {
+    server.owner().run(&format!("CREATE DATABASE {name}"));
+    let restore =
+        format!("pg_dump -Uapp {options} postgres | psql -XUapp -vON_ERROR_STOP=1 {name}");
+    server.run("sh", &["-ec", &restore]);
+    server.connect_with(&format!("user=app dbname={name}"))
+}
+
+/// The number of the node of a new ID, in the default layout.
+#[track_caller]
+fn node(db: &mut Session) -> i64 {
+    db.next_id() >> 12 & 1023
 }
 
 /// With nothing installed.

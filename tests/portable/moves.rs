@@ -130,15 +130,37 @@ fn the_file_brings_back_the_rights_that_a_restore_left_out() {
     let restore = "pg_dump -Uapp --no-privileges postgres | psql -XUapp -vON_ERROR_STOP=1 copy";
     server.run("sh", &["-ec", restore]);
     let mut copy = server.connect_with("user=app dbname=copy");
+    copy.run("SELECT snowflake_configure(worker_id => 1); GRANT USAGE ON SCHEMA ids TO clerk");
+    let mut clerk = server.connect_with("user=clerk dbname=copy");
+    let mut admin = server.connect_with("dbname=copy");
+    for call in ["SELECT snowflake_reset()", "SELECT snowflake_advance(1)"] {
+        clerk.refuses(call, DENIED, &["only its owner"]);
+        admin.refuses(&format!("SET ROLE clerk; {call}"), DENIED, &["only its owner"]);
+        copy.run(call);
+    }
     copy.gives("SELECT severity, hint ~ 'Run the file' FROM snowflake_check()", "warning|t");
     copy.install_portable();
     copy.gives("SELECT * FROM snowflake_check()", "");
-    copy.run("GRANT USAGE ON SCHEMA ids TO clerk");
-    let mut clerk = server.connect_with("user=clerk dbname=copy");
     clerk.gives("SELECT worker_id FROM snowflake_decode(snowflake_next())", "1");
     for call in ["snowflake_reset()", "snowflake_advance(1)", "snowflake_check()"] {
         clerk.refuses(&format!("SELECT {call}"), DENIED, &[]);
     }
+}
+
+#[test]
+fn the_check_names_a_role_that_default_privileges_let_reset() {
+    let server = Server::portable(None);
+    server.connect().run("CREATE ROLE api; CREATE ROLE trusted");
+    server.owner().run("GRANT EXECUTE ON FUNCTION snowflake_reset TO trusted");
+    server.owner().run("CREATE DATABASE copy");
+    let mut copy = server.connect_with("user=app dbname=copy");
+    copy.run("ALTER DEFAULT PRIVILEGES GRANT ALL ON FUNCTIONS TO api");
+    server.run("sh", &["-ec", "pg_dump -Uapp postgres | psql -XUapp -vON_ERROR_STOP=1 copy"]);
+    copy.run("SELECT snowflake_configure(worker_id => 2)");
+    copy.gives("SELECT problem ~ 'role api' FROM snowflake_check()", "t");
+    let remedy = copy.text("SELECT substr(hint, 6) FROM snowflake_check()");
+    copy.run(&remedy);
+    copy.gives("SELECT * FROM snowflake_check()", "");
 }
 
 #[test]

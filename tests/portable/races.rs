@@ -11,11 +11,12 @@ const PAUSE: &str = "
         point IS DISTINCT FROM current_setting('race.pause', true)
         OR pg_advisory_xact_lock_shared(hashtext(point)) IS NOT NULL";
 
-const DRAW: &str = "drawn := pg_catalog.nextval('snowflake_internal.count');";
-const READ_MARK: &str = "mark := pg_catalog.pg_sequence_last_value('\"ids\".snowflake_mark');";
+const DRAW: &str = "drawn := nextval('snowflake_internal.count');";
+const READ_MARK: &str = "mark := pg_sequence_last_value('\"ids\".snowflake_mark');";
 const WRITE_COUNT: &str = "PERFORM setval('snowflake_internal.count', start_ms * 65536 + place);";
 const WRITE_MARK: &str = "PERFORM setval('\"ids\".snowflake_mark', start_ms);";
 const LAST_CHECK: &str = "AND snowflake_internal.is_stored_exactly((settings).layout)";
+const PRESENT_TICK_IS_NEW: &str = "WHEN pg_sequence_last_value('\"ids\".snowflake_mark')\n";
 const LOCK: &str = "LOCK TABLE snowflake_internal.turnstile IN SHARE UPDATE EXCLUSIVE MODE;";
 const PAUSE_AFTER_DRAW: &str = "PERFORM public.pause('drawn');";
 const PAUSE_BEFORE_WRITE: &str = "PERFORM public.pause('write');";
@@ -101,6 +102,8 @@ fn check(cases: &[(&str, &str, &str, Scenario)]) {
             let mut race = Race { server: &server, db: server.owner() };
             assert_eq!(race.db.attempt(&format!("{UNINSTALL}; {script}")), Ok(String::new()));
             race.configure("5, sequence_start => 'zero'");
+            // A NULL would let open_present_tick get as far as its pause.
+            race.db.run("SELECT setval('snowflake_internal.last_node', 0)");
             assert_eq!(scenario(&mut race), is_safe, "{name}");
         }
     }
@@ -122,8 +125,8 @@ fn only_one_call_opens_a_tick() {
         ("two find no tick open", LOCK, "", |race| two_openers(race, "write")),
         (
             "one is overtaken on its way to the lock",
-            "RETURN CASE WHEN pg_sequence_last_value(",
-            "RETURN CASE WHEN pg_sequence_last_value('snowflake_internal.count') > 0 OR pg_sequence_last_value(",
+            PRESENT_TICK_IS_NEW,
+            &format!("WHEN true OR {}", &PRESENT_TICK_IS_NEW[5..]),
             |race| {
                 race.db.next_id();
                 race.server.freeze_clock(NEXT_TICK);
@@ -139,9 +142,7 @@ fn a_draw_counts_only_in_a_tick_that_was_open_before_it() {
         (
             "the mark is read before the draw",
             PAUSE_AFTER_DRAW,
-            &format!(
-                "{PAUSE_AFTER_DRAW} {READ_MARK} stamp := pg_sequence_last_value('snowflake_internal.stamp');"
-            ),
+            &format!("{PAUSE_AFTER_DRAW} {READ_MARK} stamp := snowflake_internal.tick_stamp();"),
             |race| {
                 race.fill_a_tick();
                 let (opener, drawer) = (race.call("write"), race.call("drawn"));
@@ -176,16 +177,16 @@ fn a_change_closes_the_open_tick() {
     check(&[
         (
             "an open transaction has the old node at hand",
-            "WHEN stamp = (settings).stamp",
+            "WHEN snowflake_internal.is_of_this_start(stamp # (settings).stamp)",
             "WHEN true",
             |race| {
                 let mut old = race.server.owner();
                 old.run("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT snowflake_next(), snowflake_next()");
                 let before = old.next_id();
                 race.configure("1");
-                let ids = [before, race.db.next_id(), old.next_id(), race.db.next_id()];
+                let ids = [before, old.next_id(), race.db.next_id(), old.next_id()];
                 ids.is_sorted()
-                    && old.number(&format!("SELECT (snowflake_decode({})).worker_id", ids[2])) == 1
+                    && old.number(&format!("SELECT (snowflake_decode({})).worker_id", ids[1])) == 1
             },
         ),
         (
@@ -231,8 +232,8 @@ fn a_script_takes_the_generator_nowhere_that_it_has_been() {
         ),
         (
             "a margin moves the mark within a long tick",
-            "AND ((settings).layout.tick_ms = 1 OR",
-            "AND (true OR",
+            "AND ((settings).layout.tick_ms = 1",
+            "AND (true",
             |race| {
                 race.configure("layout => 'epoch=2020-01-01 tick=1s time=32 worker=5 sequence=20'");
                 race.db.next_id();

@@ -31,12 +31,12 @@ fn raising_every_sequence_or_restarting_one_changes_neither_order_nor_node() {
         "format('SELECT setval(%L, %s);', name, last_value + 1)",
         "format('SELECT setval(%L, %s);', name, last_value + 1000000)",
         "format('SELECT setval(%L, %s, false);', name, last_value + 1000)",
-        "format('ALTER SEQUENCE %s RESTART WITH %s;', name, last_value + 1000)",
+        "format('ALTER SEQUENCE %s RESTART WITH %s;', name, snowflake_internal.value_of(name) + 1000)",
     ] {
         still_works_after(&db.text(&format!("SELECT {raise} {EVERY}")));
     }
     let names = db.text(&format!("SELECT name {EVERY}"));
-    assert_eq!(names.lines().count(), 6);
+    assert_eq!(names.lines().count(), 9);
     for name in names.lines() {
         still_works_after(&format!("ALTER SEQUENCE {name} RESTART"));
         still_works_after(&format!("SELECT setval('{name}', 1, false)"));
@@ -51,9 +51,12 @@ fn raising_every_sequence_or_restarting_one_changes_neither_order_nor_node() {
         let script =
             db.text(&format!("SELECT format('ALTER SEQUENCE %s {restart};', name) {EVERY}"));
         db.run(&script);
-        db.refuses(NEXT, NOT_READY, &["snowflake_configure"]);
-        db.run(&format!("SELECT snowflake_configure(3); SELECT snowflake_advance({last})"));
-        assert!(db.next_id() > last);
+        db.run(&format!(
+            "SELECT snowflake_configure(layout => '{NARROW}'), snowflake_advance({last})"
+        ));
+        db.holds(&format!(
+            "id > {last} AND (snowflake_decode(id)).worker_id = 3 FROM snowflake_next() id"
+        ));
     }
 }
 
@@ -69,6 +72,7 @@ fn only_a_committed_configure_gives_a_copy_of_the_schema_a_node() {
         "SELECT snowflake_advance(snowflake_min(now() + '1h'))",
         "BEGIN; SELECT snowflake_configure(worker_id => 2); ROLLBACK",
         "BEGIN; SELECT snowflake_configure(worker_id => 2); SELECT snowflake_next(); ROLLBACK",
+        "BEGIN; SELECT snowflake_configure(worker_id => 1); SELECT snowflake_next(); ROLLBACK",
         "SELECT snowflake_configure(max_drift => '2s')",
     ] {
         copy.run(step);
@@ -122,4 +126,15 @@ fn data_of_another_layout_stops_the_generator() {
     db.gives("SELECT worker_id, layout FROM snowflake_status", "1|");
     db.run("SELECT snowflake_reset(true); SELECT snowflake_configure(layout => 'js53')");
     assert!(db.next_id() < 1 << 53);
+}
+
+#[test]
+fn the_check_reports_a_cache_on_the_count() {
+    let server = Server::portable(None);
+    let mut db = server.owner();
+    db.run("ALTER SEQUENCE snowflake_internal.count CACHE 100");
+    db.gives("SELECT severity, problem ~ 'CACHE 100' FROM snowflake_check()", "error|t");
+    let remedy = db.text("SELECT substr(hint, 6) FROM snowflake_check()");
+    db.run(&remedy);
+    db.gives("SELECT * FROM snowflake_check()", "");
 }

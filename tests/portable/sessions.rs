@@ -83,7 +83,7 @@ fn every_role_generates_and_only_the_owner_moves_the_generator() {
     }
     db.install_portable();
     let mut clerk = server.connect_with("user=clerk");
-    clerk.refuses(NEXT, NOT_READY, &["snowflake_configure(worker_id => 1)"]);
+    clerk.refuses(NEXT, NOT_READY, &["snowflake_configure(worker_id => 'random')"]);
     db.run("SELECT snowflake_configure(worker_id => 1)");
     for attempt in [
         "SELECT snowflake_configure(worker_id => 2)",

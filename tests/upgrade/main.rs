@@ -6,6 +6,7 @@ mod files;
 mod mixed;
 mod moves;
 mod online;
+mod portable;
 mod registry;
 mod replacing;
 mod signatures;

@@ -1,0 +1,187 @@
+//! The portable edition of 0.3.0, as a file and as an extension.
+
+use crate::definition::{assert_same, objects_of};
+use crate::files::{Files, Machine};
+use crate::{INSERT_ORDER, NEXT, USERS_OBJECTS, assert_users_objects_work};
+use harness::{Installation, Load, Server, Session, conversion_script, portable_script};
+
+const SETTINGS: &str =
+    "SELECT snowflake_configure(1, 3, max_drift => '2s', sequence_start => 'zero')";
+const GRANTS: &str = "REVOKE ALL ON FUNCTION snowflake_next_batch FROM PUBLIC;
+    GRANT EXECUTE ON FUNCTION snowflake_next_batch, snowflake_advance TO pg_monitor";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    File,
+    Extension,
+}
+
+struct Old {
+    server: Server,
+    form: Form,
+    machine: Machine,
+}
+
+impl Old {
+    /// Running, with 0.3.0 installed and not configured. The new version's files are in place.
+    fn new(form: Form) -> Self {
+        let machine = Machine::of("0.3.0");
+        let release = machine.installation.0.with_file_name("releases").join("0.3.0");
+        let with_scripts = |scripts| Files { library: release.join("pg_snowflake.so"), scripts };
+        machine.install(&with_scripts(release.join("portable_extension")));
+        let server = Server::managed(machine.installation.clone(), Some(0));
+        let script = match form {
+            Form::File => std::fs::read_to_string(release.join("portable.sql")).unwrap(),
+            Form::Extension => CREATE_EXTENSION.into(),
+        };
+        run_script(&mut server.owner(), &script);
+        let new = Files::of(&Installation::named_by("SNOWFLAKE_PORTABLE_BINDIR"));
+        machine.install(&with_scripts(new.scripts));
+        Self { server, form, machine }
+    }
+
+    fn script(&self, for_extension: &str) -> String {
+        match self.form {
+            Form::File => portable_script("ids") + &conversion_script("ids"),
+            Form::Extension => for_extension.into(),
+        }
+    }
+
+    fn upgrade(&self, db: &mut Session) {
+        run_script(db, &self.script("ALTER EXTENSION pg_snowflake UPDATE"));
+    }
+
+    fn assert_equals_fresh(&self, statements: &str) {
+        let fresh = Server::managed(self.machine.installation.clone(), None);
+        run_script(&mut fresh.owner(), &self.script(CREATE_EXTENSION));
+        fresh.owner().run(statements);
+        assert_same(&objects_of(&self.server, "postgres"), &objects_of(&fresh, "postgres"));
+    }
+}
+
+const CREATE_EXTENSION: &str = "CREATE SCHEMA ids; CREATE EXTENSION pg_snowflake SCHEMA ids";
+
+/// An error's context would be the whole script.
+#[track_caller]
+fn run_script(db: &mut Session, script: &str) {
+    assert_eq!(db.attempt(script), Ok(String::new()));
+}
+
+fn in_both_forms() -> impl Iterator<Item = Old> {
+    [Form::File, Form::Extension].into_iter().map(Old::new)
+}
+
+#[test]
+fn an_upgrade_equals_a_fresh_installation_with_the_same_settings_objects_and_grants() {
+    for statements in ["SELECT", &format!("{SETTINGS}; {USERS_OBJECTS}; {GRANTS}")] {
+        for old in in_both_forms() {
+            old.server.owner().run(statements);
+            old.upgrade(&mut old.server.owner());
+            old.assert_equals_fresh(statements);
+        }
+    }
+}
+
+#[test]
+fn inserts_go_on_through_an_upgrade_and_through_one_that_is_rolled_back() {
+    for old in in_both_forms() {
+        let (mut db, mut spanning) = (old.server.owner(), old.server.owner());
+        db.run(&format!("{SETTINGS}; {USERS_OBJECTS}"));
+        let loads = [(); 2].map(|()| Load::start(&old.server, INSERT_ORDER));
+        let mut last = spanning.number(&format!("BEGIN ISOLATION LEVEL REPEATABLE READ; {NEXT}"));
+        let mut take_turns = |db: &mut Session| {
+            loads.iter().for_each(Load::wait_for_progress);
+            for id in [db.next_id(), spanning.next_id(), db.next_id(), spanning.next_id()] {
+                assert!(id > last && id >> 12 & 1023 == 3 * 32 + 1);
+                last = id;
+            }
+        };
+        for end in ["ROLLBACK", "COMMIT"] {
+            db.run("BEGIN");
+            old.upgrade(&mut db);
+            take_turns(&mut db);
+            db.run(end);
+            take_turns(&mut db);
+        }
+        for load in loads {
+            load.stop();
+        }
+        db.holds("bool_and(id >> 12 & 1023 = 97) FROM orders");
+        db.gives("SELECT * FROM snowflake_check()", "");
+        assert_users_objects_work(&mut db);
+    }
+}
+
+#[test]
+fn a_call_that_began_before_the_upgrade_ends_after_it() {
+    // The call waits in snowflake_next if the tick is over, and in open_tick if it is full.
+    let fill_tick = "SELECT setval('snowflake_internal.count', last_value + 5000) FROM snowflake_internal.count";
+    for (clock_offset_ms, preparation) in [(1000, "SELECT"), (-60_000, fill_tick)] {
+        let old = Old::new(Form::File);
+        let [mut db, mut holder, mut caller] = [(); 3].map(|()| old.server.owner());
+        db.run(SETTINGS);
+        let before = caller.next_id();
+        old.server.set_clock(clock_offset_ms);
+        db.run(preparation);
+        holder.run("BEGIN; LOCK snowflake_internal.turnstile IN SHARE UPDATE EXCLUSIVE MODE");
+        let is_waiting = format!("pg_blocking_pids({}) <> '{{}}'", caller.pid());
+        let id = std::thread::scope(|scope| {
+            let call = scope.spawn(|| caller.next_id());
+            db.wait_until(&is_waiting);
+            old.upgrade(&mut db);
+            holder.run("COMMIT");
+            call.join().unwrap()
+        });
+        assert!(before < id && id < db.next_id() && id >> 12 & 1023 == 97);
+    }
+}
+
+#[test]
+fn a_dump_restores_and_then_upgrades() {
+    let old = Old::new(Form::File);
+    let mut db = old.server.owner();
+    db.run("SELECT snowflake_configure(1, layout => '41/1/2/12')");
+    let last = db.next_id();
+    old.server.set_clock(-60_000);
+    let [mut whole, mut schema] = [("whole", ""), ("schema", "-s")].map(|(name, option)| {
+        db.run(&format!("CREATE DATABASE {name}"));
+        let restore =
+            format!("pg_dump -Uapp {option} postgres | psql -XUapp -vON_ERROR_STOP=1 {name}");
+        old.server.run("sh", &["-ec", &restore]);
+        let mut copy = old.server.connect_with(&format!("user=app dbname={name}"));
+        old.upgrade(&mut copy);
+        copy
+    });
+    schema.refuses(NEXT, "55000", &["worker_id is not set"]);
+    whole.holds(&format!("id > {last} AND id >> 12 & 7 = 1 FROM snowflake_next() id"));
+    // 0.3.0 stored a datacenter of 0 where none was set.
+    let draws_another_datacenter = |_| {
+        whole.run("SELECT snowflake_next() FROM snowflake_configure(1)");
+        whole.number("SELECT snowflake_next() >> 14 & 1 FROM snowflake_configure('random')") == 1
+    };
+    assert!((0..50).any(draws_another_datacenter));
+}
+
+#[test]
+fn a_table_in_the_middle_of_a_conversion_takes_writes_through_both_files() {
+    let old = Old::new(Form::File);
+    let mut db = old.server.owner();
+    db.run(&format!("{SETTINGS}; CREATE TABLE orders (id serial PRIMARY KEY); {INSERT_ORDER}"));
+    let plan = "SELECT sql FROM snowflake_convert_plan('orders', 'id') ORDER BY step";
+    let steps: Vec<String> =
+        db.client.query(plan, &[]).unwrap().iter().map(|row| row.get(0)).collect();
+    let (done, remaining) = steps.split_at(2);
+    done.iter().for_each(|step| db.run(step));
+    let load = Load::start(&old.server, INSERT_ORDER);
+
+    run_script(&mut db, &portable_script("ids"));
+    load.wait_for_progress();
+    for refused in [plan, "SELECT snowflake_convert('orders', 'id')"] {
+        db.refuses(refused, "55000", &["pg_snowflake_convert.sql"]);
+    }
+    run_script(&mut db, &conversion_script("ids"));
+    load.wait_for_progress();
+    remaining.iter().for_each(|step| db.run(step));
+    load.stop();
+    assert!(db.number(INSERT_ORDER) > 1 << 32);
+}
