@@ -62,7 +62,7 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.settle IS
-    'Finds a table''s horizon if it is above an ID, and writes the FROM clause for the rows above that ID';
+    'Gives the FROM clause for the rows above an ID, and the horizon if it is among them';
 
 -- A function could be put into a query, whose snapshot would be older than the wait.
 CREATE OR REPLACE PROCEDURE @extschema@.snowflake_horizon(
