@@ -7,7 +7,7 @@ AS $$
     SELECT setval('snowflake_internal.stamp',
                   snowflake_internal.without_margin(snowflake_internal.value_of('snowflake_internal.stamp')))
 $$;
-COMMENT ON FUNCTION snowflake_internal.close_tick IS 'Spoils the stamp, so that the next call opens a new tick';
+COMMENT ON FUNCTION snowflake_internal.close_tick() IS 'Spoils the stamp, so that the next call opens a new tick';
 
 -- A restore without privileges lets PUBLIC run every function. Only the owner may use that right.
 CREATE OR REPLACE FUNCTION snowflake_internal.require_grant(routine regproc) RETURNS void

@@ -125,13 +125,11 @@ fn a_call_that_began_before_the_upgrade_ends_after_it() {
         db.run(preparation);
         holder.run("BEGIN; LOCK snowflake_internal.turnstile IN SHARE UPDATE EXCLUSIVE MODE");
         let is_waiting = format!("pg_blocking_pids({}) <> '{{}}'", caller.pid());
-        let id = std::thread::scope(|scope| {
-            let call = scope.spawn(|| caller.next_id());
-            db.wait_until(&is_waiting);
-            old.upgrade(&mut db);
-            holder.run("COMMIT");
-            call.join().unwrap()
-        });
+        let call = std::thread::spawn(move || caller.next_id());
+        db.wait_until(&is_waiting);
+        old.upgrade(&mut db);
+        holder.run("COMMIT");
+        let id = call.join().unwrap();
         assert!(before < id && id < db.next_id() && id >> 12 & 1023 == 97);
     }
 }
