@@ -63,7 +63,11 @@ DECLARE
     obstacle text;
     part regclass;
 BEGIN
-    IF NOT snowflake_internal.is_layout_remembered() THEN
+    -- A script that draws from every sequence marks both words as set. A real shape also has the
+    -- version of its format, from bit 59 up.
+    IF NOT (SELECT epoch.is_called AND shape.is_called AND shape.last_value >> 59 > 0
+            FROM @extschema@.snowflake_layout_epoch epoch, @extschema@.snowflake_layout_shape shape)
+    THEN
         obstacle := 'this database does not remember a layout until it generates an ID, so the age of rows is unknown';
     END IF;
     FOR part, ids, detail IN SELECT * FROM snowflake_internal.partitions_past_keep(tbl, step, keep, planned) LOOP

@@ -39,7 +39,7 @@ COMMENT ON FUNCTION snowflake_internal.coming_partitions(regclass, interval, int
 
 -- A gap before the present may be missed runs, a jump of the clock, or bounds from another layout.
 -- All that is sure of the rows before it is that they are older than the first partition that was
--- created after it. So they are held until that one has expired. `planned` is what a dry run would
+-- created after them. So they are held until that one has expired. `planned` is what a dry run would
 -- have created.
 CREATE OR REPLACE FUNCTION snowflake_internal.partitions_past_keep(
     tbl regclass, step interval, keep interval, planned nummultirange)
@@ -61,6 +61,8 @@ AS $$
         -- A jump leaves out whole steps. Hand-made bounds may leave out an ID or an hour.
         WHERE lower(gap) <= present AND stop - start >= step / 2
           AND (SELECT upper(ids) <= cutoff FROM existing WHERE ids >> gap AND lower(ids) <= present
+                 -- One from an earlier jump is older than those created since the clock was corrected.
+                 AND part > ALL (SELECT part FROM existing WHERE upper(ids) = lower(gap))
                ORDER BY part LIMIT 1) IS NOT TRUE)
     SELECT part, ids, (SELECT reason FROM doubt WHERE ids << gap ORDER BY gap DESC LIMIT 1)
     FROM clock, existing JOIN pg_inherits ON inhrelid = part
@@ -70,14 +72,3 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.partitions_past_keep(regclass, interval, interval, nummultirange) IS
     'The partitions that look expired, oldest first, with any reason to doubt that';
-
--- A script that draws from every sequence marks both words as set. A real shape also has the
--- version of its format, from bit 59 up.
-CREATE OR REPLACE FUNCTION snowflake_internal.is_layout_remembered() RETURNS boolean
-    LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT epoch.is_called AND shape.is_called AND shape.last_value >> 59 > 0
-    FROM @extschema@.snowflake_layout_epoch epoch, @extschema@.snowflake_layout_shape shape
-$$;
-COMMENT ON FUNCTION snowflake_internal.is_layout_remembered() IS
-    'Whether the layout is the one of this database''s IDs, and not merely the configured one';

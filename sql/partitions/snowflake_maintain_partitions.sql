@@ -14,14 +14,27 @@ BEGIN
         RAISE invalid_parameter_value USING MESSAGE = 'step must be longer than zero';
     END IF;
     PERFORM snowflake_internal.refuse_bad_span('step', step, '0'),
-            snowflake_internal.refuse_bad_span('ahead', ahead, step / 100),
-            snowflake_internal.refuse_bad_span('keep', keep, step / 2);
+            snowflake_internal.refuse_bad_span('ahead', ahead, step / 100);
+    PERFORM snowflake_internal.begin_partitioning(tbl, dry_run);
+    -- Under REPEATABLE READ, queries on the catalogs see the past, in which a table that has since been
+    -- detached for keeping is still a partition to drop. pg_partition_tree sees the present.
+    IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
+        IF ARRAY(SELECT inhrelid FROM pg_inherits WHERE inhparent = tbl AND NOT inhdetachpending ORDER BY 1)
+           <> ARRAY(SELECT relid::oid FROM pg_partition_tree(tbl) WHERE parentrelid = tbl ORDER BY 1)
+        THEN
+            RAISE serialization_failure USING
+                MESSAGE = format('the partitions of %s have changed since this transaction began', tbl),
+                HINT = 'Try again, or use the isolation level READ COMMITTED.';
+        END IF;
+    END IF;
+    -- The step may lack its unit too, so today's partition also counts.
+    PERFORM snowflake_internal.refuse_bad_span('keep', keep, greatest(step, (
+        SELECT snowflake_internal.bound_time(upper(ids)) - snowflake_internal.bound_time(lower(ids))
+        FROM snowflake_internal.partition_ranges(tbl) WHERE ids @> @extschema@.snowflake_min(now())::numeric)) / 2);
     -- Someone who means "for ever" may give a keep that reaches before PostgreSQL's first date.
     IF keep > '5000 years' THEN
         keep := '5000 years';
     END IF;
-    PERFORM snowflake_internal.begin_partitioning(tbl, dry_run);
-    PERFORM snowflake_internal.refuse_stale_partitions(tbl);
 
     -- Creating can take locks that hold up the application, and only a rollback gives them back.
     -- So a failed attempt is undone whole before the pause, and the next one creates again.

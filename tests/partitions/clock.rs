@@ -55,6 +55,28 @@ fn no_run_drops_under_a_clock_that_jumped_and_retention_goes_on_once_it_is_corre
 }
 
 #[test]
+fn the_partitions_of_one_jump_do_not_vouch_for_the_next() {
+    let (server, mut db) = with_six_days_of_rows("");
+    let run = maintain("'1 day', '14 days', '5 days'");
+    for time in ["2031-12-26 12:00:00", "2030-12-27 12:00:00", "2031-01-02 12:00:00"] {
+        server.freeze_clock(time);
+        db.run(&run);
+    }
+    db.run("INSERT INTO events VALUES (snowflake_min(now()))");
+    // The clock is a year ahead again, where the first jump left partitions.
+    server.freeze_clock("2032-01-02 12:00:00");
+    db.run(&run);
+    db.gives(ROWS, "1");
+}
+
+#[test]
+fn a_call_without_any_unit_drops_nothing() {
+    let (_server, mut db) = with_six_days_of_rows("");
+    db.refuses(&maintain("'1', '7', '30'"), "22023", &["keep is only 30 seconds"]);
+    db.gives(ROWS, "6");
+}
+
+#[test]
 fn a_jump_drops_nothing_when_the_present_gets_no_partition() {
     let (server, mut db) = with_six_days_of_rows("");
     db.run("CREATE TABLE rest PARTITION OF events DEFAULT");

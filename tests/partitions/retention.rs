@@ -52,7 +52,7 @@ fn nothing_goes_under_a_layout_that_is_only_guessed() {
     db.gives(&maintain("'1 year', '0', '0'"), "created p20301226\nnot dropped old");
     assert!(db.notices().contains("does not remember a layout"));
     db.run("SELECT nextval('snowflake_layout_epoch'), nextval('snowflake_layout_shape')");
-    db.holds("NOT snowflake_internal.is_layout_remembered()");
+    db.gives(&maintain("'1 year', '0', '0'"), "not dropped old");
     db.run("SELECT snowflake_reset(true)");
     db.gives(&maintain("'1 year', '0', '0', true"), "not detached old");
     db.next_id();
