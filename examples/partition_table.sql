@@ -25,7 +25,7 @@ AS $$
 $$;
 
 -- Whatever is not known to be carried over is refused.
-CREATE OR REPLACE PROCEDURE pg_temp.refuse_obstacles(tbl regclass) LANGUAGE plpgsql AS $$
+CREATE OR REPLACE PROCEDURE pg_temp.refuse_obstacles(tbl regclass, key name) LANGUAGE plpgsql AS $$
 DECLARE
     obstacles CONSTANT text := string_agg(DISTINCT obstacle, chr(10)) FROM (
         SELECT pg_describe_object(catalog, object, 0) || ' depends on it'
@@ -53,6 +53,14 @@ DECLARE
         UNION ALL
         SELECT 'it is not an ordinary table, or it has a parent' FROM pg_class
         WHERE oid = tbl AND (relkind <> 'r' OR oid IN (SELECT inhrelid FROM pg_inherits))
+        UNION ALL
+        SELECT 'ONLY would find no rows in ' || split_part(put_on, chr(10), 1)
+        FROM pg_temp.moves(tbl, '') WHERE stage = 4 AND strpos(put_on, ' ONLY ' || tbl::text) > 0
+        UNION ALL
+        -- The low bits of tgtype mean FOR EACH ROW, BEFORE and INSERT.
+        SELECT format('%I has no default, and trigger %I would be too late to set it', key, tgname)
+        FROM pg_trigger JOIN pg_attribute ON (attrelid, attname) = (tgrelid, key)
+        WHERE tgrelid = tbl AND tgtype & 7 = 7 AND NOT atthasdef AND attidentity = ''
         UNION ALL
         SELECT 'a subscription writes to it' FROM pg_subscription_rel WHERE srrelid = tbl
         UNION ALL
@@ -163,6 +171,36 @@ AS $$
         WHERE oid = tbl OR oid IN (SELECT indexrelid FROM pg_index WHERE indrelid = tbl))
 $$;
 
+-- A query locks a view before its table, but may take linked tables in either order. Going against
+-- the application's order fails whenever it is busy, so the attempts alternate.
+CREATE OR REPLACE PROCEDURE pg_temp.lock_with_dependents(tbl regclass) LANGUAGE plpgsql AS $$
+DECLARE
+    attempts CONSTANT integer := 10;
+    statement text;
+BEGIN
+    FOR attempt IN 1..attempts LOOP
+        BEGIN
+            FOR statement IN
+                -- This changes nothing. LOCK would also lock every table that a view reads.
+                SELECT format('ALTER TABLE %s OWNER TO %s', oid::regclass, relowner::regrole) FROM pg_class
+                WHERE oid IN (SELECT tbl UNION SELECT conrelid FROM pg_constraint WHERE confrelid = tbl
+                              UNION SELECT ev_class FROM pg_rewrite r JOIN pg_temp.dependents(tbl)
+                                                         ON (r.tableoid, r.oid) = (catalog, object))
+                ORDER BY relkind <> 'v', (oid = tbl) <> (attempt % 2 = 1), oid DESC
+            LOOP
+                EXECUTE statement;
+            END LOOP;
+            RETURN;
+        EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+            IF attempt = attempts THEN
+                RAISE;
+            END IF;
+            PERFORM pg_sleep(1);
+        END;
+    END LOOP;
+END
+$$;
+
 -- Gives the statements that validate the foreign keys to the new table, which must run after the commit.
 CREATE OR REPLACE FUNCTION pg_temp.switch_over(old regclass, key name, bound bigint, step interval, ahead interval)
     RETURNS text LANGUAGE plpgsql
@@ -170,13 +208,17 @@ AS $$
 DECLARE
     tbl CONSTANT text := (pg_identify_object('pg_class'::regclass, old, 0)).identity;
     legacy CONSTANT name := left(relname, 56) || '_legacy' FROM pg_class WHERE oid = old;
+    -- The tick of the bound may begin just before its midnight.
+    midnight CONSTANT timestamptz := date_trunc('day', snowflake_time(bound) + interval '12 hours', 'UTC');
+    next_month CONSTANT timestamptz :=
+        (date_trunc('month', midnight AT TIME ZONE 'UTC') + interval '1 month') AT TIME ZONE 'UTC';
     takings_off text[];
     puttings_on text[];
     validations text;
     statement text;
 BEGIN
-    EXECUTE format('LOCK TABLE %s', tbl);
-    CALL pg_temp.refuse_obstacles(old);
+    CALL pg_temp.lock_with_dependents(old);
+    CALL pg_temp.refuse_obstacles(old, key);
     SELECT array_agg(take_off) FILTER (WHERE take_off IS NOT NULL), array_agg(put_on ORDER BY stage, place)
     INTO takings_off, puttings_on FROM pg_temp.moves(old, legacy) WITH ORDINALITY m (stage, take_off, put_on, place);
     SELECT string_agg(format('ALTER TABLE %s VALIDATE CONSTRAINT %I;', conrelid::regclass, conname), ' ')
@@ -200,6 +242,10 @@ BEGIN
     END LOOP;
     EXECUTE format('ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (MINVALUE) TO (%s)', tbl, old, bound);
     EXECUTE format('ALTER TABLE %s DROP CONSTRAINT before_partitioning', old);
+    -- Partitions continue from the last bound, so a short one leads up to the calendar months.
+    IF step = date_trunc('month', step) THEN
+        PERFORM snowflake_create_partitions(tbl, midnight, next_month, next_month - midnight);
+    END IF;
     PERFORM snowflake_maintain_partitions(tbl, step, ahead);
     RETURN coalesce(validations, '');
 END
@@ -222,7 +268,7 @@ $$;
 -- The old table takes the new rows until two midnights from now.
 SELECT :'table'::regclass AS old, snowflake_min(date_trunc('day', now(), 'UTC') + interval '48 hours') AS bound,
        :'step'::interval AS step, :'ahead'::interval AS ahead \gset
-CALL pg_temp.refuse_obstacles(:'old');
+CALL pg_temp.refuse_obstacles(:'old', :'key');
 
 -- Validating reads the table without holding anyone up, and spares ATTACH from reading it.
 ALTER TABLE :old DROP CONSTRAINT IF EXISTS before_partitioning,

@@ -60,6 +60,42 @@ fn it_neither_copies_the_table_nor_scans_it_under_lock() {
 }
 
 #[test]
+fn monthly_partitions_are_calendar_months() {
+    let (server, mut db) = with_orders("timezone = 'America/Los_Angeles'");
+    server.write("partition_table.sql", SCRIPT);
+    server.run(
+        "psql",
+        &["-vtable=orders", "-vstep=1 month", "-vahead=40 days", "-fpartition_table.sql"],
+    );
+    db.gives(
+        "SELECT relid FROM pg_partition_tree('orders') WHERE isleaf ORDER BY relid::text",
+        "orders_legacy\norders_p20301228\norders_p20310101\norders_p20310201",
+    );
+}
+
+#[test]
+fn it_gives_way_to_a_transaction_that_began_with_a_view_or_a_linked_table() {
+    for first in ["VIEW recent", "TABLE lines"] {
+        let server = Server::new();
+        let (mut db, mut application) = (server.connect(), server.connect());
+        db.run(&format!(
+            "{CREATE_ORDERS}; CREATE TABLE lines (id bigint REFERENCES orders);
+             CREATE VIEW recent AS TABLE orders"
+        ));
+        // Unlike reading the view, this leaves the table free.
+        application.run(&format!("BEGIN; COMMENT ON {first} IS 'in use'"));
+        std::thread::scope(|scope| {
+            scope.spawn(move || {
+                db.wait_until("EXISTS (SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep')");
+                application.run("INSERT INTO orders DEFAULT VALUES; COMMIT");
+            });
+            partition_as("postgres", &server).unwrap();
+        });
+        server.connect().gives("SELECT count(*) FROM orders_legacy", "1");
+    }
+}
+
+#[test]
 fn sequences_keep_counting_and_outlive_the_old_table() {
     let (server, mut db) = with_orders("");
     let insert = "INSERT INTO orders DEFAULT VALUES RETURNING number, ticket";
@@ -210,6 +246,14 @@ fn what_cannot_be_carried_over_leaves_everything_as_it_was() {
             "a role that bypasses it",
         ),
         ("CREATE PUBLICATION x FOR TABLE orders", "publish_via_partition_root"),
+        ("CREATE VIEW x AS SELECT id FROM ONLY orders", "ONLY would find no rows"),
+        (
+            "ALTER TABLE orders ALTER id DROP DEFAULT;
+             CREATE FUNCTION set_id() RETURNS trigger LANGUAGE plpgsql
+                 AS 'BEGIN NEW.id := snowflake_next(); RETURN NEW; END';
+             CREATE TRIGGER x BEFORE INSERT ON orders FOR EACH ROW EXECUTE FUNCTION set_id()",
+            "too late to set it",
+        ),
         // These fail only after the script has added its constraint.
         ("CREATE UNIQUE INDEX x ON orders (item)", "left as it was"),
         ("INSERT INTO orders VALUES (snowflake_min('2040-01-01'))", "left as it was"),
