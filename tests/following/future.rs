@@ -89,8 +89,14 @@ fn the_horizon_holds_when_a_restart_lowers_the_node() {
 
 #[test]
 fn following_draws_no_random_node() {
-    let mut server = Server::with("pg_snowflake.worker_id = random");
-    server.connect().run(CREATE_EVENTS);
+    let mut server = Server::new();
+    let mut db = server.connect();
+    db.run(CREATE_EVENTS);
+    if db.text("SELECT extname FROM pg_extension WHERE extname = 'pg_snowflake'").is_empty() {
+        db.run("SELECT snowflake_configure(worker_id => 'random')");
+    } else {
+        server.reload("pg_snowflake.worker_id = random");
+    }
     let mut last = "0".to_string();
     for rows in ["", "a"] {
         let mut db = server.connect();
