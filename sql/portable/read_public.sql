@@ -57,4 +57,4 @@ CREATE OR REPLACE FUNCTION @extschema@.snowflake_during(id bigint, period tstzra
 
 CREATE OR REPLACE FUNCTION @extschema@._snowflake_period_max(period tstzrange) RETURNS bigint
     STABLE PARALLEL SAFE RETURN snowflake_internal.bound_in_use(period, true);
-COMMENT ON FUNCTION @extschema@._snowflake_period_max IS 'Internal: the last ID of a period';
+COMMENT ON FUNCTION @extschema@._snowflake_period_max(tstzrange) IS 'Internal: the last ID of a period';
