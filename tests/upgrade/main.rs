@@ -7,6 +7,7 @@ mod mixed;
 mod moves;
 mod online;
 mod portable;
+mod reading;
 mod registry;
 mod replacing;
 mod signatures;
