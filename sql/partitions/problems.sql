@@ -13,10 +13,11 @@ AS $$
           JOIN pg_attribute a ON (a.attrelid, a.attname) = (ancestor.relid, key)
           JOIN pg_attrdef def ON (def.adrelid, def.adnum) = (a.attrelid, a.attnum)
           JOIN pg_depend d ON (d.classid, d.objid) = ('pg_attrdef'::regclass, def.oid)
-          WHERE (d.refclassid, d.refobjid) = ('pg_proc'::regclass, '@extschema@.snowflake_next()'::regprocedure))
+          WHERE d.refclassid = 'pg_proc'::regclass AND d.refobjid IN (
+              '@extschema@.snowflake_next()'::regprocedure, '@extschema@.snowflake_nextval()'::regprocedure))
 $$;
 COMMENT ON FUNCTION snowflake_internal.tables_partitioned_by_id() IS
-    'The tables that are range-partitioned on a column whose default is snowflake_next()';
+    'The tables that are range-partitioned on a column whose default generates IDs';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.partition_problems() RETURNS TABLE (severity text, problem text, hint text)
     LANGUAGE plpgsql STABLE PARALLEL UNSAFE

@@ -10,6 +10,8 @@ const RUN_OUT: &str = "table public.events has run out of partitions";
 fn it_warns_two_partitions_or_three_days_before_the_end() {
     let (server, mut db) = on_boxing_day("");
     db.gives(PROBLEMS, RUN_OUT);
+    db.run("ALTER TABLE events ALTER id SET DEFAULT snowflake_nextval()");
+    db.gives(PROBLEMS, RUN_OUT);
     db.run(&create("events", "2035-01-01", "2035-01-02", "1d"));
     db.run(&maintain("'1 hour', '2 hours'"));
     db.gives(PROBLEMS, "");
