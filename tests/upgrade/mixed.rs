@@ -70,7 +70,7 @@ fn an_old_leader_gets_right_answers_from_new_parallel_workers() {
 
 #[test]
 fn the_documented_query_finds_a_setting_that_would_stop_the_next_start() {
-    let [unknown] = documented("docs/upgrading.md", "From 0.1.0", "sql");
+    let [unknown] = documented("CHANGELOG.md", "0.2.0", "sql");
     let machine = Machine::of("0.1.0");
     let mut server = machine.server("pg_snowflake.maxdrift = 2s\npg_snowflake.Max_Drift = 2s");
     let last = server.connect().next_id();

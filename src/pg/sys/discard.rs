@@ -3,11 +3,13 @@
 use super::BackendLocal;
 use pgrx::pg_sys::{self, DiscardMode, NodeTag};
 
-static HOOKS: BackendLocal<Option<(fn(), pg_sys::ProcessUtility_hook_type)>> =
-    BackendLocal::new(None);
+type NextHook = pg_sys::ProcessUtility_hook_type;
+type Forget = fn();
+
+static HOOKS: BackendLocal<Option<(Forget, NextHook)>> = BackendLocal::new(None);
 
 /// `forget` must not fail.
-pub fn on_discard_of_sequences(forget: fn()) {
+pub fn on_discard_of_sequences(forget: Forget) {
     if HOOKS.get().is_none() {
         // SAFETY: a plain global.
         let next = unsafe { (&raw mut pg_sys::ProcessUtility_hook).replace(Some(run_utility)) };
@@ -16,7 +18,6 @@ pub fn on_discard_of_sequences(forget: fn()) {
 }
 
 /// It has no guard and nothing to drop, so that a statement's error passes through whole.
-#[expect(clippy::too_many_arguments)]
 unsafe extern "C-unwind" fn run_utility(
     plan: *mut pg_sys::PlannedStmt,
     text: *const std::ffi::c_char,
