@@ -15,10 +15,9 @@ CREATE OR REPLACE FUNCTION snowflake_internal.node_mask() RETURNS bigint
     IMMUTABLE PARALLEL SAFE RETURN (1 << 20) - 1;
 COMMENT ON FUNCTION snowflake_internal.node_mask IS 'The bits of a node''s number that a sequence holds';
 
-CREATE OR REPLACE FUNCTION snowflake_internal.without_margin(value bigint) RETURNS bigint
-    IMMUTABLE PARALLEL SAFE
-    RETURN value >> snowflake_internal.spare_bits() << snowflake_internal.spare_bits();
-COMMENT ON FUNCTION snowflake_internal.without_margin IS 'A value with its spare bits cleared';
+CREATE OR REPLACE FUNCTION snowflake_internal.spare_mask() RETURNS bigint
+    IMMUTABLE PARALLEL SAFE RETURN (1::bigint << snowflake_internal.spare_bits()) - 1;
+COMMENT ON FUNCTION snowflake_internal.spare_mask IS 'The spare bits, all set';
 
 -- In the settings, a worker_id of -1 stands for random.
 CREATE OR REPLACE FUNCTION snowflake_internal.node_number(settings snowflake_internal.settings)
@@ -59,11 +58,11 @@ COMMENT ON FUNCTION snowflake_internal.with_node IS 'Replaces the settings'' nod
 CREATE OR REPLACE FUNCTION snowflake_internal.this_start() RETURNS bigint
     IMMUTABLE PARALLEL SAFE
     RETURN (SELECT hashint8extended((extract(epoch FROM pg_postmaster_start_time()) * 1e6)::bigint, oid::bigint)
-                   & (1::bigint << snowflake_internal.spare_bits()) - 1
+                   & snowflake_internal.spare_mask()
             FROM pg_database WHERE datname = current_database());
 COMMENT ON FUNCTION snowflake_internal.this_start IS 'A hash that differs after a restart, and in any copy';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.is_of_this_start(last_node bigint) RETURNS boolean
     IMMUTABLE PARALLEL SAFE
-    RETURN last_node & (1::bigint << snowflake_internal.spare_bits()) - 1 = snowflake_internal.this_start();
+    RETURN last_node & snowflake_internal.spare_mask() = snowflake_internal.this_start();
 COMMENT ON FUNCTION snowflake_internal.is_of_this_start IS 'Whether the spare bits hold this_start()';

@@ -113,7 +113,7 @@ BEGIN
             -- In one expression, the settings are the same both times.
             id := snowflake_internal.with_node(
                 snowflake_internal.id_drawn(mark, stamp, drawn, snowflake_internal.settings()),
-                stamp, snowflake_internal.settings());
+                stamp # (snowflake_internal.settings()).stamp, snowflake_internal.settings());
         ELSE
             began := clock_timestamp();
             BEGIN
@@ -122,7 +122,7 @@ BEGIN
                 stamp := snowflake_internal.tick_stamp();
                 id := snowflake_internal.with_node(
                     snowflake_internal.open_present_tick(now_ms, snowflake_internal.settings()),
-                    stamp, snowflake_internal.settings());
+                    stamp # (snowflake_internal.settings()).stamp, snowflake_internal.settings());
                 RAISE SQLSTATE 'SF000';
             EXCEPTION WHEN SQLSTATE 'SF000' THEN
             END;

@@ -4,8 +4,7 @@
 CREATE OR REPLACE FUNCTION snowflake_internal.close_tick() RETURNS void
     LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT setval('snowflake_internal.stamp',
-                  snowflake_internal.without_margin(snowflake_internal.value_of('snowflake_internal.stamp')))
+    SELECT setval('snowflake_internal.stamp', snowflake_internal.without_margin('snowflake_internal.stamp'))
 $$;
 COMMENT ON FUNCTION snowflake_internal.close_tick() IS 'Spoils the stamp, so that the next call opens a new tick';
 

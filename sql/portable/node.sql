@@ -49,11 +49,10 @@ BEGIN
         WHEN comment.is_current OR comment.node = named THEN comment.node
         -- Sequences without their settings are another database's data.
         WHEN named = 0 THEN coalesce(comment.node, 0)
-        WHEN named = snowflake_internal.without_margin(snowflake_internal.value_of('snowflake_internal.new_node'))
-            THEN named
+        WHEN named = snowflake_internal.without_margin('snowflake_internal.new_node') THEN named
         -- A copy of the schema alone may draw a node, but may not keep a number.
         ELSE coalesce(
-            nullif(snowflake_internal.without_margin(snowflake_internal.value_of('snowflake_internal.node')), 0),
+            nullif(snowflake_internal.without_margin('snowflake_internal.node'), 0),
             CASE WHEN (snowflake_internal.settings()).worker_id < 0 THEN named ELSE 0 END) END;
 END
 $$;
@@ -135,7 +134,7 @@ AS $$
 DECLARE
     nodes CONSTANT int8range := snowflake_internal.possible_nodes(settings);
     inherited CONSTANT bigint := snowflake_internal.number_in(
-        nullif(snowflake_internal.without_margin(snowflake_internal.value_of('snowflake_internal.last_node')), 0), settings);
+        nullif(snowflake_internal.without_margin('snowflake_internal.last_node'), 0), settings);
     number bigint := CASE WHEN settings.worker_id < 0 THEN snowflake_internal.drawn_node(settings)
                           ELSE lower(nodes) END;
 BEGIN

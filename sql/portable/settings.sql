@@ -37,9 +37,10 @@ DECLARE
     old CONSTANT snowflake_internal.settings := snowflake_internal.settings();
     node bigint;
 BEGIN
-    new.stamp := hashtextextended(ROW(new.datacenter_id, new.worker_id, new.layout)::text COLLATE "C", 0);
-    new.stamp := CASE WHEN (new.layout).tick_ms IS NOT NULL
-        THEN (new.stamp - snowflake_internal.without_margin(new.stamp)) & -2 | last_bit END;
+    IF new.layout IS NOT NULL THEN
+        new.stamp := hashtextextended(ROW(new.datacenter_id, new.worker_id, new.layout)::text COLLATE "C", 0)
+            << 1 & snowflake_internal.spare_mask() | last_bit;
+    END IF;
     node := snowflake_internal.node_named_in(new);
     -- A restart or snowflake_advance() moves on to the next tick, which must not count as a clock's fault.
     new.max_drift_ms := greatest(new.max_drift_ms, CASE WHEN (new.layout).tick_ms > 1000 THEN (new.layout).tick_ms END);

@@ -22,8 +22,9 @@ BEGIN
     mark := pg_sequence_last_value('@extschema@.snowflake_mark');
     stamp := snowflake_internal.tick_stamp();
     IF mark + (settings.layout).tick_ms > now_ms THEN
-        id := coalesce(snowflake_internal.with_node(snowflake_internal.id_drawn(
-            mark, stamp, pg_sequence_last_value('snowflake_internal.count') + 1, settings), stamp, settings), id);
+        id := coalesce(snowflake_internal.with_node(
+            snowflake_internal.id_drawn(mark, stamp, pg_sequence_last_value('snowflake_internal.count') + 1, settings),
+            stamp # settings.stamp, settings), id);
     END IF;
     RAISE SQLSTATE 'SF000';
 EXCEPTION WHEN SQLSTATE 'SF000' THEN

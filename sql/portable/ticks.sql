@@ -15,6 +15,10 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.value_of IS 'What a sequence holds, even if it was never drawn from';
 
+CREATE OR REPLACE FUNCTION snowflake_internal.without_margin(sequence regclass) RETURNS bigint
+    VOLATILE PARALLEL SAFE RETURN snowflake_internal.value_of(sequence) & ~snowflake_internal.spare_mask();
+COMMENT ON FUNCTION snowflake_internal.without_margin IS 'What a sequence holds above its spare bits';
+
 -- The mark and the count both hold the last tick, so a script may restart either.
 CREATE OR REPLACE FUNCTION snowflake_internal.latest_ms() RETURNS bigint
     LANGUAGE sql VOLATILE PARALLEL SAFE

@@ -79,6 +79,16 @@ fn the_node_that_a_diff_named_can_be_configured_while_others_generate() {
 }
 
 #[test]
+fn an_old_snapshot_gets_the_committed_node_while_another_change_is_pending() {
+    let server = Server::portable(None);
+    let (mut db, mut old) = (server.owner(), server.owner());
+    old.run("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT snowflake_next()");
+    db.run("SELECT snowflake_configure(2)");
+    db.run("BEGIN; SELECT snowflake_configure(3)");
+    assert_eq!(node(&mut old), 2);
+}
+
+#[test]
 fn another_databases_data_changes_no_node() {
     let server = Server::portable(None);
     server.owner().next_id();

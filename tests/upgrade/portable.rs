@@ -135,6 +135,18 @@ fn a_call_that_began_before_the_upgrade_ends_after_it() {
 }
 
 #[test]
+fn a_schema_diff_from_the_old_version_changes_no_node() {
+    let old = Old::new(Form::File);
+    let mut db = old.server.owner();
+    db.run(SETTINGS);
+    let diff = db.text("SELECT pg_get_functiondef('snowflake_internal.settings'::regproc)");
+    db.run("SELECT snowflake_configure(2)");
+    old.upgrade(&mut db);
+    db.run(&diff);
+    db.holds("bool_and(id >> 12 & 1023 = 98) FROM snowflake_next_batch(5000) id");
+}
+
+#[test]
 fn a_dump_restores_and_then_upgrades() {
     let old = Old::new(Form::File);
     let mut db = old.server.owner();
