@@ -40,6 +40,10 @@ CREATE OR REPLACE FUNCTION snowflake_internal.encoded_node(
             + ((settings).stamp & 1)) << snowflake_internal.spare_bits();
 COMMENT ON FUNCTION snowflake_internal.encoded_node IS 'What a sequence holds for a node';
 
+CREATE OR REPLACE FUNCTION snowflake_internal.is_random(encoded bigint) RETURNS boolean
+    IMMUTABLE PARALLEL SAFE RETURN encoded >> snowflake_internal.spare_bits() & 4 > 0;
+COMMENT ON FUNCTION snowflake_internal.is_random IS 'Whether an encoded node is random';
+
 -- A node of over 20 bits takes its high bits from the settings.
 CREATE OR REPLACE FUNCTION snowflake_internal.number_in(encoded bigint, settings snowflake_internal.settings)
     RETURNS bigint IMMUTABLE PARALLEL SAFE

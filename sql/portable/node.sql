@@ -41,7 +41,9 @@ CREATE OR REPLACE FUNCTION snowflake_internal.own_node() RETURNS bigint
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    named CONSTANT bigint := snowflake_internal.node_named_in(snowflake_internal.settings());
+    settings CONSTANT snowflake_internal.settings := snowflake_internal.settings();
+    named CONSTANT bigint := snowflake_internal.node_named_in(settings);
+    kept CONSTANT bigint := snowflake_internal.without_margin('snowflake_internal.node');
     comment record;
 BEGIN
     SELECT * INTO comment FROM snowflake_internal.node_comment();
@@ -49,11 +51,13 @@ BEGIN
         WHEN comment.is_current OR comment.node = named THEN comment.node
         -- Sequences without their settings are another database's data.
         WHEN named = 0 THEN coalesce(comment.node, 0)
-        WHEN named = snowflake_internal.without_margin('snowflake_internal.new_node') THEN named
+        WHEN named IN (kept, snowflake_internal.without_margin('snowflake_internal.new_node')) THEN named
+        -- The two disagree. A number is ours if it has generated here, or under these settings.
+        WHEN kept > 0 AND (FOUND OR snowflake_internal.is_random(kept)
+            OR snowflake_internal.is_of_this_start(snowflake_internal.value_of('snowflake_internal.last_node'))
+            OR snowflake_internal.value_of('snowflake_internal.stamp') = settings.stamp) THEN kept
         -- A copy of the schema alone may draw a node, but may not keep a number.
-        ELSE coalesce(
-            nullif(snowflake_internal.without_margin('snowflake_internal.node'), 0),
-            CASE WHEN (snowflake_internal.settings()).worker_id < 0 THEN named ELSE 0 END) END;
+        WHEN settings.worker_id < 0 THEN named ELSE 0 END;
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.own_node IS 'This database''s configured node, encoded, or 0';
@@ -74,7 +78,6 @@ CREATE OR REPLACE FUNCTION snowflake_internal.own_settings() RETURNS snowflake_i
 AS $$
 DECLARE
     node CONSTANT bigint := snowflake_internal.own_node();
-    flags CONSTANT bigint := node >> snowflake_internal.spare_bits();
     settings snowflake_internal.settings := snowflake_internal.settings();
     number bigint;
     workers bigint;
@@ -86,8 +89,9 @@ BEGIN
         settings.stamp := coalesce(settings.stamp, 0);
         number := snowflake_internal.number_in(node, settings);
         workers := (snowflake_internal.layout_in_use()).max_worker + 1;
-        settings.datacenter_id := CASE WHEN flags & 2 > 0 OR number >= workers THEN number / workers END;
-        settings.worker_id := CASE WHEN flags & 4 > 0 THEN -1 ELSE number % workers END;
+        settings.datacenter_id := CASE WHEN node >> snowflake_internal.spare_bits() & 2 > 0 OR number >= workers
+                                       THEN number / workers END;
+        settings.worker_id := CASE WHEN snowflake_internal.is_random(node) THEN -1 ELSE number % workers END;
     END IF;
     RETURN settings;
 END
@@ -122,7 +126,7 @@ AS $$
 DECLARE
     last CONSTANT bigint := snowflake_internal.value_of('snowflake_internal.last_node');
 BEGIN
-    RETURN CASE WHEN snowflake_internal.is_of_this_start(last) AND last >> snowflake_internal.spare_bits() & 4 > 0
+    RETURN CASE WHEN snowflake_internal.is_of_this_start(last) AND snowflake_internal.is_random(last)
                 THEN snowflake_internal.number_in(last, settings) END;
 END
 $$;

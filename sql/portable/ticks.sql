@@ -27,12 +27,14 @@ CREATE OR REPLACE FUNCTION snowflake_internal.latest_ms() RETURNS bigint
 COMMENT ON FUNCTION snowflake_internal.latest_ms IS 'A time that no ID so far exceeds';
 
 -- A burst can be max_drift ahead when the clock steps back by as much, and that is absorbed.
-CREATE OR REPLACE FUNCTION snowflake_internal.is_behind(lead_ms bigint, settings snowflake_internal.settings) RETURNS boolean
+CREATE OR REPLACE FUNCTION snowflake_internal.is_behind(lead_ms bigint, settings snowflake_internal.settings)
+    RETURNS boolean
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN lead_ms > 2 * (settings).max_drift_ms;
 COMMENT ON FUNCTION snowflake_internal.is_behind IS 'Whether on_clock_rollback applies, with the IDs this far ahead';
 
-CREATE OR REPLACE FUNCTION snowflake_internal.next_tick(latest_ms bigint, now_ms bigint, settings snowflake_internal.settings) RETURNS bigint
+CREATE OR REPLACE FUNCTION snowflake_internal.next_tick(
+    latest_ms bigint, now_ms bigint, settings snowflake_internal.settings) RETURNS bigint
     LANGUAGE plpgsql VOLATILE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -43,15 +45,17 @@ BEGIN
     IF NOT snowflake_internal.has_node(settings) THEN
         RAISE object_not_in_prerequisite_state USING MESSAGE = 'the snowflake worker_id is not set',
             DETAIL = 'Each database that shares IDs needs its own, so there is no default.',
-            HINT = $hint$As the role that installed pg_snowflake, run: SELECT @extschema@.snowflake_configure(worker_id => 'random');$hint$;
+            HINT = 'As the role that installed pg_snowflake, run: '
+                   'SELECT @extschema@.snowflake_configure(worker_id => ''random'');';
     ELSIF now_ms < layout.epoch_ms THEN
         RAISE datetime_field_overflow USING HINT = 'Correct the clock, or the layout''s epoch.',
-            MESSAGE = format('the layout''s epoch %s is in the future', snowflake_internal.iso_time(layout.epoch_ms));
+            MESSAGE = format('the layout''s epoch %s is in the future',
+                             snowflake_internal.iso_time(layout.epoch_ms));
     ELSIF snowflake_internal.is_behind(lead_ms, settings) AND lead_ms > settings.max_clock_rollback_ms THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('the clock is %s milliseconds behind the snowflake generator', lead_ms),
-            DETAIL = format('That is more than max_clock_rollback (%s ms). A script that adds a margin to every sequence '
-                            'has this effect too.', settings.max_clock_rollback_ms),
+            DETAIL = format('That is more than max_clock_rollback (%s ms). A script that adds a margin '
+                            'to every sequence has this effect too.', settings.max_clock_rollback_ms),
             HINT = 'If the clock is wrong, correct it. If it is right, run snowflake_reset(), or raise the limit.';
     ELSIF snowflake_internal.is_behind(lead_ms, settings) AND settings.on_clock_rollback = 'error' THEN
         RAISE object_not_in_prerequisite_state USING DETAIL = 'on_clock_rollback is "error".',
@@ -61,7 +65,8 @@ BEGIN
     start_ms := snowflake_internal.tick_start(greatest(now_ms, latest_ms + layout.tick_ms), layout);
     IF start_ms >= layout.end_ms THEN
         RAISE sequence_generator_limit_exceeded USING
-            MESSAGE = format('the layout has no IDs left: it ends at %s', snowflake_internal.iso_time(layout.end_ms)),
+            MESSAGE = format('the layout has no IDs left: it ends at %s',
+                             snowflake_internal.iso_time(layout.end_ms)),
             HINT = 'Correct the clock if it is wrong; otherwise move to a layout that lasts longer.';
     END IF;
     RETURN start_ms;
@@ -112,16 +117,21 @@ BEGIN
             now_ms := snowflake_internal.clock_ms();
             start_ms := snowflake_internal.next_tick(latest_ms, now_ms, settings);
             is_burst := start_ms <= latest_ms + (settings.layout).tick_ms AND coalesce(
-                pg_sequence_last_value('snowflake_internal.count') - (seen_mark << 16) > (settings.layout).max_sequence, false);
+                pg_sequence_last_value('snowflake_internal.count') - (seen_mark << 16)
+                    > (settings.layout).max_sequence, false);
             wait_ms := CASE
                 -- Only a burst is worth waiting for the end of a long tick.
-                WHEN settings.on_clock_rollback = 'continue' AND (settings.layout).tick_ms > 1000 AND NOT is_burst THEN 0
-                WHEN settings.on_clock_rollback <> 'continue' OR NOT snowflake_internal.is_behind(latest_ms - now_ms, settings)
+                WHEN settings.on_clock_rollback = 'continue' AND (settings.layout).tick_ms > 1000
+                     AND NOT is_burst THEN 0
+                WHEN settings.on_clock_rollback <> 'continue'
+                     OR NOT snowflake_internal.is_behind(latest_ms - now_ms, settings)
                     THEN greatest(start_ms - settings.max_drift_ms - now_ms, 0)
                 -- While the clock is behind, a burst still gets only one tick in each of the clock's.
-                WHEN is_burst AND NOT has_waited THEN (settings.layout).tick_ms - now_ms % (settings.layout).tick_ms
+                WHEN is_burst AND NOT has_waited
+                    THEN (settings.layout).tick_ms - now_ms % (settings.layout).tick_ms
                 ELSE 0 END;
-            IF wait_ms = 0 AND pg_sequence_last_value('@extschema@.snowflake_mark') IS NOT DISTINCT FROM seen_mark THEN
+            IF wait_ms = 0
+               AND pg_sequence_last_value('@extschema@.snowflake_mark') IS NOT DISTINCT FROM seen_mark THEN
                 IF snowflake_internal.is_stored_exactly(settings.layout) IS NOT TRUE THEN
                     PERFORM snowflake_internal.mend_layout(settings);
                 END IF;
@@ -146,7 +156,8 @@ BEGIN
         PERFORM snowflake_internal.wait_for_clock(wait_ms);
         has_waited := true;
         -- The open tick was too far ahead, and no longer is.
-        EXIT WHEN latest_ms - now_ms > settings.max_drift_ms AND NOT is_burst AND snowflake_internal.suits_clock(seen_mark, settings);
+        EXIT WHEN latest_ms - now_ms > settings.max_drift_ms AND NOT is_burst
+              AND snowflake_internal.suits_clock(seen_mark, settings);
     END LOOP;
     RETURN id;
 END
@@ -194,7 +205,8 @@ BEGIN
     PERFORM snowflake_internal.remember_layout(settings.layout);
 EXCEPTION WHEN object_not_in_prerequisite_state OR data_corrupted THEN
     IF snowflake_internal.value_of('snowflake_internal.stamp') <> settings.stamp
-       OR snowflake_internal.value_of('@extschema@.snowflake_mark') - (snowflake_internal.value_of('snowflake_internal.count') >> 16)
+       OR snowflake_internal.value_of('@extschema@.snowflake_mark')
+              - (snowflake_internal.value_of('snowflake_internal.count') >> 16)
           NOT IN (0, snowflake_internal.value_of('@extschema@.snowflake_layout_epoch') - (settings.layout).epoch_ms) THEN
         RAISE;
     END IF;

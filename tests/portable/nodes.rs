@@ -1,6 +1,6 @@
 //! A database keeps its own node through other databases' DDL and data, and a copy is told of it.
 
-use crate::{node, restored};
+use crate::{NEXT, NOT_READY, node, restored};
 use harness::{Server, Session};
 
 const SOURCE: &str = "SELECT worker_id_source FROM snowflake_status";
@@ -62,8 +62,21 @@ fn a_restored_dump_keeps_its_node_through_a_schema_diff() {
     db.next_id();
     let diff = diff_with(&mut restored(&server, "staging", ""), "5");
     let mut copy = restored(&server, "copy", "");
+    copy.next_id();
     copy.run(&diff);
     assert_eq!(node(&mut copy), 1);
+}
+
+#[test]
+fn a_restored_dump_stops_rather_than_take_the_node_of_loaded_data() {
+    let server = Server::portable(None);
+    let mut db = server.owner();
+    let mut copy = restored(&server, "copy", "");
+    copy.next_id();
+    db.run("SELECT snowflake_next() FROM snowflake_configure(2)");
+    db.run("SELECT snowflake_configure(2)");
+    server.run("sh", &["-ec", "pg_dump -Uapp -a postgres | psql -XUapp -vON_ERROR_STOP=1 copy"]);
+    copy.refuses(NEXT, NOT_READY, &["snowflake_configure"]);
 }
 
 #[test]
