@@ -24,7 +24,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.settle(
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
 DECLARE
-    tables CONSTANT oid[] := ARRAY(SELECT snowflake_internal.lineage(tbl));
+    tables CONSTANT oid[] := snowflake_internal.relatives(tbl);
     table_name CONSTANT text := snowflake_internal.full_name(tbl);
     passed bigint;
 BEGIN
@@ -33,8 +33,7 @@ BEGIN
     ELSIF wait < '0' THEN
         RAISE invalid_parameter_value USING MESSAGE = 'wait must not be negative';
     END IF;
-    PERFORM snowflake_internal.refuse_unseen_writers(tables);
-    PERFORM snowflake_internal.refuse_id_partition(tbl);
+    PERFORM snowflake_internal.refuse_unseen_rows(tbl, tables);
     col := snowflake_internal.column_meant(tbl, col);
     PERFORM snowflake_internal.refuse_other_keys(tbl, tables, col);
     passed := snowflake_internal.passed_id();

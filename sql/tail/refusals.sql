@@ -1,7 +1,7 @@
 -- Where following a table could lose a row, and we can tell.
 
-CREATE OR REPLACE FUNCTION snowflake_internal.refuse_unseen_writers(tables oid[]) RETURNS void
-    LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+CREATE OR REPLACE FUNCTION snowflake_internal.refuse_unseen_rows(tbl regclass, tables oid[])
+    RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     isolation CONSTANT text := current_setting('transaction_isolation');
@@ -10,7 +10,13 @@ DECLARE
         UNION ALL SELECT srrelid, 'is written by a subscription' FROM pg_subscription_rel
         UNION ALL SELECT rel, 'is managed by Citus' FROM snowflake_internal.citus_tables()
     ) remotes (rel, what) WHERE rel = ANY (tables);
+    parent CONSTANT regclass := relid FROM pg_partition_ancestors(tbl) WHERE relid <> tbl
+        AND snowflake_internal.draws_ids(relid, snowflake_internal.partition_key(relid)) LIMIT 1;
 BEGIN
+    -- A newer parent may have taken the table's name. PostgreSQL would not look up NULL::name again.
+    IF EXISTS (SELECT FROM pg_inherits WHERE inhrelid = tbl AND inhparent > inhrelid) THEN
+        DISCARD PLANS;
+    END IF;
     IF pg_is_in_recovery() THEN
         RAISE object_not_in_prerequisite_state USING MESSAGE = 'cannot follow a table on a standby',
             HINT = 'Connect to the primary, which knows who is writing.';
@@ -23,20 +29,26 @@ BEGIN
         RAISE feature_not_supported USING
             MESSAGE = 'cannot follow rows from another server: ' || remote,
             HINT = 'Follow an ordinary table, on the server that generates its IDs.';
+    ELSIF parent IS NOT NULL THEN
+        RAISE object_not_in_prerequisite_state USING
+            MESSAGE = format('cannot follow %s, because new IDs go to other partitions of %s', tbl, parent),
+            HINT = 'Follow that table. If your statement already names it, run it again.';
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.refuse_unseen_writers IS
-    'Refuses where this session cannot see the writers, or what they commit';
+COMMENT ON FUNCTION snowflake_internal.refuse_unseen_rows IS
+    'Refuses where this session would not see the writers, or their rows';
 
 -- Given the table, pg_get_expr would lock it. Without it, it fails for a generated column.
 CREATE OR REPLACE FUNCTION snowflake_internal.draws_ids(tbl oid, col name) RETURNS boolean
-    LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT count(*) > 0 FROM pg_attribute JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
+BEGIN
+    RETURN count(*) > 0 FROM pg_attribute JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
     WHERE (attrelid, attname) = (tbl, col) AND CASE attgenerated WHEN '' THEN pg_get_expr(adbin, 0) END
         IN ('@extschema@.snowflake_next()'::regprocedure::text,
-            '@extschema@.snowflake_nextval()'::regprocedure::text)
+            '@extschema@.snowflake_nextval()'::regprocedure::text);
+END
 $$;
 COMMENT ON FUNCTION snowflake_internal.draws_ids IS 'Whether a column''s default is the generator';
 
@@ -66,24 +78,3 @@ END
 $$;
 COMMENT ON FUNCTION snowflake_internal.refuse_other_keys IS
     'Refuses a column that the generator does not fill';
-
-CREATE OR REPLACE FUNCTION snowflake_internal.refuse_id_partition(tbl regclass) RETURNS void
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
-AS $$
-DECLARE
-    parent CONSTANT regclass := relid FROM pg_partition_ancestors(tbl) WHERE relid <> tbl
-        AND snowflake_internal.draws_ids(relid, snowflake_internal.partition_key(relid)) LIMIT 1;
-BEGIN
-    -- A newer parent may have taken the table's name. PostgreSQL would not look up NULL::name again.
-    IF EXISTS (SELECT FROM pg_inherits WHERE inhrelid = tbl AND inhparent > inhrelid) THEN
-        DISCARD PLANS;
-    END IF;
-    IF parent IS NOT NULL THEN
-        RAISE object_not_in_prerequisite_state USING
-            MESSAGE = format('cannot follow %s, because new IDs go to other partitions of %s', tbl, parent),
-            HINT = 'Follow that table. If your statement already names it, run it again.';
-    END IF;
-END
-$$;
-COMMENT ON FUNCTION snowflake_internal.refuse_id_partition IS
-    'Refuses a partition that holds a range of IDs';

@@ -10,7 +10,7 @@ COMMENT ON FUNCTION snowflake_internal.fresh_ids IS 'Runs a query with a new sna
 
 CREATE OR REPLACE FUNCTION snowflake_internal.tail_queries(
     row_type regtype, after bigint, max_rows bigint, wait interval, col name, callers_path text,
-    OUT first_hidden text, OUT rows_before text)
+    callers_snapshot pg_snapshot, OUT first_hidden text, OUT rows_before text)
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
@@ -33,18 +33,23 @@ BEGIN
     settled_rows := format('%s AND t.%I OPERATOR(pg_catalog.<=) %s', settled_rows, col, horizon);
     -- With ties, because the next call starts above the last ID.
     batch := format('ORDER BY t.%I %s', col, 'FETCH FIRST ' || max_rows || ' ROWS WITH TIES');
+    rows_before := format('SELECT t.* %s AND ($1 IS NULL OR t.%I OPERATOR(pg_catalog.<) $1) %s',
+                          settled_rows, col, batch);
+    -- Nothing is hidden if no transaction has ended since, and this one has not written.
+    IF callers_snapshot::text = pg_current_snapshot()::text
+       AND pg_current_xact_id_if_assigned() IS NULL THEN
+        RETURN;
+    END IF;
     -- Unlike EXCEPT ALL, a grouping can spill to disk.
     first_hidden := format(
         'SELECT id FROM (SELECT id, 1 FROM snowflake_internal.fresh_ids(%L) id
                          UNION ALL SELECT id, -1 FROM (%1$s) visible (id)) ids (id, weight)
          GROUP BY id HAVING pg_catalog.sum(weight) OPERATOR(pg_catalog.>) 0 ORDER BY id LIMIT 1',
         format('SELECT t.%I::bigint %s %s', col, settled_rows, batch));
-    rows_before := format('SELECT t.* %s AND ($1 IS NULL OR t.%I OPERATOR(pg_catalog.<) $1) %s',
-                          settled_rows, col, batch);
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.tail_queries IS
-    'Waits for writers, and writes queries for the first ID that a snapshot hides and the rows before it';
+    'Waits, and writes queries for the first hidden ID and the rows before it';
 
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_tail(
     tbl anyelement, after bigint, max_rows bigint DEFAULT NULL,
@@ -53,11 +58,14 @@ CREATE OR REPLACE FUNCTION @extschema@.snowflake_tail(
 AS $$
 DECLARE
     query CONSTANT pg_catalog.record := snowflake_internal.tail_queries(pg_catalog.pg_typeof(tbl),
-        after, max_rows, wait, col, pg_catalog.current_setting('search_path'));
+        after, max_rows, wait, col, pg_catalog.current_setting('search_path'),
+        pg_catalog.pg_current_snapshot());
     first_hidden bigint;
 BEGIN
     IF query.first_hidden IS NOT NULL THEN
         EXECUTE query.first_hidden INTO first_hidden;
+    END IF;
+    IF query.rows_before IS NOT NULL THEN
         RETURN QUERY EXECUTE query.rows_before USING first_hidden;
     END IF;
 END

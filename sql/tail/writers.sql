@@ -1,20 +1,22 @@
 -- Who may hold an ID that the table doesn't show yet.
 
 -- A statement on any of these can put a row into the table.
-CREATE OR REPLACE FUNCTION snowflake_internal.lineage(tbl regclass) RETURNS SETOF oid
-    LANGUAGE sql STABLE STRICT ROWS 3 SET search_path = pg_catalog, pg_temp
+CREATE OR REPLACE FUNCTION snowflake_internal.relatives(tbl regclass, OUT tables oid[])
+    LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
+BEGIN
     WITH RECURSIVE
     above (rel) AS (SELECT tbl::oid UNION SELECT inhparent FROM above JOIN pg_inherits ON inhrelid = rel),
     below (rel) AS (SELECT tbl::oid UNION SELECT inhrelid FROM below JOIN pg_inherits ON inhparent = rel)
-    TABLE above UNION TABLE below
+    SELECT ARRAY(TABLE above UNION TABLE below) INTO tables;
+END
 $$;
-COMMENT ON FUNCTION snowflake_internal.lineage IS 'A table, its ancestors and its descendants';
+COMMENT ON FUNCTION snowflake_internal.relatives IS 'A table, its ancestors and its descendants';
 
 -- INSERT, COPY, UPDATE and MERGE take RowExclusiveLock before they evaluate a default. They keep it
 -- until their rows are visible or undone, and PREPARE TRANSACTION keeps it under the same virtual ID.
 --
--- A child that is being added is not in the lineage yet. Its writer has ShareUpdateExclusiveLock on
+-- A child that is being added is not a relative yet. Its writer has ShareUpdateExclusiveLock on
 -- the parent, as VACUUM and ANALYZE do, but also AccessExclusiveLock on the child.
 --
 -- pg_locks misses no lock that is held throughout: it reads the fast-path arrays before the main
@@ -26,7 +28,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.outwait_writers(tbl regclass, wait
 AS $$
 DECLARE
     began CONSTANT timestamptz := clock_timestamp();
-    tables CONSTANT oid[] := ARRAY(SELECT snowflake_internal.lineage(tbl));
+    tables CONSTANT oid[] := snowflake_internal.relatives(tbl);
     pause double precision := 0.001;
     awaited text[];
     culprit text;

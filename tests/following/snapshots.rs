@@ -69,3 +69,13 @@ fn a_hidden_row_is_noticed_whatever_else_changes_during_the_wait() {
         );
     }
 }
+
+#[test]
+fn a_row_of_the_callers_own_transaction_can_be_hidden_too() {
+    let server = Server::with("autovacuum = off");
+    let mut db = server.connect();
+    db.run(&format!("{CREATE_EVENTS}; INSERT INTO events VALUES (10, 'a'), (30, 'c')"));
+    db.run(&format!("BEGIN; DECLARE next CURSOR FOR {}", tail("events", "0")));
+    db.run("INSERT INTO events VALUES (20, 'b')");
+    db.gives("FETCH next", "a");
+}
