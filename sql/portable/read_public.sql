@@ -35,7 +35,7 @@ CREATE OR REPLACE FUNCTION @extschema@.snowflake_max(at timestamptz, layout text
 
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_layout_info(
     OUT layout text, OUT epoch timestamptz, OUT expires_at timestamptz, OUT nodes bigint, OUT ids_per_second double precision)
-    STABLE STRICT PARALLEL SAFE RETURN snowflake_internal.layout_facts(snowflake_internal.layout_in_use());
+    STABLE PARALLEL SAFE RETURN snowflake_internal.layout_facts(snowflake_internal.layout_in_use());
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_layout_info(layout text,
     OUT layout text, OUT epoch timestamptz, OUT expires_at timestamptz, OUT nodes bigint, OUT ids_per_second double precision)
     IMMUTABLE STRICT PARALLEL SAFE RETURN snowflake_internal.layout_facts(snowflake_internal.layout_named(layout));

@@ -17,8 +17,7 @@ COMMENT ON FUNCTION snowflake_internal.digits_of IS 'The alphabet of a text form
 
 CREATE OR REPLACE FUNCTION snowflake_internal.digit(id bigint, place integer, digits text) RETURNS text
     IMMUTABLE PARALLEL SAFE
-    RETURN chr(get_byte(decode(digits, 'escape'),
-                        (id / (length(digits)::numeric ^ place)::bigint % length(digits))::integer));
+    RETURN chr(get_byte(digits::bytea, (id / (length(digits)::numeric ^ place)::bigint % length(digits))::integer));
 COMMENT ON FUNCTION snowflake_internal.digit IS 'A digit of an ID. Place 0 is the last';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.to_digits(id bigint, digits text) RETURNS text

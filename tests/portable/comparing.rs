@@ -281,6 +281,20 @@ fn rows_are_read_alike_over_the_whole_of_each_layout() {
     }
 }
 
+/// A body that named its first argument twice would not be inlined here, and would parse for each row.
+#[test]
+fn a_literal_layout_is_parsed_once_however_costly_the_other_argument() {
+    let (mut editions, _) = Editions::new();
+    editions.portable.run(
+        "SET track_functions = 'all'; BEGIN;
+         SELECT snowflake_time(snowflake_from_text(n::text), 'tick=2ms'),
+                snowflake_min(clock_timestamp(), 'tick=2ms'), snowflake_max(clock_timestamp(), 'tick=2ms'),
+                snowflake_compose(clock_timestamp(), 0, 0, 0, 'tick=2ms') FROM generate_series(1, 100) n",
+    );
+    let calls = "SELECT calls FROM pg_stat_xact_user_functions WHERE funcname = 'layout_named'";
+    assert!(editions.portable.number(calls) < 100);
+}
+
 #[test]
 fn text_is_written_and_read_alike() {
     let (mut editions, mut rng) = Editions::new();
