@@ -27,6 +27,7 @@ fn the_queries_work_and_a_key_of_two_columns_needs_another_index() {
          ANALYZE orders",
     );
     assert_eq!([&queries, &during].map(|sql| db.text(sql).lines().count()), [3 + 10 + 1, 3]);
+    db.gives(&documented::<1>(PAGE, "Reading many IDs", "sql").concat(), "3");
     let mut pages_read_after = |change: &str| -> u32 {
         let plan = db.text(&format!("{change}; EXPLAIN (ANALYZE, BUFFERS) {during}"));
         plan.split_once("shared hit=")
