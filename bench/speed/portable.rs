@@ -97,7 +97,7 @@ pub fn under_hard_loads() {
     let inserts = [("bigserial", insert("by_serial")), ("snowflake_next", insert("plain"))];
     compare("inserts a second from 64 clients", 3, &inserts, |sql| {
         server.write("insert.sql", sql);
-        let report = server.run("pgbench", &["-n", "-c64", "-j2", "-T3", "-finsert.sql"]);
+        let report = server.run("pgbench", &["-n", "-c64", "-j2", "-T10", "-finsert.sql"]);
         report.split("tps = ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap()
     });
 }
