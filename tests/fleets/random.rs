@@ -43,9 +43,9 @@ fn a_promoted_standby_never_has_the_node_that_last_generated_in_a_database() {
     primary.add_database("unused");
     for first_call in [NEXT, "SELECT snowflake_advance(1)", "in another database"].repeat(3) {
         let mut standby = primary.standby();
-        standby.start();
         // Now the standby's copy of the server's mark is out of date.
         primary.restart("fast");
+        standby.start();
         let inherited = primary.connect().text(NODE);
         standby.catch_up_with(&primary);
         standby.promote();
