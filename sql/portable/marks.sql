@@ -8,6 +8,15 @@ AS $$
 $$;
 COMMENT ON FUNCTION snowflake_internal.close_tick() IS 'Spoils the stamp, so that the next call opens a new tick';
 
+CREATE OR REPLACE FUNCTION snowflake_internal.next_in_open_tick(settings snowflake_internal.settings)
+    RETURNS bigint VOLATILE PARALLEL UNSAFE
+    RETURN snowflake_internal.with_node(
+        snowflake_internal.id_drawn(pg_sequence_last_value('@extschema@.snowflake_mark'),
+            snowflake_internal.tick_stamp(), pg_sequence_last_value('snowflake_internal.count') + 1, settings),
+        pg_sequence_last_value('snowflake_internal.last_node'), settings);
+COMMENT ON FUNCTION snowflake_internal.next_in_open_tick IS
+    'With the turnstile locked, the ID that the next draw would give, or NULL';
+
 -- A restore without privileges lets PUBLIC run every function. Only the owner may use that right.
 CREATE OR REPLACE FUNCTION snowflake_internal.require_grant(routine regproc) RETURNS void
     LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -44,7 +53,9 @@ BEGIN
             HINT = 'Check the clock, and that the configured layout is the one that made the ID.';
     END IF;
     PERFORM snowflake_internal.remember_layout(layout);
-    IF time_ms >= snowflake_internal.value_of('@extschema@.snowflake_mark') THEN
+    IF time_ms >= snowflake_internal.value_of('@extschema@.snowflake_mark')
+       AND (id < snowflake_internal.next_in_open_tick(settings)) IS NOT TRUE
+    THEN
         PERFORM snowflake_internal.close_tick();
         PERFORM setval('snowflake_internal.count', time_ms * 65536) WHERE time_ms > snowflake_internal.latest_ms();
     END IF;

@@ -7,8 +7,6 @@ AS $$
 DECLARE
     settings snowflake_internal.settings;
     now_ms bigint;
-    mark bigint;
-    stamp bigint;
     id bigint;
 BEGIN
     IF NOT pg_is_in_recovery() THEN
@@ -19,12 +17,8 @@ BEGIN
     id := (snowflake_internal.next_tick(snowflake_internal.latest_ms(), now_ms, settings)
            - (settings.layout).epoch_ms) / (settings.layout).tick_ms << (settings.layout).time_shift;
     PERFORM snowflake_internal.require_layout(settings.layout), snowflake_internal.possible_nodes(settings);
-    mark := pg_sequence_last_value('@extschema@.snowflake_mark');
-    stamp := snowflake_internal.tick_stamp();
-    IF mark + (settings.layout).tick_ms > now_ms THEN
-        id := coalesce(snowflake_internal.with_node(
-            snowflake_internal.id_drawn(mark, stamp, pg_sequence_last_value('snowflake_internal.count') + 1, settings),
-            stamp # settings.stamp, settings), id);
+    IF pg_sequence_last_value('@extschema@.snowflake_mark') + (settings.layout).tick_ms > now_ms THEN
+        id := coalesce(snowflake_internal.next_in_open_tick(settings), id);
     END IF;
     RAISE SQLSTATE 'SF000';
 EXCEPTION WHEN SQLSTATE 'SF000' THEN

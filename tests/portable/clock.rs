@@ -164,3 +164,16 @@ fn a_tick_opens_early_only_while_opening_is_slow() {
     });
     db.gives(lead, "30");
 }
+
+#[test]
+fn advancing_to_an_id_that_was_issued_leaves_the_tick_open() {
+    let server = Server::portable(Some(0));
+    let mut db = server.owner();
+    server.freeze_clock(NOON);
+    db.run("SELECT snowflake_configure('random', layout => 'tick=1min 30/10/20')");
+    let id = db.next_id();
+    db.run(&format!("SELECT snowflake_advance({id})"));
+    assert_eq!(db.next_id(), id + 1);
+    db.run(&format!("SELECT snowflake_advance({id} + 2)"));
+    assert!(db.next_id() > id + 2);
+}
