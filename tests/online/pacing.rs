@@ -71,7 +71,7 @@ fn it_waits_for_the_older_snapshots_of_a_standby() {
         let mut db = primary.connect();
         db.run("CREATE ROLE app LOGIN; CREATE SCHEMA app AUTHORIZATION app");
         let mut owner = primary.connect_with("user=app");
-        let backfill = prepared_backfill(&mut owner);
+        prepared_backfill(&mut owner);
         db.run("SELECT pg_create_physical_replication_slot('kept')");
         let mut standby = primary.standby();
         standby.configure(&format!(
@@ -84,15 +84,22 @@ fn it_waits_for_the_older_snapshots_of_a_standby() {
             "bool_or(coalesce(backend_xmin, s.xmin) IS NOT NULL) FROM pg_stat_replication, pg_replication_slots s",
         );
 
-        let running = std::thread::spawn(move || (owner.attempt(&backfill), owner.notices()));
+        let running = std::thread::spawn(move || {
+            run(&mut owner, PLAN, "true");
+            owner.notices()
+        });
         let [_, progress] = documented(PAGE, "Pace and watch the backfill", "sql");
         eventually("the wait", || {
             db.text(&progress).contains("waits for older") || running.is_finished()
         });
+        // The wait must outlast the standby's next reports.
+        let later = db.text("SELECT now() + interval '2 s'");
+        db.wait_until(&format!("reply_time > '{later}' FROM pg_stat_replication"));
+        standby.catch_up_with(&primary);
+        reader.gives("SELECT count(id) FROM app.orders", "2000");
         assert!(!running.is_finished());
         reader.run("COMMIT");
-        let (outcome, told) = running.join().unwrap();
-        outcome.unwrap();
+        let told = running.join().unwrap();
         assert!(
             told.contains(if slot.is_empty() { "on standby" } else { "slot \"kept\"" }),
             "{told}"
