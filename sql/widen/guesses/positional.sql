@@ -96,7 +96,8 @@ AS $$
         UNION
         -- Any other code that handles whole rows may do so.
         SELECT classid, objid, rel::text, NULL FROM seeing
-        WHERE code ~ '(select|returning|[.,])\s*[*]|%rowtype|\mfetch\M|\m(new|old)[\s)]*::' OR declared ~ ('^[^;]*' || tbl)
+        WHERE code ~ '(select|returning|[.,])\s*[*]|%rowtype|\mfetch\M|\m(new|old)[\s)]*::'
+           OR code ~ '(^|[(;'']|query|in)\s*table\s' OR declared ~ ('^[^;]*' || tbl)
         UNION
         -- The table's name, or its row, may be an argument.
         SELECT 'pg_proc', fn, 'a table', NULL FROM snowflake_internal.user_functions()
