@@ -50,7 +50,8 @@ AS $$
     SELECT c.oid, ARRAY(SELECT snowflake_internal.folded(attname) COLLATE "default" FROM pg_attribute
                         WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum)
     FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
-    WHERE relname ILIKE split_part(name, '.', -1) COLLATE "C"
+    WHERE reltype <> 0 AND length(relname) = length(split_part(name, '.', -1))
+      AND relname ILIKE split_part(name, '.', -1) COLLATE "C"
       AND (strpos(name, '.') = 0 OR nspname ILIKE split_part(name, '.', -2) COLLATE "C")
     ORDER BY n.oid <> home FETCH FIRST ROW WITH TIES
 $$;

@@ -109,7 +109,9 @@ AS $$
     ),
     fault (object, rank, what) AS MATERIALIZED (
         SELECT snowflake_internal.describe_object(classid, objid), 1, snowflake_internal.how_it_narrows(
-                   CASE classid WHEN 'pg_proc'::regclass THEN objid ELSE 0 END, code, ids, scope)
+                   CASE classid WHEN 'pg_proc'::regclass THEN objid ELSE 0 END, code, ids, scope, ARRAY(
+                       SELECT snowflake_internal.folded(proname) FROM pg_proc
+                       WHERE oid >= 16384 AND snowflake_internal.is_narrow(prorettype)))
         FROM (SELECT DISTINCT classid, objid, code, ids FROM reached) seeing
         UNION ALL
         SELECT caller, 2, format('passes an ID to %s, which takes a narrow integer', snowflake_internal.describe_object(classid, objid))

@@ -12,9 +12,10 @@ $$;
 COMMENT ON FUNCTION snowflake_internal.with_copies IS 'A pattern for some names and their copies';
 
 -- How the code makes an ID narrow, as words to follow its name, or NULL. `fn` is 0 unless it is a
--- function's body.
+-- function's body. `narrow_functions` are the folded names of those that return a narrow integer.
 CREATE OR REPLACE FUNCTION snowflake_internal.how_it_narrows(
-    fn oid, code text, ids text, scope snowflake_internal.scoped_column[]) RETURNS text
+    fn oid, code text, ids text, scope snowflake_internal.scoped_column[], narrow_functions text[])
+    RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
 AS $$
@@ -30,9 +31,7 @@ AS $$
                    UNION SELECT declared[1] FROM regexp_matches(code, '(\w+)\s+(?:constant\s+)?' || narrow_type, 'g') declared
                          WHERE declared[1] <> 'as')) AS narrow,
                snowflake_internal.name_pattern(ARRAY(
-                   SELECT proname FROM pg_proc WHERE oid >= 16384 AND CASE
-                       WHEN strpos(code, snowflake_internal.folded(proname) COLLATE "default") > 0
-                       THEN snowflake_internal.is_narrow(prorettype) END)) || '\s*[(]' AS narrow_call
+                   SELECT name FROM unnest(narrow_functions) name WHERE strpos(code, name) > 0)) || '\s*[(]' AS narrow_call
         FROM (SELECT '(?:int[24]?|integer|smallint)\M') types (narrow_type)
     ),
     flow AS MATERIALIZED (
