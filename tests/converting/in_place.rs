@@ -59,12 +59,11 @@ fn foreign_keys_are_followed_and_the_result_restores() {
         "rewrites public.profiles",
         "rewrites public.visits",
         "exclusive lock",
-        "prepared statements",
     ] {
         assert!(notices.contains(phrase), "{phrase}: {notices}");
     }
 
-    assert_eq!(notices.matches("WARNING").count(), 1, "{notices}");
+    assert!(!notices.contains("WARNING"), "{notices}");
 
     db.gives(&for_real, &planned);
     db.holds("count(DISTINCT tablename) = 4 FROM pg_stats WHERE schemaname = 'public'");

@@ -8,13 +8,9 @@ BEGIN
         SELECT rel FROM unnest(scope) JOIN pg_class c ON c.oid = rel
         WHERE is_narrow AND c.relkind = 'r' GROUP BY rel ORDER BY rel::text
     LOOP
-        RAISE NOTICE 'widening rewrites % (%)', rewritten, pg_size_pretty(pg_total_relation_size(rewritten));
+        RAISE NOTICE 'widening rewrites % (%) under an exclusive lock',
+            rewritten, pg_size_pretty(pg_total_relation_size(rewritten));
     END LOOP;
-    IF FOUND THEN
-        RAISE WARNING 'widening rewrites tables under an exclusive lock' USING
-            DETAIL = 'They can be neither read nor written until the transaction ends.',
-            HINT = 'Afterwards, recycle the connections whose prepared statements return a widened column.';
-    END IF;
 END
 $$;
 COMMENT ON FUNCTION snowflake_internal.announce_rewrites IS 'Tells what widening in place costs';
