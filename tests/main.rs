@@ -6,6 +6,7 @@ mod extension;
 mod fleets;
 mod following;
 mod generating;
+mod guide;
 mod marks;
 mod monitoring;
 mod online;

@@ -2,7 +2,7 @@
 
 use super::{ADMINISTRATION, MARK_COVERS_ORDERS};
 use crate::{CREATE_ORDERS, DENIED, INSERT_ORDER, INSERT_ORDERS};
-use harness::{HOUR_MS, Installation, Server, documented};
+use harness::{HOUR_MS, Server, documented};
 
 #[test]
 fn it_is_out_of_reach_of_grants_on_public() {
@@ -32,16 +32,4 @@ fn it_gets_there_later_by_being_created_anew() {
     db.holds(MARK_COVERS_ORDERS);
     db.holds("is_called FROM ids.snowflake_layout_shape");
     assert!(db.number(INSERT_ORDER) > last);
-}
-
-#[test]
-fn a_new_application_gets_ids_that_javascript_can_hold() {
-    let [prepare, first_order] = documented(ADMINISTRATION, "A new application", "sql");
-    let mut server = Server::initialized(Installation::under_test());
-    server.start();
-    server.psql(&prepare);
-    let mut app = server.connect_with("user=app dbname=shop");
-    assert!(app.number(&first_order) < 1 << 53);
-    app.holds("now() - snowflake_time(id, 'js53') BETWEEN '-1min' AND '1h' FROM orders");
-    server.run("pg_dump", &["-Uapp", "shop"]);
 }

@@ -33,8 +33,8 @@ def add_setting(line: str) -> None:
 
 
 def use_the_field() -> None:
-    save("shop/fields.py", documented("clients", "Django", "python", 1))
-    add_setting(documented("clients", "Django", "python", 2))
+    save("shop/fields.py", documented("new-application", "The first migration", "python", 1))
+    add_setting(documented("new-application", "The first migration", "python", 2))
     django("makemigrations")
     django("migrate")
 

@@ -53,17 +53,17 @@ def test_nested_ids_are_exact_only_with_the_parser(program: str) -> None:
 
 
 @pytest.mark.parametrize(
-    ("heading", "number", "example"),
+    ("page", "heading", "number", "example"),
     [
-        ("Drizzle and Kysely", 1, "exact-json.js"),
-        ("Drizzle and Kysely", 2, "drizzle/schema.js"),
-        ("Drizzle and Kysely", 3, "drizzle/main.js"),
-        ("Decoding an ID", 1, "decode.js"),
+        ("new-application", "IDs in JSON", 1, "exact-json.js"),
+        ("clients", "Drizzle and Kysely", 1, "drizzle/schema.js"),
+        ("clients", "Drizzle and Kysely", 2, "drizzle/main.js"),
+        ("clients", "Decoding an ID", 1, "decode.js"),
     ],
 )
 def test_the_manuals_javascript_is_that_of_an_example(
-    heading: str, number: int, example: str
+    page: str, heading: str, number: int, example: str
 ) -> None:
     source = Path(EXAMPLES, "node", example).read_text()
-    for line in documented("clients", heading, "js", number).splitlines():
+    for line in documented(page, heading, "js", number).splitlines():
         assert line in source
