@@ -23,5 +23,8 @@ const newOrders = db.selectFrom("kysely_orders").select("id").where("id", "in", 
 const { orders } = await db.selectNoFrom(jsonArrayFrom(newOrders).as("orders")).executeTakeFirstOrThrow();
 assert.deepEqual(orders.map(({ id }) => String(id)), ids, "nested IDs were rounded");
 
+const inArray = await sql`SELECT ARRAY[to_jsonb(${ids[0]}::bigint), NULL] AS ids`.execute(db);
+assert.deepEqual(inArray.rows, [{ ids: [ids[0], null] }]);
+
 console.log(`Kysely: ${ids.length} exact nested IDs, from ${ids[0]}`);
 await db.destroy();

@@ -4,9 +4,11 @@ CREATE OR REPLACE FUNCTION snowflake_internal.conversion_routines() RETURNS SETO
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT oid::regprocedure FROM pg_proc
-    WHERE pronamespace = '@extschema@'::regnamespace
-          AND proname ~ '^snowflake_(convert|convert_check|convert_plan|convert_schema|widen_plan)$'
-       OR pronamespace = 'snowflake_internal'::regnamespace AND proname ~ '^(convert|widen|run)_step$'
+    WHERE (pronamespace = '@extschema@'::regnamespace
+           AND proname ~ '^snowflake_(convert|convert_check|convert_plan|convert_schema|widen_plan)$'
+           OR pronamespace = 'snowflake_internal'::regnamespace AND proname ~ '^(convert|widen|run)_step$')
+      -- Without conversion's helpers, a function of such a name is the user's.
+      AND to_regproc('snowflake_internal.convert_step') IS NOT NULL
 $$;
 COMMENT ON FUNCTION snowflake_internal.conversion_routines() IS 'Those that users and their saved plans call';
 

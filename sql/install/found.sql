@@ -3,7 +3,8 @@
 DO $$
 BEGIN
     PERFORM set_config('installing.routines_found', array_agg(oid)::text, true),
-            set_config('installing.rows_found', array_agg(ctid)::text, true)
+            set_config('installing.rows_found', array_agg(ctid)::text, true),
+            set_config('installing.had_conversion', (to_regproc('snowflake_internal.convert_step') IS NOT NULL)::text, true)
     FROM pg_proc WHERE pronamespace IN ('snowflake_internal'::regnamespace, '@extschema@'::regnamespace);
 END
 $$;

@@ -1,26 +1,8 @@
 //! What roles other than the superuser can do.
 
-use super::{ADMINISTRATION, shell};
+use super::ADMINISTRATION;
 use crate::{CREATE_ORDERS, DENIED, INSERT_ORDER, NEXT, NOT_READY};
 use harness::{Server, documented};
-
-#[test]
-fn a_developer_gets_the_extension_from_template1() {
-    let heading = "Development and CI without a superuser";
-    let [prepare] = documented(ADMINISTRATION, heading, "sh");
-    let [migration] = documented(ADMINISTRATION, heading, "sql");
-    let server = Server::new();
-    shell(&server, &prepare);
-    server.connect().run("CREATE ROLE developer LOGIN CREATEDB");
-    shell(&server, "createdb -U developer test; createdb -U developer -T template0 bare");
-
-    let mut db = server.connect_with("user=developer dbname=test");
-    db.run("DROP SCHEMA public CASCADE; CREATE SCHEMA public; SET search_path = public, ids");
-    db.run(&format!("{migration} {CREATE_ORDERS}"));
-    assert!(server.connect().next_id() < db.number(INSERT_ORDER));
-    let mut bare = server.connect_with("user=developer dbname=bare");
-    bare.refuses(&format!("CREATE SCHEMA ids; {migration}"), DENIED, &["superuser"]);
-}
 
 #[test]
 fn a_grant_on_all_sequences_reaches_ours_until_it_is_taken_back() {

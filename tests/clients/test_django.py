@@ -12,6 +12,7 @@ from support import (
     documented,
     holds,
     install_portable,
+    portable_file,
     run,
     save,
     sql,
@@ -32,16 +33,24 @@ def add_setting(line: str) -> None:
     save("settings.py", Path("settings.py").read_text() + line)
 
 
+def declare_the_field() -> None:
+    save("shop/fields.py", documented("new-application", "Django", "python", 1))
+    add_setting(documented("new-application", "Django", "python", 2))
+
+
 def use_the_field() -> None:
-    save("shop/fields.py", documented("new-application", "The first migration", "python", 1))
-    add_setting(documented("new-application", "The first migration", "python", 2))
+    declare_the_field()
     django("makemigrations")
     django("migrate")
 
 
 def test_new_models_get_the_default_without_the_conversion_file() -> None:
-    install_portable()
-    use_the_field()
+    declare_the_field()
+    save("pg_snowflake.sql", f"{portable_file()} SELECT ids.snowflake_configure('random')")
+    save("recipe.py", documented("migration-tools", "Django", "python"))
+    shutil.copy("install_migration.py", "shop/migrations/0001_install.py")
+    django("makemigrations")
+    django("migrate")
     run(PYTHON, "write.py")
     django("dumpdata", "--output=rows.json")
     django("flush", "--no-input")

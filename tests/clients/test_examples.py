@@ -56,8 +56,8 @@ def test_nested_ids_are_exact_only_with_the_parser(program: str) -> None:
     ("page", "heading", "number", "example"),
     [
         ("new-application", "IDs in JSON", 1, "exact-json.js"),
-        ("clients", "Drizzle and Kysely", 1, "drizzle/schema.js"),
-        ("clients", "Drizzle and Kysely", 2, "drizzle/main.js"),
+        ("new-application", "Drizzle", 1, "drizzle/schema.js"),
+        ("new-application", "IDs in JSON", 2, "drizzle/main.js"),
         ("clients", "Decoding an ID", 1, "decode.js"),
     ],
 )

@@ -154,7 +154,7 @@ fn any_spelling(rng: &mut Rng) -> String {
 fn layout_text_is_read_alike() {
     let (mut editions, mut rng) = Editions::new();
     let info = |text: &str| format!("snowflake_layout_info('{text}')");
-    let released = include_str!("../../src/id/tests/layouts_0.1.0.tsv").lines();
+    let released = include_str!("../reading/layouts_0.1.0.tsv").lines();
     let mut texts: Vec<String> =
         released.map(|row| row.split_once('\t').unwrap().1.into()).collect();
     texts.extend(["tick=1 second", "epoch=2020-01-01T00:00+0200"].map(String::from));

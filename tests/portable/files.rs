@@ -58,6 +58,10 @@ fn neither_file_adopts_a_users_function() {
         .run("CREATE ROLE other; GRANT CREATE ON SCHEMA ids TO other; GRANT other TO app");
     db.run(&format!("SET ROLE other; {heading} LANGUAGE plpgsql AS 'BEGIN END'; RESET ROLE"));
     assert!(db.attempt(&conversion_script("ids")).unwrap_err().ends_with("(42723)"));
+
+    db.run("ALTER FUNCTION snowflake_convert OWNER TO app");
+    assert!(db.attempt(&conversion_script("ids")).unwrap_err().ends_with("(42723)"));
+    db.run("SELECT snowflake_internal.drop_conversion(); SELECT 'snowflake_convert'::regproc");
 }
 
 #[test]

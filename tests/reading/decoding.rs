@@ -157,7 +157,8 @@ fn the_documented_examples_give_the_documented_output() {
 
 #[test]
 fn ids_go_through_json_as_text() {
-    let [into_json, out_of_json] = documented("docs/clients.md", "JavaScript and JSON", "sql");
+    let [into_json] = documented("docs/new-application.md", "IDs in JSON", "sql");
+    let [out_of_json] = documented("docs/clients.md", "JavaScript and JSON", "sql");
     let server = Server::with_own_schema();
     let mut db = server.connect();
     db.run("SET search_path = public, ids");

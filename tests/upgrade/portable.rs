@@ -3,7 +3,9 @@
 use crate::definition::{assert_same, objects_of};
 use crate::files::{Files, Machine};
 use crate::{INSERT_ORDER, NEXT, USERS_OBJECTS, assert_users_objects_work};
-use harness::{Installation, Load, Server, Session, conversion_script, portable_script};
+use harness::{
+    Installation, Load, Server, Session, conversion_script, documented, portable_script,
+};
 
 const SETTINGS: &str =
     "SELECT snowflake_configure(1, 3, max_drift => '2s', sequence_start => 'zero')";
@@ -69,6 +71,29 @@ fn run_script(db: &mut Session, script: &str) {
 
 fn in_both_forms() -> impl Iterator<Item = Old> {
     [Form::File, Form::Extension].into_iter().map(Old::new)
+}
+
+#[test]
+fn an_upgrade_refuses_to_replace_the_owners_own_function() {
+    let old = Old::new(Form::File);
+    let mut db = old.server.owner();
+    db.run("CREATE FUNCTION ids.snowflake_nextval() RETURNS bigint RETURN 7");
+    assert!(db.attempt(&portable_script("ids")).unwrap_err().ends_with("(42723)"));
+    db.gives("SELECT snowflake_nextval()", "7");
+}
+
+#[test]
+fn after_pg_upgrade_the_owner_gets_the_extension_back_and_updates_it() {
+    let [give_back] = documented("docs/upgrading.md", "Dumps and pg_upgrade", "sql");
+    let Old { server, machine, .. } = Old::new(Form::Extension);
+    server.owner().run(SETTINGS);
+    let mut new = server.upgrade(machine.installation.clone());
+    new.start();
+    let update = "ALTER EXTENSION pg_snowflake UPDATE";
+    new.owner().refuses(update, "42501", &["must be owner"]);
+    new.connect().run(&give_back);
+    run_script(&mut new.owner(), update);
+    new.owner().gives("SELECT worker_id FROM ids.snowflake_decode(ids.snowflake_next())", "1");
 }
 
 #[test]
