@@ -1,6 +1,7 @@
 -- The health check.
 
--- Other roles' sessions, which the caller's own settings say nothing about.
+-- Server-wide settings that a role or this database has a value for. Other roles' sessions, which the
+-- caller's own settings say nothing about.
 CREATE OR REPLACE FUNCTION snowflake_internal.setting_problems()
     RETURNS TABLE (severity text, problem text, hint text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
@@ -21,8 +22,6 @@ AS $$
     WHERE starts_with(s.name, 'pg_snowflake.') AND s.context = 'sighup'
       AND coalesce(d.datname = current_database(), true)
 $$;
-COMMENT ON FUNCTION snowflake_internal.setting_problems() IS
-    'Server-wide settings that a role or this database has a value for';
 
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_check() RETURNS TABLE (severity text, problem text, hint text)
     LANGUAGE plpgsql VOLATILE PARALLEL RESTRICTED SET search_path = pg_catalog, pg_temp

@@ -8,4 +8,3 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.citus_tables() IS 'The tables that Citus manages, if it is installed';

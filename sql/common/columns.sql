@@ -27,4 +27,3 @@ BEGIN
     RETURN matches[1];
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.column_meant(regclass, name) IS 'The column that a user means';

@@ -10,15 +10,12 @@ BEGIN
     EXECUTE statement;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.run(text, text) IS
-    'Runs a statement under the search_path of whoever called the extension';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.run_all(statements text[], path text) RETURNS void
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT count(snowflake_internal.run(statement, path)) FROM unnest(statements) statement
 $$;
-COMMENT ON FUNCTION snowflake_internal.run_all(text[], text) IS 'Runs statements in order';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.query_value(query text, path text, OUT answer text)
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
@@ -28,4 +25,3 @@ BEGIN
     EXECUTE query INTO answer;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.query_value(text, text) IS 'Runs a query of one value under a search_path';

@@ -13,7 +13,6 @@ BEGIN
     PERFORM set_config('quote_all_identifiers', callers_quoting, true);
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.core_helpers() IS 'The helpers that are not conversion''s';
 
 -- Only new objects get rights. A GRANT on an older one would record the users' own grants as the
 -- extension's, and dumps would then leave them out.

@@ -1,6 +1,6 @@
+-- The version of pg_snowflake that is installed.
 CREATE OR REPLACE FUNCTION snowflake_internal.version() RETURNS integer[]
     RETURN string_to_array('@version@', '.')::integer[];
-COMMENT ON FUNCTION snowflake_internal.version() IS 'The version of pg_snowflake that is installed';
 
 -- Whoever may use a public function or view must be able to run its helpers, even where default
 -- privileges withhold new functions. The planner puts some of them into anyone's query.

@@ -1,5 +1,6 @@
 -- What the core file does about conversion, which has a file of its own.
 
+-- Those that users and their saved plans call.
 CREATE OR REPLACE FUNCTION snowflake_internal.conversion_routines() RETURNS SETOF regprocedure
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -10,7 +11,6 @@ AS $$
       -- Without conversion's helpers, a function of such a name is the user's.
       AND to_regproc('snowflake_internal.convert_step') IS NOT NULL
 $$;
-COMMENT ON FUNCTION snowflake_internal.conversion_routines() IS 'Those that users and their saved plans call';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.drop_conversion() RETURNS void
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp

@@ -21,5 +21,17 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.drop_helpers_except IS
-    'Drops the other helpers, and the types that only they used';
+
+-- Replacing a helper would keep the comment that 0.3.0 gave it.
+DO $$
+DECLARE
+    helper regprocedure;
+BEGIN
+    FOR helper IN
+        SELECT oid FROM pg_proc WHERE pronamespace = 'snowflake_internal'::regnamespace
+        AND proname <> 'settings' AND snowflake_internal.version() = ARRAY[0, 3, 0]
+    LOOP
+        EXECUTE format('COMMENT ON ROUTINE %s IS NULL', helper);
+    END LOOP;
+END
+$$;

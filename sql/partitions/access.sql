@@ -48,5 +48,3 @@ BEGIN
     RETURN statements;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.closing_statements(regclass) IS
-    'The statements that make a partition no more open than its parents';

@@ -6,9 +6,8 @@ CREATE OR REPLACE FUNCTION snowflake_internal.full_name(rel regclass) RETURNS te
 AS $$
     SELECT identity FROM pg_identify_object('pg_class'::regclass, rel, 0)
 $$;
-COMMENT ON FUNCTION snowflake_internal.full_name(regclass) IS
-    'A name that means this relation under any search_path';
 
+-- Checks that a table is partitioned on an ID, and keeps others from changing its partitions.
 CREATE OR REPLACE FUNCTION snowflake_internal.begin_partitioning(tbl regclass, dry_run boolean) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -24,8 +23,6 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.begin_partitioning(regclass, boolean) IS
-    'Checks that a table is partitioned on an ID, and keeps others from changing its partitions';
 
 -- Nobody watches a scheduled call, so a name that is taken or too long must not stop it.
 CREATE OR REPLACE FUNCTION snowflake_internal.new_partition_name(tbl regclass, suffix text) RETURNS text
@@ -52,10 +49,9 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.new_partition_name(regclass, text) IS
-    'A qualified name for a new partition, shortened and numbered as needed';
 
--- ATTACH would find such rows too, but only after it has locked everyone out of the partition.
+-- The table's default partition, if the caller sees that it has rows in this range of IDs. ATTACH
+-- would find such rows too, but only after it has locked everyone out of the partition.
 CREATE OR REPLACE FUNCTION snowflake_internal.default_holding(tbl regclass, ids numrange, callers_path text)
     RETURNS regclass
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET row_security = off
@@ -75,8 +71,6 @@ EXCEPTION WHEN insufficient_privilege THEN
     RETURN NULL;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.default_holding(regclass, numrange, text) IS
-    'The table''s default partition, if the caller sees that it has rows in this range of IDs';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.attach_partition(
     tbl regclass, qualified text, ids numrange, callers_path text) RETURNS void
@@ -114,5 +108,3 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.attach_partition(regclass, text, numrange, text) IS
-    'Creates one partition and attaches it';

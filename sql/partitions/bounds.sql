@@ -10,17 +10,15 @@ AS $$
     FROM pg_inherits i JOIN pg_class c ON c.oid = i.inhrelid, pg_get_expr(c.relpartbound, 0) bound
     WHERE i.inhparent = tbl AND bound <> 'DEFAULT'
 $$;
-COMMENT ON FUNCTION snowflake_internal.partition_ranges(regclass) IS
-    'The IDs that each partition takes';
 
+-- The ranges of IDs that have no partition, lowest first.
 CREATE OR REPLACE FUNCTION snowflake_internal.partition_gaps(tbl regclass) RETURNS SETOF numrange
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT unnest('{(,)}' - coalesce(range_agg(ids), '{}')) FROM snowflake_internal.partition_ranges(tbl)
 $$;
-COMMENT ON FUNCTION snowflake_internal.partition_gaps(regclass) IS
-    'The ranges of IDs that have no partition, lowest first';
 
+-- The one bigint column on which a table is range-partitioned, or NULL.
 CREATE OR REPLACE FUNCTION snowflake_internal.partition_key(tbl regclass) RETURNS name
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -28,10 +26,9 @@ AS $$
     FROM pg_partitioned_table p JOIN pg_attribute a ON (a.attrelid, a.attnum) = (p.partrelid, p.partattrs[0])
     WHERE p.partrelid = tbl AND p.partstrat = 'r' AND p.partnatts = 1 AND a.atttypid = 'bigint'::regtype
 $$;
-COMMENT ON FUNCTION snowflake_internal.partition_key(regclass) IS
-    'The one bigint column on which a table is range-partitioned, or NULL';
 
--- A tick need not begin on a round time, so the first ID of midnight can decode to the evening before.
+-- The roundest time in the tick of a partition bound. A tick need not begin on a round time, so the
+-- first ID of midnight can decode to the evening before.
 CREATE OR REPLACE FUNCTION snowflake_internal.bound_time(bound numeric) RETURNS timestamptz
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET timezone = 'UTC'
 AS $$
@@ -52,5 +49,3 @@ BEGIN
         ORDER BY unit DESC LIMIT 1), tick_start);
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.bound_time(numeric) IS
-    'The roundest time in the tick of a partition bound';

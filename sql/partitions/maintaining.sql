@@ -1,5 +1,6 @@
--- One attempt at maintenance. Its caller gets no row until it has finished. The lock_timeout is the
--- longest that the application can queue behind it.
+-- Creates and then retires, waiting only briefly for any lock. One attempt at maintenance. Its caller
+-- gets no row until it has finished. The lock_timeout is the longest that the application can queue
+-- behind it.
 CREATE OR REPLACE FUNCTION snowflake_internal.maintain_once(
     tbl regclass, step interval, ahead interval, keep interval,
     detach boolean, dry_run boolean, will_retry boolean, callers_path text)
@@ -31,6 +32,3 @@ BEGIN
         tbl, step, keep, planned, detach, dry_run, will_retry, callers_path);
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.maintain_once(
-    regclass, interval, interval, interval, boolean, boolean, boolean, text) IS
-    'Creates and then retires, waiting only briefly for any lock';

@@ -16,8 +16,6 @@ AS $$
           WHERE d.refclassid = 'pg_proc'::regclass AND d.refobjid IN (
               '@extschema@.snowflake_next()'::regprocedure, '@extschema@.snowflake_nextval()'::regprocedure))
 $$;
-COMMENT ON FUNCTION snowflake_internal.tables_partitioned_by_id() IS
-    'The tables that are range-partitioned on a column whose default generates IDs';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.partition_problems() RETURNS TABLE (severity text, problem text, hint text)
     LANGUAGE plpgsql STABLE PARALLEL UNSAFE
@@ -86,5 +84,3 @@ EXCEPTION WHEN lock_not_available THEN
     RETURN;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.partition_problems() IS
-    'Warnings of tables that run out of partitions, and of partitions that are too open';

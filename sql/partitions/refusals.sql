@@ -22,5 +22,3 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.refuse_bad_span(text, interval, interval) IS
-    'Refuses an interval that is not a plain length of time, or that seems to lack its unit';

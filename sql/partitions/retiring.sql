@@ -35,8 +35,6 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.retire_partition(regclass, regclass, boolean, text) IS
-    'Drops or detaches one partition';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.timeout_used() RETURNS numeric
     LANGUAGE sql VOLATILE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -44,8 +42,6 @@ AS $$
     SELECT coalesce(extract(epoch FROM clock_timestamp() - statement_timestamp())
                     / nullif(extract(epoch FROM current_setting('statement_timeout')::interval), 0), 0)
 $$;
-COMMENT ON FUNCTION snowflake_internal.timeout_used() IS
-    'The share of statement_timeout that has passed, or 0 if there is none';
 
 -- A failure becomes a row, except that a busy lock is raised if the caller will try again.
 CREATE OR REPLACE FUNCTION snowflake_internal.retire_partitions(
@@ -105,6 +101,3 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.retire_partitions(
-    regclass, interval, interval, nummultirange, boolean, boolean, boolean, text) IS
-    'Drops or detaches the partitions that have expired';

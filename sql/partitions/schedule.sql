@@ -7,8 +7,6 @@ AS $$
     SELECT bound IS NULL OR bound <= @extschema@.snowflake_min(epoch + interval '24 hours')
     FROM @extschema@.snowflake_layout_info()
 $$;
-COMMENT ON FUNCTION snowflake_internal.is_legacy_bound(numeric) IS
-    'Whether a lower bound is MINVALUE or within a day of the epoch';
 
 -- Past time gets no partitions. The gap that this leaves is how later runs know that the clock may
 -- have jumped.
@@ -34,13 +32,11 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.coming_partitions(regclass, interval, interval) IS
-    'The partitions that a table lacks from now on, oldest first';
 
--- A gap before the present may be missed runs, a jump of the clock, or bounds from another layout.
--- All that is sure of the rows before it is that they are older than the first partition that was
--- created after them. So they are held until that one has expired. `planned` is what a dry run would
--- have created.
+-- The partitions that look expired, oldest first, with any reason to doubt that. A gap before the
+-- present may be missed runs, a jump of the clock, or bounds from another layout. All that is sure of
+-- the rows before it is that they are older than the first partition that was created after them. So
+-- they are held until that one has expired. `planned` is what a dry run would have created.
 CREATE OR REPLACE FUNCTION snowflake_internal.partitions_past_keep(
     tbl regclass, step interval, keep interval, planned nummultirange)
     RETURNS TABLE (part regclass, ids numrange, held_because text)
@@ -70,5 +66,3 @@ AS $$
     WHERE CASE WHEN upper(ids) <= cutoff THEN NOT (inhdetachpending OR snowflake_internal.is_legacy_bound(lower(ids))) END
     ORDER BY ids
 $$;
-COMMENT ON FUNCTION snowflake_internal.partitions_past_keep(regclass, interval, interval, nummultirange) IS
-    'The partitions that look expired, oldest first, with any reason to doubt that';

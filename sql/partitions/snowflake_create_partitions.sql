@@ -14,8 +14,6 @@ AS $$
     WHERE gap_start < gap_stop AND ids && gap
     ORDER BY 2
 $$;
-COMMENT ON FUNCTION snowflake_internal.missing_partitions(regclass, timestamptz, timestamptz, interval) IS
-    'The partitions that a table lacks in a period, oldest first';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.create_partitions(
     tbl regclass, start timestamptz, stop timestamptz, step interval, callers_path text) RETURNS SETOF regclass
@@ -48,8 +46,6 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.create_partitions(regclass, timestamptz, timestamptz, interval, text) IS
-    'The work of snowflake_create_partitions';
 
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_create_partitions(
     tbl regclass, start timestamptz, stop timestamptz, step interval) RETURNS SETOF regclass

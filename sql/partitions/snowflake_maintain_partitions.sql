@@ -63,9 +63,6 @@ BEGIN
         HINT = 'End the long transactions that use those tables, and run this again.';
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.maintain_partitions(
-    regclass, interval, interval, interval, boolean, boolean, text) IS
-    'The work of snowflake_maintain_partitions';
 
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_maintain_partitions(
     tbl regclass, step interval, ahead interval, keep interval DEFAULT NULL,

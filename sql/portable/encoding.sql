@@ -9,28 +9,24 @@
 
 CREATE OR REPLACE FUNCTION snowflake_internal.spare_bits() RETURNS integer
     IMMUTABLE PARALLEL SAFE RETURN 39;
-COMMENT ON FUNCTION snowflake_internal.spare_bits IS 'How many low bits a script''s margin may change';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.node_mask() RETURNS bigint
     IMMUTABLE PARALLEL SAFE RETURN (1 << 20) - 1;
-COMMENT ON FUNCTION snowflake_internal.node_mask IS 'The bits of a node''s number that a sequence holds';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.spare_mask() RETURNS bigint
     IMMUTABLE PARALLEL SAFE RETURN (1::bigint << snowflake_internal.spare_bits()) - 1;
-COMMENT ON FUNCTION snowflake_internal.spare_mask IS 'The spare bits, all set';
 
--- In the settings, a worker_id of -1 stands for random.
+-- The datacenter and the worker as one number. In the settings, a worker_id of -1 stands for random.
 CREATE OR REPLACE FUNCTION snowflake_internal.node_number(settings snowflake_internal.settings)
     RETURNS bigint IMMUTABLE PARALLEL SAFE
     RETURN greatest((settings).datacenter_id, 0) * ((settings).layout.max_worker + 1)
          + greatest((settings).worker_id, 0);
-COMMENT ON FUNCTION snowflake_internal.node_number IS 'The datacenter and the worker as one number';
 
+-- A node's part of an ID.
 CREATE OR REPLACE FUNCTION snowflake_internal.node_bits(number bigint, layout snowflake_internal.layout)
     RETURNS bigint IMMUTABLE PARALLEL SAFE
     RETURN (number / ((layout).max_worker + 1) << (layout).datacenter_shift)
          | ((number & (layout).max_worker) << (layout).worker_shift);
-COMMENT ON FUNCTION snowflake_internal.node_bits IS 'A node''s part of an ID';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.encoded_node(
     number bigint, settings snowflake_internal.settings) RETURNS bigint
@@ -38,35 +34,31 @@ CREATE OR REPLACE FUNCTION snowflake_internal.encoded_node(
     RETURN (8 * (snowflake_internal.node_mask() + 1 + (number & snowflake_internal.node_mask()))
             + 4 * ((settings).worker_id < 0)::integer + 2 * ((settings).datacenter_id IS NOT NULL)::integer
             + ((settings).stamp & 1)) << snowflake_internal.spare_bits();
-COMMENT ON FUNCTION snowflake_internal.encoded_node IS 'What a sequence holds for a node';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.is_random(encoded bigint) RETURNS boolean
     IMMUTABLE PARALLEL SAFE RETURN encoded >> snowflake_internal.spare_bits() & 4 > 0;
-COMMENT ON FUNCTION snowflake_internal.is_random IS 'Whether an encoded node is random';
 
 -- A node of over 20 bits takes its high bits from the settings.
 CREATE OR REPLACE FUNCTION snowflake_internal.number_in(encoded bigint, settings snowflake_internal.settings)
     RETURNS bigint IMMUTABLE PARALLEL SAFE
     RETURN ((encoded >> (snowflake_internal.spare_bits() + 3)) & snowflake_internal.node_mask())
          | (snowflake_internal.node_number(settings) & ~snowflake_internal.node_mask());
-COMMENT ON FUNCTION snowflake_internal.number_in IS 'The number of an encoded node';
 
+-- Replaces the settings' node in an ID by an encoded one.
 CREATE OR REPLACE FUNCTION snowflake_internal.with_node(
     id bigint, encoded bigint, settings snowflake_internal.settings) RETURNS bigint
     IMMUTABLE PARALLEL SAFE
     RETURN id # snowflake_internal.node_bits(snowflake_internal.node_number(settings), (settings).layout)
               | snowflake_internal.node_bits(snowflake_internal.number_in(encoded, settings), (settings).layout);
-COMMENT ON FUNCTION snowflake_internal.with_node IS 'Replaces the settings'' node in an ID by an encoded one';
 
--- It is the same for as long as a plan can last, so it may be IMMUTABLE, and then costs nothing.
+-- A hash that differs after a restart, and in any copy. It is the same for as long as a plan can last,
+-- so it may be IMMUTABLE, and then costs nothing.
 CREATE OR REPLACE FUNCTION snowflake_internal.this_start() RETURNS bigint
     IMMUTABLE PARALLEL SAFE
     RETURN (SELECT hashint8extended((extract(epoch FROM pg_postmaster_start_time()) * 1e6)::bigint, oid::bigint)
                    & snowflake_internal.spare_mask()
             FROM pg_database WHERE datname = current_database());
-COMMENT ON FUNCTION snowflake_internal.this_start IS 'A hash that differs after a restart, and in any copy';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.is_of_this_start(last_node bigint) RETURNS boolean
     IMMUTABLE PARALLEL SAFE
     RETURN last_node & snowflake_internal.spare_mask() = snowflake_internal.this_start();
-COMMENT ON FUNCTION snowflake_internal.is_of_this_start IS 'Whether the spare bits hold this_start()';

@@ -12,25 +12,24 @@
 CREATE OR REPLACE FUNCTION snowflake_internal.clock_ms() RETURNS bigint
     LANGUAGE sql VOLATILE PARALLEL SAFE
     RETURN (date_part('epoch', clock_timestamp()) * 1000000)::bigint / 1000;
-COMMENT ON FUNCTION snowflake_internal.clock_ms IS 'The clock, in Unix milliseconds';
 
+-- Whether a tick is neither over nor too far ahead.
 CREATE OR REPLACE FUNCTION snowflake_internal.suits_clock(
     mark bigint, settings snowflake_internal.settings) RETURNS boolean
     LANGUAGE sql VOLATILE PARALLEL SAFE
     RETURN mark - snowflake_internal.clock_ms() <@ int8range(1 - (settings).layout.tick_ms,
         1 + greatest((settings).max_drift_ms, CASE (settings).on_clock_rollback
             WHEN 'continue' THEN (settings).max_clock_rollback_ms END));
-COMMENT ON FUNCTION snowflake_internal.suits_clock IS 'Whether a tick is neither over nor too far ahead';
 
+-- The ID of the settings' node at a place in the tick that starts at a time.
 CREATE OR REPLACE FUNCTION snowflake_internal.id_in_tick(
     mark bigint, place bigint, settings snowflake_internal.settings) RETURNS bigint
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN ((mark - (settings).layout.epoch_ms) / (settings).layout.tick_ms << (settings).layout.time_shift)
          | (place << (settings).layout.sequence_shift)
          | snowflake_internal.node_bits(snowflake_internal.node_number(settings), (settings).layout);
-COMMENT ON FUNCTION snowflake_internal.id_in_tick IS
-    'The ID of the settings'' node at a place in the tick that starts at a time';
 
+-- The ID for a draw from the count, or NULL if the draw is not in the open tick.
 CREATE OR REPLACE FUNCTION snowflake_internal.id_drawn(
     mark bigint, stamp bigint, drawn bigint, settings snowflake_internal.settings) RETURNS bigint
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -40,15 +39,13 @@ CREATE OR REPLACE FUNCTION snowflake_internal.id_drawn(
                  AND ((settings).layout.tick_ms = 1
                       OR (mark - (settings).layout.epoch_ms) % (settings).layout.tick_ms = 0)
         THEN snowflake_internal.id_in_tick(mark, drawn - (mark << 16), settings) END;
-COMMENT ON FUNCTION snowflake_internal.id_drawn IS
-    'The ID for a draw from the count, or NULL if the draw is not in the open tick';
 
--- XOR with the right settings' stamp leaves last_node, which is a node and the start that it is for.
+-- The settings, node and start of the open tick. XOR with the right settings' stamp leaves last_node,
+-- which is a node and the start that it is for.
 CREATE OR REPLACE FUNCTION snowflake_internal.tick_stamp() RETURNS bigint
     LANGUAGE sql VOLATILE PARALLEL SAFE
     RETURN pg_sequence_last_value('snowflake_internal.stamp')
          # pg_sequence_last_value('snowflake_internal.last_node');
-COMMENT ON FUNCTION snowflake_internal.tick_stamp IS 'The settings, node and start of the open tick';
 
 -- Not random(), which would disturb a caller who has set a seed.
 CREATE OR REPLACE FUNCTION snowflake_internal.first_place(
@@ -56,23 +53,21 @@ CREATE OR REPLACE FUNCTION snowflake_internal.first_place(
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN hashint8extended(now_ms, snowflake_internal.this_start()) & CASE (settings).sequence_start
         WHEN 'zero' THEN 0 ELSE least(255, (settings).layout.max_sequence / 2) END;
-COMMENT ON FUNCTION snowflake_internal.first_place IS 'Where the sequence starts in a new tick';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.tick_start(ms bigint, layout snowflake_internal.layout)
     RETURNS bigint
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN CASE (layout).tick_ms WHEN 1 THEN ms ELSE ms - (ms - (layout).epoch_ms) % (layout).tick_ms END;
-COMMENT ON FUNCTION snowflake_internal.tick_start IS 'The start of the tick that holds a time';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.is_stored_exactly(layout snowflake_internal.layout)
     RETURNS boolean
     LANGUAGE sql VOLATILE PARALLEL SAFE
     RETURN pg_sequence_last_value('@extschema@.snowflake_layout_shape') = (layout).shape
        AND pg_sequence_last_value('@extschema@.snowflake_layout_epoch') = (layout).epoch_ms;
-COMMENT ON FUNCTION snowflake_internal.is_stored_exactly IS 'Whether the layout''s sequences hold this one';
 
--- What open_tick would do when the clock has simply moved on. A quiet database comes here for every
--- ID, so the planner must be able to inline it.
+-- With the turnstile locked, opens the clock's tick and gives its first ID, or NULL if anything is
+-- unusual. What open_tick would do when the clock has simply moved on. A quiet database comes here for
+-- every ID, so the planner must be able to inline it.
 CREATE OR REPLACE FUNCTION snowflake_internal.open_present_tick(
     now_ms bigint, settings snowflake_internal.settings) RETURNS bigint
     LANGUAGE sql VOLATILE PARALLEL UNSAFE
@@ -89,8 +84,6 @@ CREATE OR REPLACE FUNCTION snowflake_internal.open_present_tick(
                      (snowflake_internal.tick_start(now_ms, (settings).layout) << 16)
                          + snowflake_internal.first_place(now_ms, settings)) >> 16),
                  snowflake_internal.first_place(now_ms, settings), settings) END;
-COMMENT ON FUNCTION snowflake_internal.open_present_tick IS
-    'With the turnstile locked, opens the clock''s tick and gives its first ID, or NULL if anything is unusual';
 
 -- Without the SET clause, PL/pgSQL would plan this anew whenever a caller had another search_path.
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_next() RETURNS bigint
@@ -155,7 +148,6 @@ BEGIN
     RETURN count;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.require_count IS 'Refuses a negative size of batch';
 
 -- In SQL, and with the series in a select list, because only that streams.
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_next_batch(count integer) RETURNS SETOF bigint

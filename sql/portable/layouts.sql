@@ -4,14 +4,13 @@
 CREATE OR REPLACE FUNCTION snowflake_internal.from_unix_ms(ms bigint) RETURNS timestamptz
     IMMUTABLE STRICT PARALLEL SAFE
     RETURN timezone(interval '0', timestamp 'epoch' + ms / 86400000 * interval '1 day' + ms % 86400000 * interval '1 ms');
-COMMENT ON FUNCTION snowflake_internal.from_unix_ms IS 'A Unix time in milliseconds, as a timestamptz';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.iso_time(ms bigint) RETURNS text
     IMMUTABLE STRICT PARALLEL SAFE
     RETURN (to_json(timezone(interval '0', snowflake_internal.from_unix_ms(ms))) #>> '{}') || 'Z';
-COMMENT ON FUNCTION snowflake_internal.iso_time IS 'A Unix time in milliseconds, in ISO 8601';
 
--- `shape` is the number that snowflake_layout_shape stores. A field that is absent holds only 0.
+-- The layout with these parts, or NULL if there can be none. `shape` is the number that
+-- snowflake_layout_shape stores. A field that is absent holds only 0.
 CREATE OR REPLACE FUNCTION snowflake_internal.layout_of(epoch_ms bigint, tick_ms bigint, fields text[], widths integer[])
     RETURNS snowflake_internal.layout
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -44,20 +43,18 @@ BEGIN
                ~(-1::bigint << bits), shifts[1], shifts[2], shifts[3], shifts[4], maxima[1], maxima[2], maxima[3], maxima[4]);
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.layout_of IS 'The layout with these parts, or NULL if there can be none';
 
+-- The presets, in the order of preset_names.
 CREATE OR REPLACE FUNCTION snowflake_internal.presets() RETURNS snowflake_internal.layout[]
     LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT array_agg(snowflake_internal.layout_of(epoch::bigint, snowflake_internal.tick_in_ms(tick), fields, widths) ORDER BY name)
     FROM snowflake_internal._layout_presets()
 $$;
-COMMENT ON FUNCTION snowflake_internal.presets IS 'The presets, in the order of preset_names';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.preset_names() RETURNS text[]
     LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$ SELECT array_agg(name ORDER BY name) FROM snowflake_internal._layout_presets() $$;
-COMMENT ON FUNCTION snowflake_internal.preset_names IS 'The names of the presets';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.require_short(what text, typed text) RETURNS text
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -70,7 +67,6 @@ BEGIN
     RETURN typed;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.require_short IS 'Refuses text that is too long to parse';
 
 -- The planner calls this once for a literal, except within snowflake_decode, which it can't inline.
 CREATE OR REPLACE FUNCTION snowflake_internal.layout_named(typed text) RETURNS snowflake_internal.layout
@@ -103,8 +99,8 @@ BEGIN
         HINT = 'Also use an epoch in the years 1 to 9999, and a tick from 1ms to 1d whose last value fits timestamptz.';
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.layout_named IS 'The layout that text stands for';
 
+-- The fields of a stored shape, from high to low.
 CREATE OR REPLACE FUNCTION snowflake_internal.shape_fields(shape bigint, OUT fields text[], OUT widths integer[])
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -112,7 +108,6 @@ AS $$
            array_agg(byte % 64 ORDER BY shift DESC)
     FROM generate_series(0, 24, 8) shift, CAST((shape >> shift) & 255 AS integer) byte WHERE byte > 0
 $$;
-COMMENT ON FUNCTION snowflake_internal.shape_fields IS 'The fields of a stored shape, from high to low';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.layout_text(layout snowflake_internal.layout) RETURNS text
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -121,4 +116,3 @@ AS $$
                   string_agg(format('%s=%s', field, width), ' ' ORDER BY place))
     FROM snowflake_internal.shape_fields(layout.shape), unnest(fields, widths) WITH ORDINALITY _ (field, width, place)
 $$;
-COMMENT ON FUNCTION snowflake_internal.layout_text IS 'A layout written out in full';

@@ -1,5 +1,7 @@
 -- The layout that a database remembers in two sequences. docs/design.md has their format.
 
+-- The stored layout, or NULL. A preset or the given layout is found even if a script raised both
+-- sequences.
 CREATE OR REPLACE FUNCTION snowflake_internal.remembered_layout(configured snowflake_internal.layout) RETURNS snowflake_internal.layout
     LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -35,36 +37,33 @@ BEGIN
         DETAIL = 'Something other than pg_snowflake changed the sequence snowflake_layout_epoch or snowflake_layout_shape.';
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.remembered_layout IS
-    'The stored layout, or NULL. A preset or the given layout is found even if a script raised both sequences';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.look_up_layout() RETURNS snowflake_internal.layout
     STABLE PARALLEL SAFE SECURITY DEFINER COST 10 SET search_path = pg_catalog, pg_temp
     RETURN coalesce(snowflake_internal.remembered_layout((snowflake_internal.settings()).layout),
                     (snowflake_internal.settings()).layout, snowflake_internal.layout_named('twitter'));
-COMMENT ON FUNCTION snowflake_internal.look_up_layout IS 'The slow part of layout_in_use';
 
+-- is_stored_exactly, for any role.
 CREATE OR REPLACE FUNCTION snowflake_internal.is_stored(layout snowflake_internal.layout) RETURNS boolean
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SECURITY DEFINER COST 10 SET search_path = pg_catalog, pg_temp
 AS $$ BEGIN RETURN snowflake_internal.is_stored_exactly(layout); END $$;
-COMMENT ON FUNCTION snowflake_internal.is_stored IS 'is_stored_exactly, for any role';
 
--- This is not really immutable. The label makes the planner call it, once.
+-- The transaction that found a layout stored. This is not really immutable. The label makes the
+-- planner call it, once.
 CREATE OR REPLACE FUNCTION snowflake_internal.now_if_stored(layout snowflake_internal.layout) RETURNS timestamptz
     IMMUTABLE STRICT PARALLEL SAFE RETURN CASE WHEN snowflake_internal.is_stored(layout) THEN now() END;
-COMMENT ON FUNCTION snowflake_internal.now_if_stored IS 'The transaction that found a layout stored';
 
--- A restore can change the sequences, and that invalidates no plan. So what the planner found
--- counts only in its own transaction, and later ones look at the sequences for each row.
+-- True if that is surely the layout in use. A restore can change the sequences, and that invalidates
+-- no plan. So what the planner found counts only in its own transaction, and later ones look at the
+-- sequences for each row.
 CREATE OR REPLACE FUNCTION snowflake_internal.uses_configured_layout() RETURNS boolean STABLE PARALLEL SAFE
     RETURN now() = snowflake_internal.now_if_stored((snowflake_internal.settings()).layout)
         OR snowflake_internal.is_stored((snowflake_internal.settings()).layout);
-COMMENT ON FUNCTION snowflake_internal.uses_configured_layout IS 'True if that is surely the layout in use';
 
+-- The layout of the functions that take none.
 CREATE OR REPLACE FUNCTION snowflake_internal.layout_in_use() RETURNS snowflake_internal.layout STABLE PARALLEL SAFE
     RETURN CASE WHEN snowflake_internal.uses_configured_layout() THEN (snowflake_internal.settings()).layout
                 ELSE snowflake_internal.look_up_layout() END;
-COMMENT ON FUNCTION snowflake_internal.layout_in_use IS 'The layout of the functions that take none';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.require_layout(layout snowflake_internal.layout) RETURNS void
     LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -81,7 +80,6 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.require_layout IS 'Refuses if another layout is remembered';
 
 -- An interruption after any of the writes leaves either this layout or none.
 CREATE OR REPLACE FUNCTION snowflake_internal.remember_layout(layout snowflake_internal.layout) RETURNS void
@@ -92,4 +90,3 @@ AS $$
     SELECT setval('@extschema@.snowflake_layout_epoch', layout.epoch_ms);
     SELECT setval('@extschema@.snowflake_layout_shape', layout.shape);
 $$;
-COMMENT ON FUNCTION snowflake_internal.remember_layout IS 'Stores a layout, unless another is remembered';

@@ -1,6 +1,7 @@
 -- A layout's epoch and tick, in every spelling that the native edition takes from the crate jiff.
 -- PostgreSQL's own input functions take others, and fail where these must give NULL.
 
+-- Reads 12, 12:30, 123059.5 and the like.
 CREATE OR REPLACE FUNCTION snowflake_internal.clock_seconds(clock text) RETURNS numeric
     IMMUTABLE PARALLEL SAFE
     RETURN CASE WHEN clock ~ ('^[0-9]{2}(|(:|)[0-5][0-9]'
@@ -8,7 +9,6 @@ CREATE OR REPLACE FUNCTION snowflake_internal.clock_seconds(clock text) RETURNS 
         THEN left(clock, 2)::integer * 3600
              + ('0' || substr(replace(clock, ':', ''), 3, 2))::integer * 60
              + ('0' || substr(replace(clock, ':', ''), 5))::numeric END;
-COMMENT ON FUNCTION snowflake_internal.clock_seconds IS 'Reads 12, 12:30, 123059.5 and the like';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.epoch_in_ms(epoch text) RETURNS bigint
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -40,7 +40,6 @@ BEGIN
         THEN (extract(epoch FROM day) + clock - (coalesce(part[10], '') || zone)::numeric) * 1000 END;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.epoch_in_ms IS 'A layout''s epoch, or NULL if it is unclear';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.tick_in_ms(tick text) RETURNS bigint
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -78,4 +77,3 @@ BEGIN
     RETURN NULL;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.tick_in_ms IS 'A layout''s tick, or NULL if it is unclear';

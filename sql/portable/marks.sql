@@ -6,16 +6,14 @@ CREATE OR REPLACE FUNCTION snowflake_internal.close_tick() RETURNS void
 AS $$
     SELECT setval('snowflake_internal.stamp', snowflake_internal.without_margin('snowflake_internal.stamp'))
 $$;
-COMMENT ON FUNCTION snowflake_internal.close_tick() IS 'Spoils the stamp, so that the next call opens a new tick';
 
+-- With the turnstile locked, the ID that the next draw would give, or NULL.
 CREATE OR REPLACE FUNCTION snowflake_internal.next_in_open_tick(settings snowflake_internal.settings)
     RETURNS bigint VOLATILE PARALLEL UNSAFE
     RETURN snowflake_internal.with_node(
         snowflake_internal.id_drawn(pg_sequence_last_value('@extschema@.snowflake_mark'),
             snowflake_internal.tick_stamp(), pg_sequence_last_value('snowflake_internal.count') + 1, settings),
         pg_sequence_last_value('snowflake_internal.last_node'), settings);
-COMMENT ON FUNCTION snowflake_internal.next_in_open_tick IS
-    'With the turnstile locked, the ID that the next draw would give, or NULL';
 
 -- A restore without privileges lets PUBLIC run every function. Only the owner may use that right.
 CREATE OR REPLACE FUNCTION snowflake_internal.require_grant(routine regproc) RETURNS void
@@ -30,7 +28,6 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.require_grant IS 'Refuses a caller whose right may be an accident';
 
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_advance(id bigint) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp

@@ -4,6 +4,7 @@
 -- a comment on an array type, which no dump has and a rollback undoes. That comment decides. Where
 -- there is none, as in a restored dump, or where the snapshot is too old for it, the sequences do.
 
+-- The node that was configured here, and where that was.
 CREATE OR REPLACE FUNCTION snowflake_internal.node_comment(
     OUT node bigint, OUT home text, OUT is_current boolean, OUT may_roll_back boolean) RETURNS SETOF record
     STABLE PARALLEL UNSAFE
@@ -12,9 +13,8 @@ BEGIN ATOMIC
     FROM pg_description
     WHERE (objoid, classoid) = ('snowflake_internal.settings[]'::regtype, 'pg_type'::regclass);
 END;
-COMMENT ON FUNCTION snowflake_internal.node_comment IS 'The node that was configured here, and where that was';
 
--- Some managed services don't tell the timeline.
+-- The database's OID and its timeline. Some managed services don't tell the timeline.
 CREATE OR REPLACE FUNCTION snowflake_internal.this_home() RETURNS text
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -26,16 +26,13 @@ EXCEPTION WHEN OTHERS THEN
     RETURN database;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.this_home IS 'The database''s OID and its timeline';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.has_node(settings snowflake_internal.settings)
     RETURNS boolean IMMUTABLE PARALLEL SAFE RETURN (settings).worker_id IS NOT NULL;
-COMMENT ON FUNCTION snowflake_internal.has_node IS 'Whether worker_id is a number or random';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.node_named_in(settings snowflake_internal.settings)
     RETURNS bigint IMMUTABLE PARALLEL SAFE
     RETURN coalesce(snowflake_internal.encoded_node(snowflake_internal.node_number(settings), settings), 0);
-COMMENT ON FUNCTION snowflake_internal.node_named_in IS 'The settings'' node, encoded, or 0';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.own_node() RETURNS bigint
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
@@ -60,7 +57,6 @@ BEGIN
         WHEN settings.worker_id < 0 THEN named ELSE 0 END;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.own_node IS 'This database''s configured node, encoded, or 0';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.keep_node() RETURNS void
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
@@ -71,7 +67,6 @@ BEGIN
       AND NOT EXISTS (SELECT FROM snowflake_internal.node_comment() WHERE may_roll_back);
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.keep_node IS 'Puts a committed node where a whole dump will find it';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.own_settings() RETURNS snowflake_internal.settings
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
@@ -96,9 +91,9 @@ BEGIN
     RETURN settings;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.own_settings IS 'The settings, with this database''s own node';
 
--- The last node is never drawn, since backfills use it.
+-- The numbers that the node may have; refuses if none. The last node is never drawn, since backfills
+-- use it.
 CREATE OR REPLACE FUNCTION snowflake_internal.possible_nodes(settings snowflake_internal.settings)
     RETURNS int8range
     LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -118,8 +113,8 @@ BEGIN
     RETURN int8range(first, first + CASE WHEN settings.worker_id < 0 THEN count ELSE 1 END);
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.possible_nodes IS 'The numbers that the node may have; refuses if none';
 
+-- The number that was drawn since the server started, or NULL.
 CREATE OR REPLACE FUNCTION snowflake_internal.drawn_node(settings snowflake_internal.settings) RETURNS bigint
     LANGUAGE plpgsql VOLATILE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -130,8 +125,8 @@ BEGIN
                 THEN snowflake_internal.number_in(last, settings) END;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.drawn_node IS 'The number that was drawn since the server started, or NULL';
 
+-- The node of a new tick, encoded. Draws it if need be.
 CREATE OR REPLACE FUNCTION snowflake_internal.node_for_tick(settings snowflake_internal.settings) RETURNS bigint
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -149,4 +144,3 @@ BEGIN
     RETURN snowflake_internal.encoded_node(number, settings);
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.node_for_tick IS 'The node of a new tick, encoded. Draws it if need be';

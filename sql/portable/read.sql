@@ -13,9 +13,9 @@ BEGIN
     RETURN snowflake_internal.from_unix_ms(layout.epoch_ms + (id >> layout.time_shift) * layout.tick_ms);
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.time_of IS 'The time of an ID';
 
--- Floating point gives the exact microsecond from 1970 until 2^32 seconds later, in 2106.
+-- The time of an ordinary ID, or NULL. Floating point gives the exact microsecond from 1970 until 2^32
+-- seconds later, in 2106.
 CREATE OR REPLACE FUNCTION snowflake_internal.quick_time(id bigint, layout snowflake_internal.layout)
     RETURNS timestamptz IMMUTABLE PARALLEL SAFE
     RETURN CASE WHEN id >> (layout).time_shift
@@ -23,12 +23,10 @@ CREATE OR REPLACE FUNCTION snowflake_internal.quick_time(id bigint, layout snowf
             AND least((layout).max_tick, (4294967296000 - (layout).epoch_ms) / (layout).tick_ms - 1)
         THEN to_timestamp(((id >> (layout).time_shift) * (layout).tick_ms + (layout).epoch_ms)
                           / 1000::float8) END;
-COMMENT ON FUNCTION snowflake_internal.quick_time IS 'The time of an ordinary ID, or NULL';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.any_time(id bigint, layout snowflake_internal.layout)
     RETURNS timestamptz IMMUTABLE PARALLEL SAFE
     RETURN coalesce(snowflake_internal.quick_time(id, layout), snowflake_internal.time_of(id, layout));
-COMMENT ON FUNCTION snowflake_internal.any_time IS 'What time_of gives, for the planner to inline';
 
 -- A SET clause would double the cost, so this has no name that the search_path could change.
 CREATE OR REPLACE FUNCTION snowflake_internal.fields_of(id bigint, layout snowflake_internal.layout,
@@ -42,16 +40,15 @@ BEGIN
     sequence := pg_catalog.int8and(pg_catalog.int8shr(id, layout.sequence_shift), layout.max_sequence);
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.fields_of IS 'The fields of an ID';
 
--- An interval from the year 2000 holds every finite time, and gives its seconds exactly.
+-- The tick that holds a time, or -1 before the epoch. An interval from the year 2000 holds every
+-- finite time, and gives its seconds exactly.
 CREATE OR REPLACE FUNCTION snowflake_internal.tick_at(at timestamptz, later_us integer, layout snowflake_internal.layout)
     RETURNS bigint IMMUTABLE PARALLEL SAFE
     RETURN CASE at WHEN '-infinity' THEN -1 WHEN 'infinity' THEN (layout).max_tick + 1
         ELSE int8larger(0, (946684800000 - (layout).epoch_ms + (layout).tick_ms)
             + floor(extract(epoch FROM at - '2000-01-01 00:00+00') * 1000 + later_us * 0.001)::bigint
         ) / (layout).tick_ms - 1 END;
-COMMENT ON FUNCTION snowflake_internal.tick_at IS 'The tick that holds a time, or -1 before the epoch';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.fit(name text, value integer, greatest_value bigint) RETURNS bigint
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -64,7 +61,6 @@ BEGIN
     RETURN value;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.fit IS 'Refuses a value that its field can''t hold';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.id_of(
     created_at timestamptz, datacenter_id integer, worker_id integer, sequence integer, layout snowflake_internal.layout)
@@ -89,8 +85,8 @@ BEGIN
          | (worker_id::bigint << layout.worker_shift) | (sequence::bigint << layout.sequence_shift);
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.id_of IS 'The ID with these fields';
 
+-- The first or last ID of the tick that holds a time.
 CREATE OR REPLACE FUNCTION snowflake_internal.tick_bound(at timestamptz, is_last boolean, layout snowflake_internal.layout) RETURNS bigint
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -101,8 +97,8 @@ BEGIN
                 WHEN is_last THEN ~(~tick << layout.time_shift) ELSE greatest(tick, 0) << layout.time_shift END;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.tick_bound IS 'The first or last ID of the tick that holds a time';
 
+-- The first or last ID of a period, or 0 and -1 if it has none.
 CREATE OR REPLACE FUNCTION snowflake_internal.period_bound(period tstzrange, is_last boolean, layout snowflake_internal.layout) RETURNS bigint
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE COST 10 SET search_path = pg_catalog, pg_temp
 AS $$
@@ -114,7 +110,6 @@ BEGIN
                 WHEN is_last THEN ~(~last_tick << layout.time_shift) ELSE first_tick << layout.time_shift END;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.period_bound IS 'The first or last ID of a period, or 0 and -1 if it has none';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.layout_facts(it snowflake_internal.layout,
     OUT layout text, OUT epoch timestamptz, OUT expires_at timestamptz, OUT nodes bigint, OUT ids_per_second double precision)
@@ -123,4 +118,3 @@ AS $$
     SELECT snowflake_internal.layout_text(it), snowflake_internal.from_unix_ms(it.epoch_ms), snowflake_internal.from_unix_ms(it.end_ms),
            (it.max_datacenter + 1) * (it.max_worker + 1), (it.max_sequence + 1) * 1000::float8 / it.tick_ms
 $$;
-COMMENT ON FUNCTION snowflake_internal.layout_facts IS 'The row of snowflake_layout_info';

@@ -46,7 +46,6 @@ CREATE OR REPLACE FUNCTION snowflake_internal.bound_in_use(period tstzrange, is_
     RETURN CASE WHEN snowflake_internal.uses_configured_layout()
         THEN snowflake_internal.period_bound(period, is_last, (snowflake_internal.settings()).layout)
         ELSE snowflake_internal.period_bound(period, is_last, snowflake_internal.look_up_layout()) END;
-COMMENT ON FUNCTION snowflake_internal.bound_in_use IS 'period_bound, in the layout in use';
 
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_during(id bigint, period tstzrange) RETURNS boolean STABLE PARALLEL SAFE
     RETURN id >= snowflake_internal.bound_in_use(period, false)

@@ -14,7 +14,6 @@ BEGIN
     RETURN choice;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.setting_choice IS 'The value of a setting that is one of a few words';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.setting_ms(name text, duration interval) RETURNS bigint
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -26,9 +25,9 @@ BEGIN
     RETURN extract(epoch FROM duration) * 1000;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.setting_ms IS 'The value of a setting that is a duration';
 
--- A stamp is a hash of the node and the layout. snowflake_configure chooses its last bit.
+-- Stores the settings, and the node in its other places. A stamp is a hash of the node and the layout.
+-- snowflake_configure chooses its last bit.
 CREATE OR REPLACE FUNCTION snowflake_internal.store_settings(
     new snowflake_internal.settings, last_bit bigint, home text) RETURNS void
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
@@ -54,7 +53,6 @@ BEGIN
     PERFORM snowflake_internal.close_tick() WHERE new.stamp IS DISTINCT FROM old.stamp;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.store_settings IS 'Stores the settings, and the node in its other places';
 
 -- worker_id has no default here, so that a call without one goes to the next function.
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_configure(

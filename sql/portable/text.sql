@@ -13,12 +13,11 @@ BEGIN
     END CASE;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.digits_of IS 'The alphabet of a text format';
 
+-- A digit of an ID. Place 0 is the last.
 CREATE OR REPLACE FUNCTION snowflake_internal.digit(id bigint, place integer, digits text) RETURNS text
     IMMUTABLE PARALLEL SAFE
     RETURN chr(get_byte(digits::bytea, (id / (length(digits)::numeric ^ place)::bigint % length(digits))::integer));
-COMMENT ON FUNCTION snowflake_internal.digit IS 'A digit of an ID. Place 0 is the last';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.to_digits(id bigint, digits text) RETURNS text
     IMMUTABLE PARALLEL SAFE
@@ -30,7 +29,6 @@ CREATE OR REPLACE FUNCTION snowflake_internal.to_digits(id bigint, digits text) 
         || snowflake_internal.digit(id, 4, digits) || snowflake_internal.digit(id, 3, digits)
         || snowflake_internal.digit(id, 2, digits) || snowflake_internal.digit(id, 1, digits)
         || snowflake_internal.digit(id, 0, digits);
-COMMENT ON FUNCTION snowflake_internal.to_digits IS 'An ID in an alphabet';
 
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_to_text(id bigint, format text DEFAULT 'base62') RETURNS text
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
@@ -48,6 +46,7 @@ BEGIN
 END
 $$;
 
+-- Reads every spelling of an ID, or refuses it.
 CREATE OR REPLACE FUNCTION snowflake_internal.from_any_text(text text, format text) RETURNS bigint
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -78,13 +77,12 @@ BEGIN
     RETURN id;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.from_any_text IS 'Reads every spelling of an ID, or refuses it';
 
+-- Gives NULL if it is no digit, or may overflow.
 CREATE OR REPLACE FUNCTION snowflake_internal.append_digit(id bigint, digit bytea, digits bytea) RETURNS bigint
     IMMUTABLE PARALLEL SAFE
     RETURN CASE WHEN id < 9223372036854775807 / length(digits)
                 THEN id * length(digits) - 1 + nullif(position(digit IN digits), 0) END;
-COMMENT ON FUNCTION snowflake_internal.append_digit IS 'Gives NULL if it is no digit, or may overflow';
 
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_from_text(text text, format text DEFAULT 'base62') RETURNS bigint
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE

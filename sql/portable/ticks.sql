@@ -13,26 +13,25 @@ BEGIN
     RETURN value;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.value_of IS 'What a sequence holds, even if it was never drawn from';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.without_margin(sequence regclass) RETURNS bigint
     VOLATILE PARALLEL SAFE RETURN snowflake_internal.value_of(sequence) & ~snowflake_internal.spare_mask();
-COMMENT ON FUNCTION snowflake_internal.without_margin IS 'What a sequence holds above its spare bits';
 
--- The mark and the count both hold the last tick, so a script may restart either.
+-- A time that no ID so far exceeds. The mark and the count both hold the last tick, so a script may
+-- restart either.
 CREATE OR REPLACE FUNCTION snowflake_internal.latest_ms() RETURNS bigint
     LANGUAGE sql VOLATILE PARALLEL SAFE
     RETURN greatest(snowflake_internal.value_of('@extschema@.snowflake_mark'),
                     snowflake_internal.value_of('snowflake_internal.count') >> 16);
-COMMENT ON FUNCTION snowflake_internal.latest_ms IS 'A time that no ID so far exceeds';
 
--- A burst can be max_drift ahead when the clock steps back by as much, and that is absorbed.
+-- Whether on_clock_rollback applies, with the IDs this far ahead. A burst can be max_drift ahead when
+-- the clock steps back by as much, and that is absorbed.
 CREATE OR REPLACE FUNCTION snowflake_internal.is_behind(lead_ms bigint, settings snowflake_internal.settings)
     RETURNS boolean
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN lead_ms > 2 * (settings).max_drift_ms;
-COMMENT ON FUNCTION snowflake_internal.is_behind IS 'Whether on_clock_rollback applies, with the IDs this far ahead';
 
+-- The start of the tick to open next, or an error if none may be opened.
 CREATE OR REPLACE FUNCTION snowflake_internal.next_tick(
     latest_ms bigint, now_ms bigint, settings snowflake_internal.settings) RETURNS bigint
     LANGUAGE plpgsql VOLATILE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -72,9 +71,9 @@ BEGIN
     RETURN start_ms;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.next_tick IS 'The start of the tick to open next, or an error if none may be opened';
 
--- pg_sleep goes by the wall clock, so a step back prolongs it. The short waits of a burst spin instead.
+-- Waits this long, but no more than a second. pg_sleep goes by the wall clock, so a step back prolongs
+-- it. The short waits of a burst spin instead.
 CREATE OR REPLACE FUNCTION snowflake_internal.wait_for_clock(ms bigint) RETURNS void
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -90,8 +89,9 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.wait_for_clock IS 'Waits this long, but no more than a second';
 
+-- Opens a tick after all earlier ones and gives its first ID, or gives NULL if the open one is worth
+-- another try.
 CREATE OR REPLACE FUNCTION snowflake_internal.open_tick(seen_mark bigint) RETURNS bigint
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -162,12 +162,11 @@ BEGIN
     RETURN id;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.open_tick IS
-    'Opens a tick after all earlier ones and gives its first ID, or gives NULL if the open one is worth another try';
 
--- Leaving a block takes time in proportion to the transaction's deferred triggers, and the lock may
--- have a queue. If that outlasts a tick, every call has to open one. A tick that is ahead of the clock
--- stays open for longer. The delay is measured again first, in case it was only the scheduler's.
+-- Opens a tick up to 100 ms early, if opening is slow. Leaving a block takes time in proportion to the
+-- transaction's deferred triggers, and the lock may have a queue. If that outlasts a tick, every call
+-- has to open one. A tick that is ahead of the clock stays open for longer. The delay is measured
+-- again first, in case it was only the scheduler's.
 CREATE OR REPLACE FUNCTION snowflake_internal.open_tick_ahead(delay interval) RETURNS void
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -194,10 +193,10 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.open_tick_ahead IS 'Opens a tick up to 100 ms early, if opening is slow';
 
--- A script that adds a margin to one sequence after another must not stop the generator halfway. Then
--- the mark still agrees with the count, or has moved by as much as the epoch. After a restore it doesn't.
+-- Stores the configured layout, or refuses if the database has another. A script that adds a margin to
+-- one sequence after another must not stop the generator halfway. Then the mark still agrees with the
+-- count, or has moved by as much as the epoch. After a restore it doesn't.
 CREATE OR REPLACE FUNCTION snowflake_internal.mend_layout(settings snowflake_internal.settings) RETURNS void
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -212,4 +211,3 @@ EXCEPTION WHEN object_not_in_prerequisite_state OR data_corrupted THEN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.mend_layout IS 'Stores the configured layout, or refuses if the database has another';

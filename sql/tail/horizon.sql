@@ -5,7 +5,8 @@
 --
 -- Queries on the table run under the caller's search_path, which its policies' functions may need.
 
--- A table can be read to its end while generating fails, as it does for want of a lease.
+-- The greatest ID that the generator has passed. A table can be read to its end while generating
+-- fails, as it does for want of a lease.
 CREATE OR REPLACE FUNCTION snowflake_internal.passed_id() RETURNS bigint
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
@@ -16,8 +17,8 @@ EXCEPTION WHEN OTHERS THEN
         to_timestamp(pg_sequence_last_value('@extschema@.snowflake_mark') / 1000.0)), '(]'));
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.passed_id IS 'The greatest ID that the generator has passed';
 
+-- Gives the FROM clause for the rows above an ID, and the horizon if it is among them.
 CREATE OR REPLACE FUNCTION snowflake_internal.settle(
     tbl regclass, after bigint, wait interval, callers_path text,
     INOUT col name, OUT later_rows text, OUT horizon bigint)
@@ -60,8 +61,6 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.settle IS
-    'Gives the FROM clause for the rows above an ID, and the horizon if it is among them';
 
 -- A function could be put into a query, whose snapshot would be older than the wait.
 CREATE OR REPLACE PROCEDURE @extschema@.snowflake_horizon(

@@ -1,5 +1,6 @@
 -- Where following a table could lose a row, and we can tell.
 
+-- Refuses where this session would not see the writers, or their rows.
 CREATE OR REPLACE FUNCTION snowflake_internal.refuse_unseen_rows(tbl regclass, tables oid[])
     RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp
 AS $$
@@ -36,8 +37,6 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.refuse_unseen_rows IS
-    'Refuses where this session would not see the writers, or their rows';
 
 -- Given the table, pg_get_expr would lock it. Without it, it fails for a generated column.
 CREATE OR REPLACE FUNCTION snowflake_internal.draws_ids(tbl oid, col name) RETURNS boolean
@@ -50,7 +49,6 @@ BEGIN
             '@extschema@.snowflake_nextval()'::regprocedure::text);
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.draws_ids IS 'Whether a column''s default is the generator';
 
 -- A relative with no default is harmless, since an insert into it must supply the ID.
 CREATE OR REPLACE FUNCTION snowflake_internal.refuse_other_keys(tbl regclass, tables oid[], col name)
@@ -76,5 +74,3 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.refuse_other_keys IS
-    'Refuses a column that the generator does not fill';

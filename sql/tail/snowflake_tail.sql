@@ -3,11 +3,12 @@
 -- So the tail stops before the first such row. It is STABLE in order to read with that snapshot,
 -- while its VOLATILE helpers take new ones.
 
+-- Runs a query with a new snapshot.
 CREATE OR REPLACE FUNCTION snowflake_internal.fresh_ids(query text) RETURNS SETOF bigint
     LANGUAGE plpgsql VOLATILE
 AS 'BEGIN RETURN QUERY EXECUTE query; END';
-COMMENT ON FUNCTION snowflake_internal.fresh_ids IS 'Runs a query with a new snapshot';
 
+-- Waits, and writes queries for the first hidden ID and the rows before it.
 CREATE OR REPLACE FUNCTION snowflake_internal.tail_queries(
     row_type regtype, after bigint, max_rows bigint, wait interval, col name, callers_path text,
     callers_snapshot pg_snapshot, OUT first_hidden text, OUT rows_before text)
@@ -48,8 +49,6 @@ BEGIN
         format('SELECT t.%I::bigint %s %s', col, settled_rows, batch));
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.tail_queries IS
-    'Waits, and writes queries for the first hidden ID and the rows before it';
 
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_tail(
     tbl anyelement, after bigint, max_rows bigint DEFAULT NULL,

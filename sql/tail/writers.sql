@@ -1,6 +1,7 @@
 -- Who may hold an ID that the table doesn't show yet.
 
--- A statement on any of these can put a row into the table.
+-- A table, its ancestors and its descendants. A statement on any of these can put a row into the
+-- table.
 CREATE OR REPLACE FUNCTION snowflake_internal.relatives(tbl regclass, OUT tables oid[])
     LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -11,7 +12,6 @@ BEGIN
     SELECT ARRAY(TABLE above UNION TABLE below) INTO tables;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.relatives IS 'A table, its ancestors and its descendants';
 
 -- INSERT, COPY, UPDATE and MERGE take RowExclusiveLock before they evaluate a default. They keep it
 -- until their rows are visible or undone, and PREPARE TRANSACTION keeps it under the same virtual ID.
@@ -61,5 +61,3 @@ BEGIN
         HINT = 'Call again, raise "wait", or end that transaction.';
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.outwait_writers IS
-    'Waits for the transactions that are writing to a table now, and for no later one';

@@ -35,14 +35,14 @@ fn the_public_objects_match_their_snapshot() {
 }
 
 #[test]
-fn every_object_has_a_comment_and_a_name_of_our_own() {
+fn every_object_has_a_name_of_our_own_and_all_but_helpers_have_a_comment() {
     let server = Server::new();
     let mut db = server.connect();
     // pgEdge's snowflake has the schema and the settings called "snowflake".
     db.gives(
         &format!(
             "SELECT identity FROM (SELECT * FROM {MEMBERS}) members, pg_identify_object(classid, objid, 0)
-             WHERE obj_description(objid, classid::regclass::name) IS NULL
+             WHERE obj_description(objid, classid::regclass::name) IS NULL AND identity !~ '^snowflake_internal.*[(]'
                 OR identity !~ '^(public[.]_?snowflake_|snowflake_internal)'"
         ),
         "",
