@@ -34,7 +34,6 @@ AS $$
     ) found, snowflake_internal.judge_guess(found) judged
     ORDER BY judged.severity, judged.problem COLLATE "C"
 $$;
-COMMENT ON FUNCTION snowflake_internal.findings IS 'What blocks a conversion, or stops working after it';
 
 -- The one finding that can't wait until the tables are locked.
 CREATE OR REPLACE FUNCTION snowflake_internal.refuse_lock_shortage(scope snowflake_internal.scoped_column[], refusal text) RETURNS void
@@ -44,5 +43,3 @@ AS $$
         SELECT judged FROM snowflake_internal.find_lock_shortage(scope) found, snowflake_internal.judge_guess(found) judged
         WHERE judged.severity = 'error'), refusal)
 $$;
-COMMENT ON FUNCTION snowflake_internal.refuse_lock_shortage IS
-    'Refuses a conversion that would overflow the lock table';

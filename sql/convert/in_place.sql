@@ -1,12 +1,12 @@
 -- The course of a conversion in place, of one key or of many.
 
+-- Whether nothing is left to do.
 CREATE OR REPLACE FUNCTION snowflake_internal.is_converted(scope snowflake_internal.scoped_column[]) RETURNS boolean
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT NOT EXISTS (SELECT FROM unnest(scope) WHERE is_narrow)
        AND NOT EXISTS (SELECT FROM snowflake_internal.unswitched_keys(scope))
 $$;
-COMMENT ON FUNCTION snowflake_internal.is_converted IS 'Whether nothing is left to do';
 
 -- Converts the keys tbls[i].cols[i]. `subject` names them in a refusal.
 CREATE OR REPLACE FUNCTION snowflake_internal.convert_in_place(tbls regclass[], cols name[], subject text, dry_run boolean, callers_path text)
@@ -65,5 +65,3 @@ BEGIN
     PERFORM snowflake_internal.refuse_losses(relations, inventory) WHERE NOT dry_run;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.convert_in_place IS
-    'Converts some keys, and returns the statements';

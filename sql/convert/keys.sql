@@ -1,5 +1,6 @@
 -- Keys that are unfit to take their values from the generator.
 
+-- Keys that must not get the new default.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_unfit_key(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -26,8 +27,8 @@ AS $$
       AND NOT has_function_privilege(r.oid, generator, 'EXECUTE')
     GROUP BY r.oid, generator
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_unfit_key IS 'Keys that must not get the new default';
 
+-- Keys that are set by a trigger, look like a reference or hold negative values.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_doubtful_key(scope snowflake_internal.scoped_column[], path text)
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
@@ -53,5 +54,3 @@ AS $$
     FROM unnest(scope) WHERE CASE WHEN is_key AND is_root THEN 'fails' = snowflake_internal.try_query(
         format('SELECT pg_catalog.min(%I) OPERATOR(pg_catalog.>=) 0 FROM %s', attname, rel), path) END
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_doubtful_key IS
-    'Keys that are set by a trigger, look like a reference or hold negative values';

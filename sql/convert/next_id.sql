@@ -1,6 +1,7 @@
 -- What would reject the next ID, or collide with it.
 
--- The tables in which a row with this ID could land, as the planner's pruning finds them.
+-- The partitions that could take an ID. The tables in which a row with this ID could land, as the
+-- planner's pruning finds them.
 CREATE OR REPLACE FUNCTION snowflake_internal.partitions_for_id(tbl regclass, col name, id bigint, path text) RETURNS regclass[]
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
     SET enable_partition_pruning = on SET constraint_exclusion = off SET row_security = off
@@ -35,8 +36,8 @@ EXCEPTION WHEN insufficient_privilege THEN
     RETURN ARRAY(SELECT relid FROM pg_partition_tree(tbl));
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.partitions_for_id IS 'The partitions that could take an ID';
 
+-- Tables with no partition for the next ID, or only the default one.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_no_partition(scope snowflake_internal.scoped_column[], next_id bigint, path text)
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
@@ -62,9 +63,8 @@ AS $$
       AND NOT leaves && ARRAY(SELECT member FROM snowflake_internal.with_partitions(partrelid)
                               EXCEPT SELECT member FROM snowflake_internal.with_partitions(partdefid))
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_no_partition IS
-    'Tables with no partition for the next ID, or only the default one';
 
+-- Constraints, generated columns, indexes and policies that reject the next ID.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_rejected_id(scope snowflake_internal.scoped_column[], next_id bigint, path text)
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
@@ -88,9 +88,8 @@ AS $$
          snowflake_internal.try_new_ids(rel, condition, id_attnums, others, next_id, path)
     WHERE is_reached OR NOT relispartition
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_rejected_id IS
-    'Constraints, generated columns, indexes and policies that reject the next ID';
 
+-- Keys that hold a value above the next ID.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_higher_id(scope snowflake_internal.scoped_column[], next_id bigint, path text)
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET row_security = off
@@ -123,9 +122,9 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_higher_id IS 'Keys that hold a value above the next ID';
 
--- `indexed` is the scope, and the columns of materialized views that hold its values.
+-- What is in the way of the next ID, or why there is none. `indexed` is the scope, and the columns of
+-- materialized views that hold its values.
 CREATE OR REPLACE FUNCTION snowflake_internal.next_id_findings(
     scope snowflake_internal.scoped_column[], indexed snowflake_internal.scoped_column[], path text)
     RETURNS SETOF snowflake_internal.finding
@@ -148,5 +147,3 @@ BEGIN
            UNION SELECT * FROM snowflake_internal.find_higher_id(scope, next_id, path);
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.next_id_findings IS
-    'What is in the way of the next ID, or why there is none';

@@ -1,5 +1,6 @@
--- Going back to a sequence needs this number, since the rows with the highest keys may be deleted.
--- Call it once the tables are locked, and before their sequences are dropped.
+-- Tells where the keys' sequences stopped. Going back to a sequence needs this number, since the rows
+-- with the highest keys may be deleted. Call it once the tables are locked, and before their sequences
+-- are dropped.
 CREATE OR REPLACE FUNCTION snowflake_internal.announce_last_values(
     scope snowflake_internal.scoped_column[]) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
@@ -18,5 +19,3 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.announce_last_values IS
-    'Tells where the keys'' sequences stopped';

@@ -10,15 +10,14 @@ BEGIN
     RETURN snowflake_internal.scope_of(array_agg(tbl), array_agg(snowflake_internal.column_meant(tbl, col))) FROM unnest(cols) col;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.scope_in_table IS 'The scope of some columns of one table';
 
+-- The message with which a plan or a step refuses.
 CREATE OR REPLACE FUNCTION snowflake_internal.refusal(scope snowflake_internal.scoped_column[], will_switch boolean) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT format(CASE WHEN will_switch THEN 'cannot convert %s to snowflake IDs' ELSE 'cannot widen %s' END, string_agg(label, ', '))
     FROM unnest(scope) WHERE rel = key_table
 $$;
-COMMENT ON FUNCTION snowflake_internal.refusal IS 'The message with which a plan or a step refuses';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.online_plan(tbl regclass, cols name[], will_switch boolean, undo boolean, callers_path text)
     RETURNS TABLE (step integer, phase text, lock text, sql text)
@@ -50,5 +49,3 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.online_plan IS
-    'The work of snowflake_convert_plan and snowflake_widen_plan';

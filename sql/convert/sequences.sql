@@ -1,7 +1,7 @@
 -- Who else uses the sequences that the keys leave.
 
--- Code that may look a sequence up as it runs. The stored trees are sifted first, since printing one
--- locks its table.
+-- Code that may name a sequence as text. Code that may look a sequence up as it runs. The stored trees
+-- are sifted first, since printing one locks its table.
 CREATE OR REPLACE FUNCTION snowflake_internal.late_bound_code() RETURNS TABLE (classid regclass, objid oid, code text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
@@ -28,9 +28,9 @@ AS $$
         SELECT tableoid, oid, pg_get_triggerdef(oid) FROM pg_trigger WHERE tgnargs > 0 AND tgparentid = 0
     ) stored (classid, objid, code)
 $$;
-COMMENT ON FUNCTION snowflake_internal.late_bound_code IS 'Code that may name a sequence as text';
 
--- A default that calls currval expects the key's value, and so does the table under a view's default.
+-- Whether an object is a default that only takes numbers from a sequence. A default that calls currval
+-- expects the key's value, and so does the table under a view's default.
 CREATE OR REPLACE FUNCTION snowflake_internal.only_draws(classid oid, objid oid) RETURNS boolean
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -38,9 +38,8 @@ AS $$
                    WHERE (classid, objid) = (d.tableoid, d.oid) AND relkind <> 'v'
                      AND adbin::text !~ format(':funcid %s ', 'currval'::regproc::oid))
 $$;
-COMMENT ON FUNCTION snowflake_internal.only_draws IS
-    'Whether an object is a default that only takes numbers from a sequence';
 
+-- What may still need the keys' old sequences.
 -- Whatever else may use the keys' sequences. `how` is
 --   depends: PostgreSQL knows of the use;
 --   names: its code has the sequence's name;
@@ -94,8 +93,8 @@ AS $$
     WHERE (seq, classid, objid) NOT IN (SELECT seq, classid, objid FROM naming WHERE how = 'names')
       AND (table_word = ANY (words) OR code !~ 'pg_get_serial_sequence\s*[(]\s*''[^'']+''\s*(::text)?\s*,')
 $$;
-COMMENT ON FUNCTION snowflake_internal.sequence_users IS 'What may still need the keys'' old sequences';
 
+-- What else uses the old sequences, or may take blocks of IDs from them.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_sequence_user(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -118,5 +117,3 @@ AS $$
            'Make the application leave the key to the database first. Hibernate calls that GenerationType.IDENTITY.'
     FROM snowflake_internal.key_sources(scope) JOIN pg_sequence ON seqrelid = seq WHERE seqincrement > 1
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_sequence_user IS
-    'What else uses the old sequences, or may take blocks of IDs from them';

@@ -26,7 +26,6 @@ BEGIN
     FROM key WHERE is_root AND NOT EXISTS (SELECT FROM kept WHERE kept.rel = key.rel);
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.keys_of IS 'The keys that converting a schema converts';
 
 -- No SET clause, so that it can hand on the caller's search_path. With a default for dry_run, calls
 -- of the function below would be ambiguous.

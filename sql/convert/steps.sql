@@ -38,11 +38,9 @@ AS $$
            CASE WHEN bool_or(is_exclusive) THEN 'ACCESS EXCLUSIVE' ELSE 'SHARE UPDATE EXCLUSIVE' END, build
     FROM work WHERE (phase = 'undo') = undo GROUP BY stage, phase, original, build
 $$;
-COMMENT ON FUNCTION snowflake_internal.remaining_steps IS
-    'The steps that an online conversion still needs';
 
--- Returns false for a step that has been done. It fails if an earlier step has not, or if something
--- is in the way.
+-- Whether a step is the next to run. Returns false for a step that has been done. It fails if an
+-- earlier step has not, or if something is in the way.
 CREATE OR REPLACE FUNCTION snowflake_internal.is_due(
     tbl regclass, cols name[], will_switch boolean, phase text, callers_path text) RETURNS boolean
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
@@ -76,4 +74,3 @@ BEGIN
     RETURN place IS NOT NULL;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.is_due IS 'Whether a step is the next to run';

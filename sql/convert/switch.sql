@@ -1,6 +1,7 @@
 -- The switch, which gives the keys the default snowflake_nextval(). Like the sequence that it
 -- replaces, that sets lastval(), from which some drivers read the key of a new row.
 
+-- The keys that do not default to a snowflake ID yet.
 CREATE OR REPLACE FUNCTION snowflake_internal.unswitched_keys(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (rel regclass, attnum smallint, attname name, label text, key_table regclass,
                    kind text, expression text, seq regclass, default_id oid)
@@ -10,8 +11,6 @@ AS $$
     WHERE coalesce(expression, '') NOT IN ('@extschema@.snowflake_next()'::regprocedure::text,
                                            '@extschema@.snowflake_nextval()'::regprocedure::text)
 $$;
-COMMENT ON FUNCTION snowflake_internal.unswitched_keys IS
-    'The keys that do not default to a snowflake ID yet';
 
 -- All that a conversion in place still needs, in the order of `step`. Once the columns are wide, that
 -- is the switch alone: the phases identity, default and sequence.
@@ -46,5 +45,3 @@ AS $$
                place, sql COLLATE "C")::integer, phase, sql
     FROM statement ORDER BY 1
 $$;
-COMMENT ON FUNCTION snowflake_internal.conversion_statements IS
-    'The statements that a conversion still needs';

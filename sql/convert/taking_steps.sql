@@ -1,8 +1,8 @@
 -- Taking a step. Its text says only which step it is. What it does is worked out when it runs, so a
 -- plan that was made days ago can do no harm.
 
--- This lock keeps out other steps and changes to the schema, but not writers. So all that can be
--- worked out beforehand is worked out under it.
+-- A scope whose tables cannot change. This lock keeps out other steps and changes to the schema, but
+-- not writers. So all that can be worked out beforehand is worked out under it.
 CREATE OR REPLACE FUNCTION snowflake_internal.locked_scope(tbl regclass, cols name[], callers_path text, OUT scope snowflake_internal.scoped_column[])
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -21,7 +21,6 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.locked_scope IS 'A scope whose tables cannot change';
 
 -- One transaction of any step but a backfill. Where it can, a step locks one table at a time, since
 -- many busy tables are hard to lock together. `afterwards` are statements that take long, and so are
@@ -72,7 +71,6 @@ BEGIN
     is_done := phase IN ('index', 'swap', 'switch') OR coalesce(statements, '{}') = '{}';
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.run_step_transaction IS 'Runs one transaction of a step';
 
 -- PostgreSQL's own error for a COMMIT in a transaction block gives no cause. Inside a handler, a COMMIT
 -- fails anywhere, but only in such a block does it fail in the same words as under EXECUTE.
@@ -97,10 +95,8 @@ EXCEPTION WHEN invalid_transaction_termination THEN
     END IF;
 END
 $$;
-COMMENT ON PROCEDURE snowflake_internal.refuse_transaction_block IS
-    'Fails where a procedure cannot commit';
 
--- A procedure that commits can have no SET clause.
+-- Runs one step of a plan, if it is the next. A procedure that commits can have no SET clause.
 CREATE OR REPLACE PROCEDURE snowflake_internal.take_step(tbl regclass, cols name[], will_switch boolean, phase text)
     LANGUAGE plpgsql
 AS $$
@@ -136,4 +132,3 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON PROCEDURE snowflake_internal.take_step IS 'Runs one step of a plan, if it is the next';

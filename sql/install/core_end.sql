@@ -40,6 +40,15 @@ BEGIN
         END IF;
     END LOOP;
 
+    -- Conversion gives keys this new function, so it is as open as the one that they got before.
+    IF snowflake_internal.version() < ARRAY[0, 4, 0] THEN
+        IF NOT has_function_privilege('public', '@extschema@.snowflake_next()', 'EXECUTE') THEN
+            REVOKE ALL ON FUNCTION @extschema@.snowflake_nextval() FROM PUBLIC;
+        ELSIF NOT has_function_privilege('public', '@extschema@.snowflake_nextval()', 'EXECUTE') THEN
+            GRANT EXECUTE ON FUNCTION @extschema@.snowflake_nextval() TO PUBLIC;
+        END IF;
+    END IF;
+
     IF lacks_rights THEN
         GRANT USAGE ON SCHEMA snowflake_internal TO PUBLIC;
         GRANT SELECT ON @extschema@.snowflake_status TO pg_monitor;

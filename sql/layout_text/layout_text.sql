@@ -1,19 +1,20 @@
 -- Layout text, read as src/id/layout/parse reads it. The registry and the portable edition each have
 -- these functions, in their own schema for helpers.
 
--- Text with plain, single spaces, and other bytes escaped. The library takes bytes as UTF-8 in any
--- encoding, and knows all of Unicode's spaces.
+-- The library takes bytes as UTF-8 in any encoding, and knows all of Unicode's spaces.
 CREATE OR REPLACE FUNCTION @helpers@._as_ascii(typed text) RETURNS text
     IMMUTABLE STRICT PARALLEL SAFE
     RETURN btrim(regexp_replace(encode(convert_to(typed, 'SQL_ASCII'), 'escape') COLLATE "C",
         $re$([\t-\r ]|\\302\\(205|240)|\\341\\232\\200|\\342\\200\\(20[0-7]|21[0-2]|25[017])|\\342\\201\\237|\\343\\200\\200)+$re$,
         ' ', 'g'));
+COMMENT ON FUNCTION @helpers@._as_ascii IS 'Internal: text with plain, single spaces, and other bytes escaped';
 
--- Layout text in lower case, with one space between words.
 CREATE OR REPLACE FUNCTION @helpers@._plain_layout(layout text) RETURNS text
     IMMUTABLE PARALLEL SAFE
     RETURN btrim(regexp_replace(regexp_replace(
         lower(@helpers@._as_ascii(layout) COLLATE "C"), ' *([=/]) *', $re$\1$re$, 'g'), '[ ,]+', ' ', 'g'));
+COMMENT ON FUNCTION @helpers@._plain_layout IS
+    'Internal: layout text in lower case, with one space between words';
 
 CREATE OR REPLACE FUNCTION @helpers@._layout_presets()
     RETURNS TABLE (name text, epoch text, tick text, fields text[], widths integer[])
@@ -29,9 +30,9 @@ AS $$
            ('pgedge', '1672531200000', '1ms', '{time,worker,sequence}', '{41,10,12}'),
            ('js53', '1735689600000', '1ms', '{time,worker,sequence}', '{41,4,8}')
 $$;
+COMMENT ON FUNCTION @helpers@._layout_presets IS 'Internal: the layouts that have names';
 
--- Layout text taken apart, with its fields from high to low. The epoch and the tick stay text, since
--- the registry must take every spelling that a holder does.
+-- The epoch and the tick stay text, since the registry must take every spelling that a holder does.
 CREATE OR REPLACE FUNCTION @helpers@._layout_parts(layout text,
     OUT epoch text, OUT tick text, OUT fields text[], OUT widths integer[])
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -109,3 +110,5 @@ BEGIN
     END IF;
 END
 $$;
+COMMENT ON FUNCTION @helpers@._layout_parts IS
+    'Internal: layout text taken apart, with its fields from high to low';

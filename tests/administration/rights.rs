@@ -1,7 +1,7 @@
 //! What roles other than the superuser can do.
 
 use super::ADMINISTRATION;
-use crate::{CREATE_ORDERS, DENIED, INSERT_ORDER, NEXT, NOT_READY};
+use crate::{DENIED, NEXT, NOT_READY};
 use harness::{Server, documented};
 
 #[test]

@@ -42,7 +42,8 @@ impl Session {
 
     /// Runs one of [`Session::sample_calls`], and undoes what it did to the tables.
     pub fn attempt_sample(&mut self, call: &str) -> Result<String, String> {
-        self.run("BEGIN");
+        // Only with a transaction ID does snowflake_tail always look for rows that it can't see.
+        self.run("BEGIN; SELECT pg_catalog.pg_current_xact_id()");
         let outcome = self.attempt(call);
         self.run("ROLLBACK");
         outcome

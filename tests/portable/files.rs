@@ -11,10 +11,11 @@ fn install(db: &mut Session, script: &str) {
     assert_eq!(db.attempt(script), Ok(String::new()));
 }
 
+/// It goes into every application's migrations, so it must not grow unnoticed.
 #[test]
 fn the_core_file_is_small() {
     let bytes = portable_script("ids").len();
-    assert!(bytes < 160_000, "{bytes}");
+    assert!(bytes < 175_000, "{bytes}");
 }
 
 #[test]

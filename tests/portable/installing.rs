@@ -48,7 +48,9 @@ fn the_quick_start_works_without_a_superuser() {
     server.write("pg_snowflake.sql", portable_script("ids"));
     let install = install.strip_prefix("make portable\n").unwrap().replace("target/portable/", "");
     server.run("sh", &["-ec", &install.replace("psql", "psql -XUapp -dpostgres")]);
-    assert_eq!(server.owner().text(&first_order).split('|').nth(3), Some("1"));
+    let order = server.owner().text(&first_order);
+    let status = "SELECT worker_id FROM snowflake_status WHERE worker_id_source = 'random'";
+    server.owner().gives(status, order.split('|').nth(3).unwrap());
 }
 
 #[test]

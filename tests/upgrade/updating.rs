@@ -158,6 +158,9 @@ fn users_grants_survive_it_and_a_later_dump() {
             operator.run("SELECT snowflake_advance(snowflake_next())");
             operator.holds("worker_id = 1 FROM snowflake_status");
         }
+        server
+            .connect()
+            .holds("NOT has_function_privilege('public', 'snowflake_nextval()', 'EXECUTE')");
     }
 }
 

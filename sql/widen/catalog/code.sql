@@ -1,16 +1,16 @@
 -- Users' code as text. PostgreSQL records no dependencies for it, so it can only be searched.
 
--- Lower case as PostgreSQL folds a name, and "_" for each character beyond ASCII. So no search depends on
--- what the locale takes for a letter, and the result also serves as an ILIKE pattern for the name.
+-- A name or some code, in the form in which the two are compared. Lower case as PostgreSQL folds a
+-- name, and "_" for each character beyond ASCII. So no search depends on what the locale takes for a
+-- letter, and the result also serves as an ILIKE pattern for the name.
 CREATE OR REPLACE FUNCTION snowflake_internal.folded(original text) RETURNS text
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT lower(regexp_replace(original COLLATE "C", '[^[:ascii:]]', '_', 'g'))
 $$;
-COMMENT ON FUNCTION snowflake_internal.folded IS
-    'A name or some code, in the form in which the two are compared';
 
--- Folded, without comments or double quotes. Strings stay, since they may be dynamic SQL.
+-- Code in the form in which it is searched. Folded, without comments or double quotes. Strings stay,
+-- since they may be dynamic SQL.
 CREATE OR REPLACE FUNCTION snowflake_internal.searchable(code text) RETURNS text
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
@@ -18,7 +18,6 @@ AS $$
     SELECT snowflake_internal.folded(replace(regexp_replace(
         code COLLATE "C", '(''[^'']*'')|--[^\n]*|/[*](?:[^*]|[*]+[^*/])*[*]+/', '\1 ', 'g'), '"', ''))
 $$;
-COMMENT ON FUNCTION snowflake_internal.searchable IS 'Code in the form in which it is searched';
 
 -- Joining on words keeps a search linear, where trying each name on each text would not.
 CREATE OR REPLACE FUNCTION snowflake_internal.words_of(code text) RETURNS text[]
@@ -27,24 +26,22 @@ CREATE OR REPLACE FUNCTION snowflake_internal.words_of(code text) RETURNS text[]
 AS $$
     SELECT ARRAY(SELECT word[1] FROM regexp_matches(snowflake_internal.folded(code), '[\w$]+', 'g') word)
 $$;
-COMMENT ON FUNCTION snowflake_internal.words_of IS 'The words of a text, in lower case';
 
--- The word by which a name is sought: itself, unless it needs quotes.
+-- The longest word of a name. The word by which a name is sought: itself, unless it needs quotes.
 CREATE OR REPLACE FUNCTION snowflake_internal.word_of(identifier text) RETURNS text
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT word FROM unnest(snowflake_internal.words_of(identifier)) word ORDER BY length(word) DESC, word LIMIT 1
 $$;
-COMMENT ON FUNCTION snowflake_internal.word_of IS 'The longest word of a name';
 
+-- A function's code, in the form in which it is searched.
 CREATE OR REPLACE FUNCTION snowflake_internal.body_of(fn oid) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT snowflake_internal.searchable(coalesce(pg_get_function_sqlbody(oid), prosrc)) FROM pg_proc WHERE oid = fn
 $$;
-COMMENT ON FUNCTION snowflake_internal.body_of IS
-    'A function''s code, in the form in which it is searched';
 
+-- The searchable functions that belong to no extension.
 CREATE OR REPLACE FUNCTION snowflake_internal.user_functions() RETURNS TABLE (fn oid, language name, code text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -57,8 +54,6 @@ AS $$
       AND pronamespace <> 'snowflake_internal'::regnamespace
       AND NOT (proname ~ '^_?snowflake_' AND strpos(coalesce(pg_get_function_sqlbody(p.oid), prosrc), 'snowflake_internal.') > 0)
 $$;
-COMMENT ON FUNCTION snowflake_internal.user_functions IS
-    'The searchable functions that belong to no extension';
 
 -- As pg_describe_object, but a view goes by its own name and a default by its column's.
 CREATE OR REPLACE FUNCTION snowflake_internal.describe_object(classid oid, objid oid) RETURNS text
@@ -74,8 +69,8 @@ BEGIN
         pg_describe_object(classid, objid, 0));
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.describe_object IS 'An object''s name, for messages';
 
+-- A regular expression for any of some names.
 CREATE OR REPLACE FUNCTION snowflake_internal.name_pattern(names text[]) RETURNS text
     LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
@@ -85,4 +80,3 @@ AS $$
                CASE WHEN word LIKE '$%' THEN '' ELSE '\m' END || replace(word, '$', '\$'), '|'), '\m\M'))
     FROM unnest(names) name, snowflake_internal.word_of(name) word
 $$;
-COMMENT ON FUNCTION snowflake_internal.name_pattern IS 'A regular expression for any of some names';

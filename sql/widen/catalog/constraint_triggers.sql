@@ -14,9 +14,8 @@ AS $$
     SELECT tgname, tgenabled, oid, format('%s of %I on %s', work, conname, conrelid::regclass)
     FROM line JOIN pg_constraint ON oid = constraint_id WHERE conparentid = 0
 $$;
-COMMENT ON FUNCTION snowflake_internal.constraint_triggers IS
-    'The triggers on a table that enforce constraints';
 
+-- The triggers of constraints that are disabled, or enabled in an unusual way.
 CREATE OR REPLACE FUNCTION snowflake_internal.switched_constraint_triggers(rels regclass[])
     RETURNS TABLE (rel regclass, enabled "char", root_constraint oid, duty text)
     LANGUAGE sql STABLE STRICT PARALLEL SAFE ROWS 1 SET search_path = pg_catalog, pg_temp
@@ -26,9 +25,8 @@ AS $$
          snowflake_internal.constraint_triggers(rel)
     WHERE enabled <> 'O'
 $$;
-COMMENT ON FUNCTION snowflake_internal.switched_constraint_triggers IS
-    'The triggers of constraints that are disabled, or enabled in an unusual way';
 
+-- Gives a constraint's new trigger the state that the old one had.
 CREATE OR REPLACE FUNCTION snowflake_internal.switch_constraint_trigger(rel regclass, wanted_duty text, wanted "char", path text) RETURNS void
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
@@ -36,9 +34,8 @@ AS $$
         format('ALTER TABLE ONLY %s %s TRIGGER %I', rel, snowflake_internal.firing_clause(wanted), trigger_name), path)
     FROM snowflake_internal.constraint_triggers(rel) WHERE duty = wanted_duty AND enabled <> wanted
 $$;
-COMMENT ON FUNCTION snowflake_internal.switch_constraint_trigger IS
-    'Gives a constraint''s new trigger the state that the old one had';
 
+-- Restores the state and the order of the triggers that enforce constraints.
 CREATE OR REPLACE FUNCTION snowflake_internal.constraint_trigger_statements(rels regclass[]) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -55,5 +52,3 @@ AS $$
                  FROM snowflake_internal.action_triggers(root) GROUP BY foreign_key) keys
         GROUP BY root HAVING count(*) > 1 ORDER BY root)
 $$;
-COMMENT ON FUNCTION snowflake_internal.constraint_trigger_statements IS
-    'Restores the state and the order of the triggers that enforce constraints';

@@ -39,15 +39,14 @@ AS $$
     ) derived
     WHERE c.oid = rel
 $$;
-COMMENT ON FUNCTION snowflake_internal.view_definition IS 'Recreates a view or a materialized view';
 
--- NULL for the state that a new trigger or rule has anyway.
+-- When a trigger or rule fires, as SQL says it. NULL for the state that a new trigger or rule has
+-- anyway.
 CREATE OR REPLACE FUNCTION snowflake_internal.firing_clause(enabled "char") RETURNS text
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT CASE enabled WHEN 'D' THEN 'DISABLE' WHEN 'R' THEN 'ENABLE REPLICA' WHEN 'A' THEN 'ENABLE ALWAYS' END
 $$;
-COMMENT ON FUNCTION snowflake_internal.firing_clause IS 'When a trigger or rule fires, as SQL says it';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.rule_definition(rule oid) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -58,7 +57,6 @@ AS $$
         || snowflake_internal.comment_statements('pg_rewrite', oid)
     FROM pg_rewrite WHERE oid = rule
 $$;
-COMMENT ON FUNCTION snowflake_internal.rule_definition IS 'Recreates a rule';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.policy_definition(policy oid) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -73,7 +71,6 @@ AS $$
         || snowflake_internal.comment_statements('pg_policy', oid)
     FROM pg_policy WHERE oid = policy
 $$;
-COMMENT ON FUNCTION snowflake_internal.policy_definition IS 'Recreates a policy';
 
 -- Each partition's copy has a state and a comment of its own.
 CREATE OR REPLACE FUNCTION snowflake_internal.trigger_definition(trigger_id oid) RETURNS text[]
@@ -90,4 +87,3 @@ AS $$
         WHERE t.oid = original.oid OR t.tgparentid <> 0)
     FROM pg_trigger original WHERE oid = trigger_id
 $$;
-COMMENT ON FUNCTION snowflake_internal.trigger_definition IS 'Recreates a trigger';

@@ -2,7 +2,8 @@
 -- cascade to come before another's check. The names hold OIDs, so a key that is made again would
 -- come last. Renaming the triggers restores the order, and needs no lock on the other keys' tables.
 
--- Those on a table and its partitions. Renaming one renames the partitions' copies too.
+-- The triggers of the foreign keys that refer to a table. Those on a table and its partitions.
+-- Renaming one renames the partitions' copies too.
 CREATE OR REPLACE FUNCTION snowflake_internal.action_triggers(root regclass)
     RETURNS TABLE (rel regclass, trigger_id oid, trigger_name name, foreign_key text)
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
@@ -12,9 +13,8 @@ AS $$
     JOIN pg_constraint k ON k.oid = tgconstraint
     WHERE contype = 'f' AND tgparentid = 0 AND starts_with(tgname, 'RI_ConstraintTrigger_a_')
 $$;
-COMMENT ON FUNCTION snowflake_internal.action_triggers IS
-    'The triggers of the foreign keys that refer to a table';
 
+-- Makes the foreign keys to a table act in a given order.
 CREATE OR REPLACE FUNCTION snowflake_internal.order_foreign_keys(root regclass, wanted text[], path text) RETURNS void
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET client_min_messages = warning
 AS $$
@@ -28,5 +28,3 @@ AS $$
     FROM action, format('RI_ConstraintTrigger_a_%s_%s', to_char(place, 'FM0000000'), trigger_id) new_name
     WHERE new_name <> trigger_name AND EXISTS (SELECT FROM action WHERE place < place_before)
 $$;
-COMMENT ON FUNCTION snowflake_internal.order_foreign_keys IS
-    'Makes the foreign keys to a table act in a given order';

@@ -2,8 +2,9 @@
 -- and rolls back if anything is missing. This reads the catalogs afresh, and shares no code with
 -- what recreates the objects.
 
--- `facts` are what must stay the same. Types and casts change, so of an expression only its quoted
--- constants count. A partition's copy of a foreign key or NOT NULL may get a new name.
+-- Some relations, and the objects that hang on them. `facts` are what must stay the same. Types and
+-- casts change, so of an expression only its quoted constants count. A partition's copy of a foreign
+-- key or NOT NULL may get a new name.
 CREATE OR REPLACE FUNCTION snowflake_internal.objects_on(rels oid[])
     RETURNS TABLE (classid oid, objid oid, objsubid integer, facts text[], definition text, acl aclitem[])
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan
@@ -50,11 +51,9 @@ BEGIN RETURN QUERY
     ) found;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.objects_on IS
-    'Some relations, and the objects that hang on them';
 
--- The relations are given by name, since a view comes back under another OID. `excused` are the OIDs
--- of objects that are meant to go.
+-- What hangs on some relations, one fact a line. The relations are given by name, since a view comes
+-- back under another OID. `excused` are the OIDs of objects that are meant to go.
 CREATE OR REPLACE FUNCTION snowflake_internal.inventory(relations text[], excused oid[]) RETURNS text[]
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan
 AS $$
@@ -88,8 +87,8 @@ BEGIN
         SELECT format('trigger on %s that runs %s: state %s', rel, duty, enabled) FROM snowflake_internal.switched_constraint_triggers(rels));
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.inventory IS 'What hangs on some relations, one fact a line';
 
+-- Fails if anything in an inventory is gone.
 CREATE OR REPLACE FUNCTION snowflake_internal.refuse_losses(relations text[], former_inventory text[]) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -105,4 +104,3 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.refuse_losses IS 'Fails if anything in an inventory is gone';

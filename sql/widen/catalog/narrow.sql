@@ -3,13 +3,11 @@
 CREATE OR REPLACE FUNCTION snowflake_internal.is_narrow_integer(type oid) RETURNS boolean
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     RETURN type IN ('smallint'::regtype, 'integer'::regtype);
-COMMENT ON FUNCTION snowflake_internal.is_narrow_integer IS 'Whether a type is smallint or integer';
 
+-- Whether a type is a narrow integer, or a domain or array of one.
 CREATE OR REPLACE FUNCTION snowflake_internal.is_narrow(type oid) RETURNS boolean
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT snowflake_internal.is_narrow_integer(coalesce(nullif(typelem, 0), oid)) FROM pg_type
     WHERE oid = (SELECT coalesce(nullif(typbasetype, 0), oid) FROM pg_type WHERE oid = type)
 $$;
-COMMENT ON FUNCTION snowflake_internal.is_narrow IS
-    'Whether a type is a narrow integer, or a domain or array of one';

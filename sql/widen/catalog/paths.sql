@@ -1,9 +1,10 @@
 -- The search_path under which a conversion runs what it prints.
 
--- Users' own code needs the caller's path. But widening makes PostgreSQL resolve the names in CHECKs,
--- indexes and views again, and a planted overload for bigint would win. So this is the caller's path,
--- except that pg_catalog comes first, and that a schema is left out if a stranger has overloaded one
--- of pg_catalog's names in it. The tables' owners are no strangers: their code runs in any case.
+-- The caller's search_path, without the means to hijack a name. Users' own code needs the caller's
+-- path. But widening makes PostgreSQL resolve the names in CHECKs, indexes and views again, and a
+-- planted overload for bigint would win. So this is the caller's path, except that pg_catalog comes
+-- first, and that a schema is left out if a stranger has overloaded one of pg_catalog's names in it.
+-- The tables' owners are no strangers: their code runs in any case.
 CREATE OR REPLACE FUNCTION snowflake_internal.safe_path(scope snowflake_internal.scoped_column[], callers_path text) RETURNS text
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -28,10 +29,9 @@ BEGIN
         SELECT quote_ident(s) FROM unnest(schemas) s WHERE s <> ALL (trapped || 'pg_catalog'::name)), ', ');
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.safe_path IS
-    'The caller''s search_path, without the means to hijack a name';
 
--- convert/text_settings.sql gives this the settings under which constants are read as they were printed.
+-- Runs a statement that makes an object again. convert/text_settings.sql gives this the settings under
+-- which constants are read as they were printed.
 CREATE OR REPLACE FUNCTION snowflake_internal.run_definition(statement text, path text) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -39,10 +39,10 @@ BEGIN
     PERFORM snowflake_internal.run(statement, path);
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.run_definition IS 'Runs a statement that makes an object again';
 
--- `path` comes from safe_path(). A definition qualifies all that is not in pg_catalog, so only an event
--- trigger could need more of a path. A materialized view is filled under the caller's own settings.
+-- Runs one statement of a conversion. `path` comes from safe_path(). A definition qualifies all that
+-- is not in pg_catalog, so only an event trigger could need more of a path. A materialized view is
+-- filled under the caller's own settings.
 CREATE OR REPLACE FUNCTION snowflake_internal.run_in_phase(phase text, statement text, path text) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -56,4 +56,3 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.run_in_phase IS 'Runs one statement of a conversion';

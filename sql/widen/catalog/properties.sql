@@ -1,6 +1,7 @@
 -- Statements that give a recreated object what the old one had. Each array may hold NULLs, which
 -- stand for nothing to do.
 
+-- Restores the comments and security labels of an object and its columns.
 CREATE OR REPLACE FUNCTION snowflake_internal.comment_statements(classid regclass, objid oid) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -16,9 +17,8 @@ AS $$
              pg_identify_object(classid, objid, objsubid)
         ORDER BY objsubid, command)
 $$;
-COMMENT ON FUNCTION snowflake_internal.comment_statements IS
-    'Restores the comments and security labels of an object and its columns';
 
+-- Restores an object's DEPENDS ON EXTENSION.
 CREATE OR REPLACE FUNCTION snowflake_internal.extension_statements(object_class regclass, object_id oid) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -26,18 +26,16 @@ AS $$
                  FROM pg_depend JOIN pg_extension e ON e.oid = refobjid, pg_identify_object(classid, objid, 0)
                  WHERE (classid, objid, deptype) = (object_class, object_id, 'x'))
 $$;
-COMMENT ON FUNCTION snowflake_internal.extension_statements IS
-    'Restores an object''s DEPENDS ON EXTENSION';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.role_name(role oid) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT CASE role WHEN 0 THEN 'PUBLIC' ELSE role::regrole::text END
 $$;
-COMMENT ON FUNCTION snowflake_internal.role_name IS 'A role as GRANT names it';
 
--- Grants what `acl` holds on a relation, or on its column `col` if that isn't NULL. A right that was
--- passed on is granted by the same role again, so that revoking still cascades.
+-- Restores the grants on a relation or a column. Grants what `acl` holds on a relation, or on its
+-- column `col` if that isn't NULL. A right that was passed on is granted by the same role again, so
+-- that revoking still cascades.
 CREATE OR REPLACE FUNCTION snowflake_internal.grant_statements(rel regclass, col name, acl aclitem[]) RETURNS text[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -53,17 +51,16 @@ AS $$
         ] END) WITH ORDINALITY statements (statement, part)
         WHERE c.oid = rel ORDER BY place, part)
 $$;
-COMMENT ON FUNCTION snowflake_internal.grant_statements IS
-    'Restores the grants on a relation or a column';
 
+-- Stored options as SQL lists them.
 CREATE OR REPLACE FUNCTION snowflake_internal.option_list(options text[], prefix text DEFAULT '') RETURNS text
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT string_agg(format('%s%I = %L', prefix, option_name, option_value), ', ') FROM pg_options_to_table(options)
 $$;
-COMMENT ON FUNCTION snowflake_internal.option_list IS 'Stored options as SQL lists them';
 
--- The settings of a relation's columns, apart from their defaults and comments.
+-- Restores the settings and grants of a relation's columns. The settings of a relation's columns,
+-- apart from their defaults and comments.
 CREATE OR REPLACE FUNCTION snowflake_internal.column_statements(rel regclass) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -81,18 +78,17 @@ AS $$
         ] || snowflake_internal.grant_statements(rel, attname, attacl)) WITH ORDINALITY statements (statement, part)
         WHERE attrelid = rel AND attnum > 0 ORDER BY attnum, part)
 $$;
-COMMENT ON FUNCTION snowflake_internal.column_statements IS
-    'Restores the settings and grants of a relation''s columns';
 
+-- Restores the statistics targets of an index.
 CREATE OR REPLACE FUNCTION snowflake_internal.index_targets(index regclass) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT ARRAY(SELECT format('ALTER INDEX %s ALTER COLUMN %s SET STATISTICS %s', index, attnum, attstattarget)
                  FROM pg_attribute WHERE attrelid = index AND attstattarget >= 0 ORDER BY attnum)
 $$;
-COMMENT ON FUNCTION snowflake_internal.index_targets IS 'Restores the statistics targets of an index';
 
--- All that pg_get_indexdef leaves out, apart from the tablespace.
+-- Restores the settings and comment of an index. All that pg_get_indexdef leaves out, apart from the
+-- tablespace.
 CREATE OR REPLACE FUNCTION snowflake_internal.index_properties(index regclass) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -103,9 +99,8 @@ AS $$
         || snowflake_internal.comment_statements('pg_class', index)
     FROM pg_index JOIN pg_class c ON c.oid = indexrelid WHERE indexrelid = index
 $$;
-COMMENT ON FUNCTION snowflake_internal.index_properties IS
-    'Restores the settings and comment of an index';
 
+-- Restores the target, owner and comment of extended statistics.
 CREATE OR REPLACE FUNCTION snowflake_internal.statistics_properties(statistics oid) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -114,5 +109,3 @@ AS $$
     FROM pg_statistic_ext, format('ALTER STATISTICS %s.%I ', stxnamespace::regnamespace, stxname) command
     WHERE oid = statistics
 $$;
-COMMENT ON FUNCTION snowflake_internal.statistics_properties IS
-    'Restores the target, owner and comment of extended statistics';

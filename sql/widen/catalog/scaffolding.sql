@@ -8,12 +8,11 @@ AS $$
     SELECT format('_snowflake_%s_%s', left(label, 10), left(encode(sha256(convert_to(identity,
         CASE WHEN getdatabaseencoding() IN ('SQL_ASCII', 'MULE_INTERNAL') THEN 'SQL_ASCII' ELSE 'UTF8' END)), 'hex'), 10))::name
 $$;
-COMMENT ON FUNCTION snowflake_internal.scaffold_name IS
-    'The name of something that an online conversion makes for its own use';
 
--- The tables' shadows, and the trigger, check, twins and sequences that hang on each. A user's object
--- may have a name much like ours, so each name is worked out again. A twin's can't be, once its
--- original has changed, but no user's index is both on a shadow and named so.
+-- What online conversions have put on some tables. The tables' shadows, and the trigger, check, twins
+-- and sequences that hang on each. A user's object may have a name much like ours, so each name is
+-- worked out again. A twin's can't be, once its original has changed, but no user's index is both on a
+-- shadow and named so.
 CREATE OR REPLACE FUNCTION snowflake_internal.scaffolding(rels regclass[])
     RETURNS TABLE (classid regclass, objid oid, objsubid integer)
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE ROWS 5 SET search_path = pg_catalog, pg_temp
@@ -41,7 +40,6 @@ BEGIN RETURN QUERY
     WHERE shadow.attname = snowflake_internal.scaffold_name(original.attname, original.attname);
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.scaffolding IS 'What online conversions have put on some tables';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.is_scaffolding(rel regclass, classid oid, objid oid, objsubid integer DEFAULT 0)
     RETURNS boolean
@@ -51,5 +49,3 @@ BEGIN
     RETURN (classid, objid, objsubid) IN (SELECT * FROM snowflake_internal.scaffolding(ARRAY[rel]));
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.is_scaffolding IS
-    'Whether an object on a table is an online conversion''s own';

@@ -5,10 +5,10 @@ CREATE OR REPLACE FUNCTION snowflake_internal.column_label(tbl regclass, col nam
 AS $$
     SELECT format('%s.%I', tbl, col)
 $$;
-COMMENT ON FUNCTION snowflake_internal.column_label IS 'A column''s full name, for messages';
 
--- The keys tbls[i].cols[i], and every column that refers to one through foreign keys, each once.
--- The rest of a conversion takes this array, so work it out once, and again after taking locks.
+-- The columns that hold the values of some keys. The keys tbls[i].cols[i], and every column that
+-- refers to one through foreign keys, each once. The rest of a conversion takes this array, so work it
+-- out once, and again after taking locks.
 CREATE OR REPLACE FUNCTION snowflake_internal.scope_of(tbls regclass[], cols name[]) RETURNS snowflake_internal.scoped_column[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -43,4 +43,3 @@ AS $$
         JOIN pg_attribute a ON (a.attrelid, a.attname) = (r.rel, r.attname)
         ORDER BY a.attrelid, a.attnum)
 $$;
-COMMENT ON FUNCTION snowflake_internal.scope_of IS 'The columns that hold the values of some keys';

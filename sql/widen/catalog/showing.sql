@@ -1,6 +1,7 @@
 -- The views through which the scope's values can be seen.
 
--- The tables and views that show the keys' values, with the names of those columns.
+-- The columns of tables and views that show the keys' values. The tables and views that show the keys'
+-- values, with the names of those columns.
 CREATE OR REPLACE FUNCTION snowflake_internal.showing_columns(scope snowflake_internal.scoped_column[]) RETURNS TABLE (rel regclass, col name)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
@@ -26,10 +27,9 @@ AS $$
     )
     SELECT rel, col FROM shown
 $$;
-COMMENT ON FUNCTION snowflake_internal.showing_columns IS
-    'The columns of tables and views that show the keys'' values';
 
--- Their indexes must take the new IDs, like a table's.
+-- The columns of materialized views that hold the keys' values. Their indexes must take the new IDs,
+-- like a table's.
 CREATE OR REPLACE FUNCTION snowflake_internal.materialized_columns(scope snowflake_internal.scoped_column[])
     RETURNS snowflake_internal.scoped_column[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -42,5 +42,3 @@ AS $$
           -- Following the views is slow, and most databases have nothing to find.
           AND EXISTS (SELECT FROM pg_class WHERE relkind = 'm'))
 $$;
-COMMENT ON FUNCTION snowflake_internal.materialized_columns IS
-    'The columns of materialized views that hold the keys'' values';

@@ -30,7 +30,6 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.source_of IS 'How a column gets its values';
 
 -- One row for each key column. `seq` is NULL if it has no sequence, or only inherits an identity.
 CREATE OR REPLACE FUNCTION snowflake_internal.key_sources(scope snowflake_internal.scoped_column[])
@@ -41,4 +40,3 @@ AS $$
     SELECT rel, attnum, attname, label, key_table, source.*
     FROM unnest(scope), snowflake_internal.source_of(rel, attnum) source WHERE is_key
 $$;
-COMMENT ON FUNCTION snowflake_internal.key_sources IS 'How the keys get their values';

@@ -12,12 +12,9 @@ AS $$
     )
     SELECT member, depth, relkind <> 'p' FROM tree
 $$;
-COMMENT ON FUNCTION snowflake_internal.with_partitions IS 'A table, and its partitions at every level';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.with_ancestors(rel regclass) RETURNS regclass[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT coalesce(array_agg(relid), ARRAY[rel]) FROM pg_partition_ancestors(rel)
 $$;
-COMMENT ON FUNCTION snowflake_internal.with_ancestors IS
-    'A table, and then those that it is a partition of';

@@ -1,14 +1,14 @@
 -- Following a key's values through code, as far as patterns can. `code` is as searchable() gives it.
 
+-- A list, split at the commas outside parentheses.
 CREATE OR REPLACE FUNCTION snowflake_internal.split_list(list text) RETURNS text[]
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT ARRAY(SELECT btrim(item[1], E' \t\r\n')
                  FROM regexp_matches(list, '(?:[^(),]|[(](?:[^()]|[(](?:[^()]|[(][^()]*[)])*[)])*[)])+', 'g') item)
 $$;
-COMMENT ON FUNCTION snowflake_internal.split_list IS 'A list, split at the commas outside parentheses';
 
--- The lists in parentheses that follow each match of `opening`.
+-- The arguments of each call of a name. The lists in parentheses that follow each match of `opening`.
 CREATE OR REPLACE FUNCTION snowflake_internal.lists_after(opening text, code text) RETURNS SETOF text[]
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
@@ -16,7 +16,6 @@ AS $$
     SELECT snowflake_internal.split_list(list[1]) FROM regexp_matches(
         code, opening || '\s*[(]((?:[^()]|[(](?:[^()]|[(](?:[^()]|[(][^()]*[)])*[)])*[)])*)[)]', 'g') list
 $$;
-COMMENT ON FUNCTION snowflake_internal.lists_after IS 'The arguments of each call of a name';
 
 -- `place` counts the inputs, or the outputs. A result of a composite type counts as its fields.
 CREATE OR REPLACE FUNCTION snowflake_internal.parameters_of(fn oid) RETURNS TABLE (is_input boolean, place bigint, name text, type oid)
@@ -39,10 +38,10 @@ AS $$
       -- A table's or a view's row type is widened along with it.
       AND NOT EXISTS (SELECT FROM pg_class WHERE oid = typrelid AND relkind <> 'c')
 $$;
-COMMENT ON FUNCTION snowflake_internal.parameters_of IS 'What a function takes and returns';
 
--- The tables and views that code may mean by "table" or "schema.table", each with its columns. Among
--- namesakes, one in `home`, the schema of the code, wins.
+-- The relations that a name in some code may mean. The tables and views that code may mean by "table"
+-- or "schema.table", each with its columns. Among namesakes, one in `home`, the schema of the code,
+-- wins.
 CREATE OR REPLACE FUNCTION snowflake_internal.tables_named(name text, home oid)
     RETURNS TABLE (rel regclass, columns text[])
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -55,9 +54,9 @@ AS $$
       AND (strpos(name, '.') = 0 OR nspname ILIKE split_part(name, '.', -2) COLLATE "C")
     ORDER BY n.oid <> home FETCH FIRST ROW WITH TIES
 $$;
-COMMENT ON FUNCTION snowflake_internal.tables_named IS 'The relations that a name in some code may mean';
 
--- `statement` has at most one INSERT or MERGE, and its UPDATE may be a clause of that.
+-- The values that a statement writes, each with its column. `statement` has at most one INSERT or
+-- MERGE, and its UPDATE may be a clause of that.
 CREATE OR REPLACE FUNCTION snowflake_internal.written_values(statement text, home oid)
     RETURNS TABLE (value text, col text, tbl regclass)
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -92,11 +91,10 @@ BEGIN
          unnest(snowflake_internal.split_list(regexp_replace(updated[2], '\m(from|where|returning|matched)\M.*', ''))) item;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.written_values IS
-    'The values that a statement writes, each with its column';
 
--- Where each value in the code goes: to a variable (`target` is its name), to the function's result
--- (`target` is '#' and its place) or to a column (of the table `tbl`).
+-- The assignments, results and stored values in some code. Where each value in the code goes: to a
+-- variable (`target` is its name), to the function's result (`target` is '#' and its place) or to a
+-- column (of the table `tbl`).
 CREATE OR REPLACE FUNCTION snowflake_internal.value_flows(code text, is_sql boolean, home oid)
     RETURNS TABLE (value text, target text, tbl regclass)
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -141,5 +139,3 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.value_flows IS
-    'The assignments, results and stored values in some code';

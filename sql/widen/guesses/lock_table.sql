@@ -1,5 +1,6 @@
 -- All sessions share one table of locks, so a conversion that overflows it makes others fail too.
 
+-- A lock table that is too small for a conversion in place.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_lock_shortage(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -28,5 +29,3 @@ AS $$
     ) server
     WHERE locks > processes * current_setting('max_locks_per_transaction')::integer
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_lock_shortage IS
-    'A lock table that is too small for a conversion in place';

@@ -1,6 +1,7 @@
 -- Code that makes an ID narrow. This is a search of its text, so it finds nothing for certain.
 
--- The code that can see an ID, with a pattern for the names under which it does.
+-- The functions, views, rules, triggers, policies and defaults that can see an ID. The code that can
+-- see an ID, with a pattern for the names under which it does.
 CREATE OR REPLACE FUNCTION snowflake_internal.code_with_ids(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (classid regclass, objid oid, code text, ids text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -44,11 +45,10 @@ AS $$
           FROM sight GROUP BY 1, 2) seeing
     LEFT JOIN body ON (classid, objid) = ('pg_proc'::regclass, fn)
 $$;
-COMMENT ON FUNCTION snowflake_internal.code_with_ids IS
-    'The functions, views, rules, triggers, policies and defaults that can see an ID';
 
--- The functions to which the code passes an ID, or a trigger's row. `passed_ids` is a pattern for it in
--- there, or NULL if the parameter is narrow and no other function of that name would take the call.
+-- The functions that some code calls with an ID. The functions to which the code passes an ID, or a
+-- trigger's row. `passed_ids` is a pattern for it in there, or NULL if the parameter is narrow and no
+-- other function of that name would take the call.
 CREATE OR REPLACE FUNCTION snowflake_internal.callees(code text, ids text) RETURNS TABLE (fn oid, passed_ids text)
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
@@ -71,9 +71,9 @@ AS $$
       -- Objects below 16384 came with PostgreSQL, whose own code needs no search.
       AND (is_narrow OR oid >= 16384)
 $$;
-COMMENT ON FUNCTION snowflake_internal.callees IS 'The functions that some code calls with an ID';
 
--- PostgreSQL resolves such a call only as the trigger fires, so writes fail once the column is bigint.
+-- Triggers that pass an ID to a function of a narrow integer. PostgreSQL resolves such a call only as
+-- the trigger fires, so writes fail once the column is bigint.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_narrow_trigger(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -90,9 +90,8 @@ AS $$
          snowflake_internal.describe_object('pg_proc'::regclass, tgfoid) object
     WHERE passed_ids IS NULL
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_narrow_trigger IS
-    'Triggers that pass an ID to a function of a narrow integer';
 
+-- Code that takes, returns or holds an ID as a narrow integer.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_narrow_code(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -122,5 +121,3 @@ AS $$
            'Make it take bigint IDs, in the same transaction, or beforehand if online.'
     FROM fault WHERE what IS NOT NULL ORDER BY object, rank, what
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_narrow_code IS
-    'Code that takes, returns or holds an ID as a narrow integer';

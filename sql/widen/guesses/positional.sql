@@ -1,7 +1,8 @@
 -- Code that takes a table's columns by position, which an online conversion changes. In the patterns,
 -- `tbl` matches the table's name, and those of the functions and transition tables that give its rows.
 
--- `code` has the declarations of the statement's variables.
+-- Whether a statement relies on the order of a table's columns. `code` has the declarations of the
+-- statement's variables.
 CREATE OR REPLACE FUNCTION snowflake_internal.stores_by_position(statement text, code text, tbl text) RETURNS boolean
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
@@ -29,11 +30,10 @@ BEGIN
        AND code !~ format('\m%s\s+record\M', variable);
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.stores_by_position IS
-    'Whether a statement relies on the order of a table''s columns';
 
--- The code that can get hold of a row of a table that is widened. A rule or a view has had its stars
--- expanded, and is left with its casts. `declared` has a function's parameters, as if they were variables.
+-- The functions, rules and views that can see a whole row. The code that can get hold of a row of a
+-- table that is widened. A rule or a view has had its stars expanded, and is left with its casts.
+-- `declared` has a function's parameters, as if they were variables.
 CREATE OR REPLACE FUNCTION snowflake_internal.code_with_rows(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (classid regclass, objid oid, rel regclass, tbl text, code text, declared text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -73,9 +73,8 @@ AS $$
     SELECT classid, objid, rel, tbl, replace(snowflake_internal.searchable(pg_get_ruledef(objid)), '.*', ''), ''
     FROM sight JOIN widened USING (rel) WHERE classid = 'pg_rewrite'::regclass
 $$;
-COMMENT ON FUNCTION snowflake_internal.code_with_rows IS
-    'The functions, rules and views that can see a whole row';
 
+-- Code that relies on the number or order of a table's columns, or may.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_positional_code(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -117,5 +116,3 @@ AS $$
            'Join with USING instead.'
     FROM seeing, snowflake_internal.describe_object(classid, objid) object WHERE code ~ '\mnatural\s+(\w+\s+){0,2}join\M'
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_positional_code IS
-    'Code that relies on the number or order of a table''s columns, or may';

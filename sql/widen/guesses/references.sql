@@ -1,4 +1,5 @@
--- A name doesn't tell which table a column refers to, as author_id shows. So this lists them all.
+-- Narrow columns that are named like a reference, and have no foreign key. A name doesn't tell which
+-- table a column refers to, as author_id shows. So this lists them all.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_likely_reference(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -21,5 +22,3 @@ AS $$
       AND NOT EXISTS (SELECT FROM pg_constraint WHERE (conrelid, contype) = (c.oid, 'f') AND attnum = ANY (conkey))
       AND NOT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, deptype) = (c.tableoid, c.oid, 'e'))
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_likely_reference IS
-    'Narrow columns that are named like a reference, and have no foreign key';

@@ -1,3 +1,4 @@
+-- Tells what widening in place costs.
 CREATE OR REPLACE FUNCTION snowflake_internal.announce_rewrites(scope snowflake_internal.scoped_column[]) RETURNS void
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -13,4 +14,3 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.announce_rewrites IS 'Tells what widening in place costs';

@@ -1,5 +1,6 @@
 -- What is in the way only of rewriting the tables.
 
+-- What blocks widening in place, or makes it slow.
 CREATE OR REPLACE FUNCTION snowflake_internal.in_place_findings(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -44,5 +45,3 @@ AS $$
     FROM unnest(scope)
     WHERE rel = key_table AND is_narrow AND EXISTS (SELECT FROM pg_class WHERE relname = 'django_migrations')
 $$;
-COMMENT ON FUNCTION snowflake_internal.in_place_findings IS
-    'What blocks widening in place, or makes it slow';

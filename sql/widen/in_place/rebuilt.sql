@@ -21,9 +21,8 @@ BEGIN
     PERFORM snowflake_internal.run(format('ALTER INDEX %s RENAME TO %I', rebuilt, wanted), path);
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.rename_partition_index IS
-    'Gives the rebuilt index of a partition its old name';
 
+-- Restores the name and settings of a partition's index.
 CREATE OR REPLACE FUNCTION snowflake_internal.partition_index_statements(index regclass) RETURNS text[]
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -48,9 +47,8 @@ BEGIN
     WHERE indexrelid = index;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.partition_index_statements IS
-    'Restores the name and settings of a partition''s index';
 
+-- Restores what widening makes indexes, statistics and inherited checks forget.
 CREATE OR REPLACE FUNCTION snowflake_internal.restoring_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -77,5 +75,3 @@ AS $$
         WHERE classid = 'pg_constraint'::regclass AND contype = 'c' AND NOT conislocal
     ), NULL)
 $$;
-COMMENT ON FUNCTION snowflake_internal.restoring_statements IS
-    'Restores what widening makes indexes, statistics and inherited checks forget';

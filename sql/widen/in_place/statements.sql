@@ -10,8 +10,6 @@ AS $$
     WHERE is_narrow AND contype = 'f' AND conparentid = 0
       AND (attnum <> ALL (confkey) OR EXISTS (SELECT FROM pg_inherits WHERE inhrelid = indexrelid))
 $$;
-COMMENT ON FUNCTION snowflake_internal.foreign_keys_in_the_way IS
-    'The foreign keys that a conversion must drop and add again itself';
 
 -- The phases are those of dependant_statements(), and: widen, restore and analyze. `place` orders the
 -- statements of one phase.
@@ -45,8 +43,6 @@ AS $$
     FROM unnest(scope) JOIN pg_class c ON c.oid = rel WHERE is_narrow AND NOT relispartition
       AND rel NOT IN (SELECT rel FROM snowflake_internal.citus_tables())
 $$;
-COMMENT ON FUNCTION snowflake_internal.widening_statements IS
-    'The statements that widen the narrow columns in place';
 
 -- What to pass to lock_all(), in the order in which an application's statement locks them. It leaves
 -- out what the caller may not lock, so that the findings can name it.
@@ -74,4 +70,3 @@ AS $$
           AND (pg_has_role(relowner, 'USAGE') OR relkind IN ('r', 'p') AND has_table_privilege(c.oid, 'UPDATE'))
         GROUP BY c.oid ORDER BY min(place), c.oid)
 $$;
-COMMENT ON FUNCTION snowflake_internal.relations_to_lock IS 'The relations that a conversion locks';

@@ -15,10 +15,10 @@ AS $$
         FROM pg_constraint WHERE conrelid = rel AND contype IN ('p', 'u')), ', '))
     FROM pg_class c WHERE oid = rel
 $$;
-COMMENT ON FUNCTION snowflake_internal.copy_statement IS 'Makes an empty copy of a relation';
 
--- `failure` is the error of the definition or, unless `is_tried`, of a copy. `view_types` are those
--- of the columns of the view snowflake_trial, if the definition creates that.
+-- What comes of a definition if some columns have other types. `failure` is the error of the
+-- definition or, unless `is_tried`, of a copy. `view_types` are those of the columns of the view
+-- snowflake_trial, if the definition creates that.
 CREATE OR REPLACE FUNCTION snowflake_internal.try_on_copies(
     definition text, rels regclass[], types jsonb, path text,
     OUT is_tried boolean, OUT failure text, OUT view_types jsonb)
@@ -48,9 +48,8 @@ WHEN OTHERS THEN
     failure := translate(SQLERRM, chr(10), ' ');
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.try_on_copies IS
-    'What comes of a definition if some columns have other types';
 
+-- Views, rules, policies and triggers that cannot be recreated on bigint.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_broken_definition(scope snowflake_internal.scoped_column[], path text)
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
@@ -97,5 +96,3 @@ BEGIN
     RETURN QUERY SELECT (untried).* WHERE untried IS NOT NULL;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_broken_definition IS
-    'Views, rules, policies and triggers that cannot be recreated on bigint';

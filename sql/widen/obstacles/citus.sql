@@ -1,5 +1,6 @@
 -- What Citus won't let us change in its tables.
 
+-- Columns that Citus cannot change, and tables that it cannot analyze.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_citus_limit(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -27,5 +28,3 @@ AS $$
            format('Run ANALYZE %s after the commit.', rel)
     FROM unnest(scope) JOIN snowflake_internal.citus_tables() USING (rel) WHERE is_narrow AND is_root
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_citus_limit IS
-    'Columns that Citus cannot change, and tables that it cannot analyze';

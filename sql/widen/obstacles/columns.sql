@@ -1,5 +1,6 @@
 -- Columns that PostgreSQL can't widen.
 
+-- Columns that are not plain integers.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_wrong_type(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -10,7 +11,6 @@ AS $$
            'Change the column to bigint.'
     FROM unnest(scope) JOIN pg_type t ON t.oid = type WHERE NOT is_narrow AND type <> 'bigint'::regtype
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_wrong_type IS 'Columns that are not plain integers';
 
 -- A column of a partition key, even inside an expression, depends on its own table.
 CREATE OR REPLACE FUNCTION snowflake_internal.is_in_partition_key(rel regclass, attnum smallint) RETURNS boolean
@@ -19,9 +19,8 @@ AS $$
     SELECT EXISTS (SELECT FROM pg_depend
                    WHERE (classid, objid, objsubid, refobjid, deptype) = ('pg_class'::regclass, rel, attnum, rel, 'i'))
 $$;
-COMMENT ON FUNCTION snowflake_internal.is_in_partition_key IS
-    'Whether a table is partitioned by a column';
 
+-- Columns that PostgreSQL refuses to widen, whatever their type.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_fixed_column(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -68,9 +67,8 @@ AS $$
     JOIN pg_constraint parents ON (parents.conrelid, parents.contype, parents.conkey[1]) = (inhparent, 'n', a.attnum)
     WHERE is_narrow AND own.conislocal AND own.coninhcount > 0 AND own.conname <> parents.conname
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_fixed_column IS
-    'Columns that PostgreSQL refuses to widen, whatever their type';
 
+-- Indexes whose operator class takes no bigint.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_operator_class(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -83,5 +81,3 @@ AS $$
     WHERE is_narrow AND key.attnum = s.attnum AND opcintype = type AND NOT opcdefault
       AND NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = indexrelid)
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_operator_class IS
-    'Indexes whose operator class takes no bigint';

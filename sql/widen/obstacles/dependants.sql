@@ -1,5 +1,6 @@
 -- Dependants that can't be carried across as they are.
 
+-- Dependants that are not carried across, because of their kind or their owner.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_fixed_dependant(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -29,11 +30,10 @@ AS $$
     LEFT JOIN pg_extension e ON e.oid = refobjid
     WHERE kind LIKE '%view' AND (extname IS NOT NULL OR pg_is_other_temp_schema(relnamespace))
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_fixed_dependant IS
-    'Dependants that are not carried across, because of their kind or their owner';
 
--- The catalogs are read with the transaction's snapshot, which may be older than the locks. A view
--- recreated from it would get back a grant that has since been revoked.
+-- What an isolation level above READ COMMITTED puts at risk. The catalogs are read with the
+-- transaction's snapshot, which may be older than the locks. A view recreated from it would get back a
+-- grant that has since been revoked.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_old_snapshot(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -45,5 +45,3 @@ AS $$
     FROM current_setting('transaction_isolation') level LEFT JOIN snowflake_internal.dependants(scope) ON true
     WHERE level IN ('repeatable read', 'serializable')
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_old_snapshot IS
-    'What an isolation level above READ COMMITTED puts at risk';

@@ -1,7 +1,8 @@
 -- The expressions that a table computes from its IDs.
 
--- What a new row of the table must get through, as conditions, with the columns that each reads.
--- What a partition or child merely inherits is left to its parent.
+-- The expressions that a table computes for a new row. What a new row of the table must get through,
+-- as conditions, with the columns that each reads. What a partition or child merely inherits is left
+-- to its parent.
 CREATE OR REPLACE FUNCTION snowflake_internal.row_conditions(rel regclass)
     RETURNS TABLE (object text, is_policy boolean, condition text, columns smallint[])
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -39,10 +40,9 @@ AS $$
         LEFT JOIN regexp_matches(adbin::text, ':varattno ([0-9]+)', 'g') base ON true)
     FROM condition
 $$;
-COMMENT ON FUNCTION snowflake_internal.row_conditions IS
-    'The expressions that a table computes for a new row';
 
--- `id_attnums` are the scope's columns that a condition reads, and `others` the rest.
+-- The expressions that tables compute from an ID. `id_attnums` are the scope's columns that a
+-- condition reads, and `others` the rest.
 CREATE OR REPLACE FUNCTION snowflake_internal.id_conditions(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (rel regclass, object text, is_policy boolean, condition text, id_attnums smallint[], others smallint[])
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -54,8 +54,8 @@ AS $$
           WHERE is_narrow OR type = 'bigint'::regtype GROUP BY rel) tables, snowflake_internal.row_conditions(rel)
     WHERE held && columns
 $$;
-COMMENT ON FUNCTION snowflake_internal.id_conditions IS 'The expressions that tables compute from an ID';
 
+-- Constraints, generated columns and indexes that cannot be made on bigint.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_broken_expression(scope snowflake_internal.scoped_column[], path text)
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
@@ -74,5 +74,3 @@ AS $$
     WHERE CASE WHEN wide LIKE '42%' THEN snowflake_internal.try_query(
               query || snowflake_internal.made_up_row(rel, id_attnums, others, 1, false, 'plain'), path) NOT LIKE '42%' END
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_broken_expression IS
-    'Constraints, generated columns and indexes that cannot be made on bigint';

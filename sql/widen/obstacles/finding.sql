@@ -1,7 +1,7 @@
 -- Judging and reporting findings.
 
--- A guess is a finding that the user may overrule: an error until its object is listed in the setting
--- snowflake_convert.accept, and then a warning.
+-- Makes a guess an error or a warning. A guess is a finding that the user may overrule: an error until
+-- its object is listed in the setting snowflake_convert.accept, and then a warning.
 CREATE OR REPLACE FUNCTION snowflake_internal.judge_guess(guess snowflake_internal.finding) RETURNS snowflake_internal.finding
     LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -21,7 +21,6 @@ BEGIN
     RETURN guess;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.judge_guess IS 'Makes a guess an error or a warning';
 
 -- Raises each warning, and then refuses with all the errors at once, if there are any.
 CREATE OR REPLACE FUNCTION snowflake_internal.report_findings(findings snowflake_internal.finding[], refusal text) RETURNS void
@@ -41,4 +40,3 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.report_findings IS 'Reports warnings, and refuses on errors';

@@ -1,5 +1,6 @@
 -- States that someone has left a table in, and that widening can't work from.
 
+-- Partitions that are half detached, and foreign keys that are disabled.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_half_done(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -15,5 +16,3 @@ AS $$
     WHERE current_setting('is_superuser') = 'off'
       AND root_constraint IN (SELECT objid FROM snowflake_internal.users_of_narrow(scope) WHERE classid = 'pg_constraint'::regclass)
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_half_done IS
-    'Partitions that are half detached, and foreign keys that are disabled';

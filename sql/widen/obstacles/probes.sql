@@ -1,7 +1,7 @@
 -- Trying a table's expressions on made-up rows, with old IDs and with new.
 
--- 'passes', 'fails', or an error as 'SQLSTATE: message'. It runs users' code, so it is read-only and
--- always rolled back.
+-- What comes of a query of one boolean. 'passes', 'fails', or an error as 'SQLSTATE: message'. It runs
+-- users' code, so it is read-only and always rolled back.
 CREATE OR REPLACE FUNCTION snowflake_internal.try_query(query text, path text, OUT result text)
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -14,9 +14,9 @@ EXCEPTION WHEN OTHERS OR assert_failure THEN
     result := coalesce(result, format('%s: %s', SQLSTATE, translate(SQLERRM, chr(10), ' ')));
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.try_query IS 'What comes of a query of one boolean';
 
--- An expression's value as a column of this type would take it. A cast would cut a long string short.
+-- An expression, assigned to a type. An expression's value as a column of this type would take it. A
+-- cast would cut a long string short.
 CREATE OR REPLACE FUNCTION snowflake_internal.as_stored(expression text, type oid, typmod integer) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -25,8 +25,8 @@ AS $$
                        ELSE '(%s)::%s' END, expression, format_type(type, typmod))
     FROM pg_type WHERE oid = type
 $$;
-COMMENT ON FUNCTION snowflake_internal.as_stored IS 'An expression, assigned to a type';
 
+-- A row on which to try an expression.
 -- A FROM item with one row of the table. The columns `id_attnums` take rising values from `first_id`,
 -- as bigint if `is_wide`. The columns `others` are filled in one of these ways:
 --   defaults: their default, or else NULL if they may be, or else as in plain;
@@ -62,10 +62,10 @@ AS $$
          format_type(atttypid, atttypmod) type, pg_get_expr(adbin, adrelid) expression
     WHERE attrelid = rel AND attnum > 0
 $$;
-COMMENT ON FUNCTION snowflake_internal.made_up_row IS 'A row on which to try an expression';
 
--- No row, unless some made-up row passes the condition with a small ID and fails it with the next one.
--- `is_always` is true if no row passes with the next ID. `reason` is the error, if there was one.
+-- Whether a condition rejects new IDs. No row, unless some made-up row passes the condition with a
+-- small ID and fails it with the next one. `is_always` is true if no row passes with the next ID.
+-- `reason` is the error, if there was one.
 CREATE OR REPLACE FUNCTION snowflake_internal.try_new_ids(
     rel regclass, condition text, id_attnums smallint[], others smallint[], next_id bigint, path text)
     RETURNS TABLE (is_always boolean, reason text)
@@ -89,4 +89,3 @@ AS $$
                   query || snowflake_internal.made_up_row(rel, id_attnums, others, id, false, filling), path)) END
     LIMIT 1
 $$;
-COMMENT ON FUNCTION snowflake_internal.try_new_ids IS 'Whether a condition rejects new IDs';

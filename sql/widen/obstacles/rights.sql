@@ -1,5 +1,6 @@
 -- What the caller may not change.
 
+-- Rights that the conversion takes, and the caller lacks.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_missing_right(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -41,5 +42,3 @@ AS $$
          snowflake_internal.describe_object(p.tableoid, p.oid) object
     WHERE NOT (pg_has_role(proowner, 'USAGE') AND has_schema_privilege(pronamespace, 'USAGE'))
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_missing_right IS
-    'Rights that the conversion takes, and the caller lacks';

@@ -2,17 +2,18 @@
 -- triggers twice. The swap adds each again as NOT VALID, which is instant and binds every later write.
 -- Its comment then says that it is to be validated, which tells it from one that never was valid.
 
--- Before 18, a partitioned table's foreign key can't be NOT VALID. So the swap puts a copy on each
--- partition, `levels_up` below the table. Once all are valid, the table's own adopts them.
+-- How the comment of a constraint starts between the swap and its validation. Before 18, a partitioned
+-- table's foreign key can't be NOT VALID. So the swap puts a copy on each partition, `levels_up` below
+-- the table. Once all are valid, the table's own adopts them.
 CREATE OR REPLACE FUNCTION snowflake_internal.validation_note(levels_up integer) RETURNS text
     LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT CASE levels_up WHEN 0 THEN 'snowflake_convert_plan has yet to validate this constraint. '
                 ELSE format('snowflake_convert_plan has yet to move this constraint up %s level(s). ', levels_up) END
 $$;
-COMMENT ON FUNCTION snowflake_internal.validation_note IS
-    'How the comment of a constraint starts between the swap and its validation';
 
+-- The foreign keys and checks that the swap drops and adds again, and whether it adds them to each
+-- partition.
 CREATE OR REPLACE FUNCTION snowflake_internal.remade_constraints(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (constraint_id oid, is_split boolean)
     LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
@@ -27,10 +28,9 @@ AS $$
         EXCEPT
         SELECT objid FROM snowflake_internal.scaffolding(ARRAY(SELECT rel FROM unnest(scope)))))
 $$;
-COMMENT ON FUNCTION snowflake_internal.remade_constraints IS
-    'The foreign keys and checks that the swap drops and adds again, and whether it adds them to each partition';
 
--- Adds a constraint like `model` to a table, without reading its rows.
+-- Adds a constraint again, as NOT VALID. Adds a constraint like `model` to a table, without reading
+-- its rows.
 CREATE OR REPLACE FUNCTION snowflake_internal.readding_statements(model oid, rel regclass, remark text) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -40,9 +40,9 @@ AS $$
         format('COMMENT ON CONSTRAINT %I ON %s IS %L', conname, rel, remark)]
     FROM pg_constraint WHERE oid = model
 $$;
-COMMENT ON FUNCTION snowflake_internal.readding_statements IS 'Adds a constraint again, as NOT VALID';
 
--- `home` is the table that the constraint belongs on, and `remark` its own comment.
+-- The constraints that wait for validation. `home` is the table that the constraint belongs on, and
+-- `remark` its own comment.
 CREATE OR REPLACE FUNCTION snowflake_internal.noted_constraints(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (constraint_id oid, home regclass, label text, remark text)
     LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
@@ -55,10 +55,10 @@ AS $$
          coalesce((snowflake_internal.with_ancestors(conrelid))[levels_up + 1], conrelid::regclass) home
     WHERE starts_with(description, note) AND ARRAY[conrelid, confrelid] && ARRAY(SELECT rel::oid FROM unnest(scope))
 $$;
-COMMENT ON FUNCTION snowflake_internal.noted_constraints IS 'The constraints that wait for validation';
 
--- What validation takes next. If there are `tables` to lock, the statements read no rows, and belong
--- in one transaction. Both results are NULL when all is done.
+-- What validating the constraints takes next. What validation takes next. If there are `tables` to
+-- lock, the statements read no rows, and belong in one transaction. Both results are NULL when all is
+-- done.
 CREATE OR REPLACE FUNCTION snowflake_internal.next_validation(
     scope snowflake_internal.scoped_column[], OUT statements text[], OUT tables regclass[])
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -89,4 +89,3 @@ AS $$
         FROM model
     ) remaining (stage, statements, tables) WHERE statements IS NOT NULL ORDER BY stage LIMIT 1
 $$;
-COMMENT ON FUNCTION snowflake_internal.next_validation IS 'What validating the constraints takes next';

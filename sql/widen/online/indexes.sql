@@ -1,7 +1,8 @@
 -- Building each index of a narrow column again, on the shadows.
 
--- PostgreSQL prints keywords in upper case and names in lower case or quotes. So a name is a column's
--- unless its neighbours make it a function's, a type's, an operator class's or an option's.
+-- An index's definition from USING on, with shadows in place of columns. PostgreSQL prints keywords in
+-- upper case and names in lower case or quotes. So a name is a column's unless its neighbours make it
+-- a function's, a type's, an operator class's or an option's.
 CREATE OR REPLACE FUNCTION snowflake_internal.on_shadows(definition text, shadow_of jsonb, tablespace name)
     RETURNS text
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -32,8 +33,6 @@ AS $$
                   string_agg(text, '' ORDER BY place) FILTER (WHERE is_predicate))
     FROM renamed
 $$;
-COMMENT ON FUNCTION snowflake_internal.on_shadows IS
-    'An index''s definition from USING on, with shadows in place of columns';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.narrow_indexes(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (rel regclass, original regclass, shadow_of jsonb)
@@ -54,9 +53,9 @@ BEGIN RETURN QUERY
           AND refobjsubid = ANY (n.attnums)));
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.narrow_indexes IS 'The indexes that use a narrow column';
 
--- A partitioned index gets no twin: the swap makes it again, empty, and attaches its partitions' twins.
+-- The indexes that need a twin on the shadows, and their twins. A partitioned index gets no twin: the
+-- swap makes it again, empty, and attaches its partitions' twins.
 --
 -- The twin is named after the definition, so that it can't stand in for an index that has changed
 -- since. The settings make that text the same in every session.
@@ -91,8 +90,6 @@ BEGIN RETURN QUERY
     WHERE c.relkind = 'i';
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.twin_indexes IS
-    'The indexes that need a twin on the shadows, and their twins';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.free_twin_name(namesake regclass) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -100,10 +97,9 @@ AS $$
     SELECT format('DROP %s %s', CASE relkind WHEN 'S' THEN 'SEQUENCE' ELSE 'INDEX' END, namesake)
     FROM pg_class WHERE oid = namesake
 $$;
-COMMENT ON FUNCTION snowflake_internal.free_twin_name IS
-    'The statement that frees the name of a twin index';
 
--- The client runs a build in its own session, where a setting could change what a constant means.
+-- A build, between any SETs that it needs. The client runs a build in its own session, where a setting
+-- could change what a constant means.
 CREATE OR REPLACE FUNCTION snowflake_internal.with_text_settings(build text) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -112,4 +108,3 @@ AS $$
     FROM (VALUES ('array_nulls', 'on', '[{,]NULL[,}]'), ('xmloption', 'content', '::xml')) one (name, needed, sign)
     JOIN pg_settings USING (name) WHERE build ~ sign
 $$;
-COMMENT ON FUNCTION snowflake_internal.with_text_settings IS 'A build, between any SETs that it needs';

@@ -1,3 +1,4 @@
+-- Tells what an online conversion costs.
 CREATE OR REPLACE FUNCTION snowflake_internal.announce_online(scope snowflake_internal.scoped_column[]) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -18,4 +19,3 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.announce_online IS 'Tells what an online conversion costs';

@@ -1,6 +1,6 @@
 -- Adding the shadows, and taking them away again, for one table and its partitions at a time.
 
--- Empty when no table is left.
+-- The columns to prepare, or to undo, next. Empty when no table is left.
 CREATE OR REPLACE FUNCTION snowflake_internal.next_tree(scope snowflake_internal.scoped_column[], undo boolean)
     RETURNS snowflake_internal.scoped_column[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -11,9 +11,9 @@ AS $$
             NOT is_prepared OR EXISTS (SELECT FROM snowflake_internal.publication_entries(rel) WHERE NOT has_list)) END
         ORDER BY NOT is_root, rel LIMIT 1))
 $$;
-COMMENT ON FUNCTION snowflake_internal.next_tree IS 'The columns to prepare, or to undo, next';
 
--- It adds only what is missing, so it also restores a copier that was disabled or dropped.
+-- The statements that add the shadows and keep them equal. It adds only what is missing, so it also
+-- restores a copier that was disabled or dropped.
 CREATE OR REPLACE FUNCTION snowflake_internal.prepare_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -71,8 +71,6 @@ AS $$
     SELECT ARRAY(SELECT sql FROM list, unnest(statements) WITH ORDINALITY one (sql, place)
                  ORDER BY stage, statements, place)
 $$;
-COMMENT ON FUNCTION snowflake_internal.prepare_statements IS
-    'The statements that add the shadows and keep them equal';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.drop_copier_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -81,9 +79,9 @@ AS $$
         SELECT unnest(ARRAY[format('DROP TRIGGER %I ON %s', copier, rel), format('DROP FUNCTION %s', copier_function)])
         FROM snowflake_internal.shadows(scope) WHERE copier_function IS NOT NULL)
 $$;
-COMMENT ON FUNCTION snowflake_internal.drop_copier_statements IS 'The statements that drop the copiers';
 
--- A shadow takes its proof, the twin indexes and the sequences that reserve their names with it.
+-- The statements that drop the shadows with all that was built on them. A shadow takes its proof, the
+-- twin indexes and the sequences that reserve their names with it.
 CREATE OR REPLACE FUNCTION snowflake_internal.undo_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -97,5 +95,3 @@ AS $$
     ) || snowflake_internal.drop_copier_statements(scope)
       || ARRAY(SELECT format('ALTER TABLE %s DROP COLUMN %I', rel, shadow) FROM shadow WHERE is_root)
 $$;
-COMMENT ON FUNCTION snowflake_internal.undo_statements IS
-    'The statements that drop the shadows with all that was built on them';

@@ -1,6 +1,7 @@
--- A subscriber would stop at a column that it lacks, so a publication with no column list is given
--- one. The copiers' arguments remember which publications those are. A table's entry can only be
--- changed by `remove`, followed by `hide` or `restore`.
+-- A table's publications, and how to hide its shadows from them. A subscriber would stop at a column
+-- that it lacks, so a publication with no column list is given one. The copiers' arguments remember
+-- which publications those are. A table's entry can only be changed by `remove`, followed by `hide` or
+-- `restore`.
 CREATE OR REPLACE FUNCTION snowflake_internal.publication_entries(rel regclass)
     RETURNS TABLE (pubname name, has_list boolean, had_no_list boolean, remove text, hide text, restore text)
     LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
@@ -25,5 +26,3 @@ AS $$
     ) parts (add, list, row_filter, had_no_list)
     WHERE r.prrelid = rel
 $$;
-COMMENT ON FUNCTION snowflake_internal.publication_entries IS
-    'A table''s publications, and how to hide its shadows from them';

@@ -2,8 +2,9 @@
 -- to it, and that finally takes its place. No record is kept of how far a conversion has come. That
 -- is read from what it has made, by name, so it is as true in a restored dump or on a promoted standby.
 
--- copier: the trigger, named to fire last. proof: the CHECK that the two columns are equal, so that
--- no write can part them. It is validated once the backfill is complete.
+-- The columns that have or need a shadow, and how far each has come. copier: the trigger, named to
+-- fire last. proof: the CHECK that the two columns are equal, so that no write can part them. It is
+-- validated once the backfill is complete.
 --
 -- A partition inherits the shadow, but has its own copier and proof, as a plain table does. So it can be
 -- detached and still be written, and a new one simply has the steps still to go through.
@@ -37,5 +38,3 @@ BEGIN RETURN QUERY
     WHERE s.is_narrow OR shadow.attnum IS NOT NULL;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.shadows IS
-    'The columns that have or need a shadow, and how far each has come';

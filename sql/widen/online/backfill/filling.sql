@@ -1,8 +1,9 @@
 -- Filling the shadows of the rows that were there before the copier.
 
--- The triggers and rules that an UPDATE of a shadow could set off. Those enabled as 'O' are silent
--- in the replica role, those as 'R' outside it, and those as 'A' never. Once a table has a BEFORE
--- UPDATE trigger, such as the copier, every UPDATE counts as one of its generated columns.
+-- The users' triggers and rules that a backfill must not fire. The triggers and rules that an UPDATE
+-- of a shadow could set off. Those enabled as 'O' are silent in the replica role, those as 'R' outside
+-- it, and those as 'A' never. Once a table has a BEFORE UPDATE trigger, such as the copier, every
+-- UPDATE counts as one of its generated columns.
 CREATE OR REPLACE FUNCTION snowflake_internal.update_reactions(rel regclass) RETURNS TABLE (object text, enabled "char")
     LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
@@ -14,11 +15,9 @@ AS $$
     SELECT pg_describe_object(tableoid, oid, 0), ev_enabled FROM pg_rewrite
     WHERE ev_class = rel AND ev_type = '2' AND ev_enabled <> 'D'
 $$;
-COMMENT ON FUNCTION snowflake_internal.update_reactions IS
-    'The users'' triggers and rules that a backfill must not fire';
 
--- It skips locked rows, because it would hold up others, or deadlock, if it waited for one while
--- holding the rest.
+-- Fills the shadows in a range of pages, but for locked rows. It skips locked rows, because it would
+-- hold up others, or deadlock, if it waited for one while holding the rest.
 CREATE OR REPLACE FUNCTION snowflake_internal.fill_pages(rel regclass, columns name[], pages int8range, max_rows integer, callers_path text,
                                               OUT filled_rows integer, OUT is_complete boolean)
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
@@ -63,11 +62,10 @@ EXCEPTION WHEN lock_not_available THEN
     is_complete := false;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.fill_pages IS
-    'Fills the shadows in a range of pages, but for locked rows';
 
--- It goes through the pages that are left, and round again for those with locked rows.
--- A writer may have to wait for one batch, so the number of pages is adjusted to take under 100 ms.
+-- Fills the next batch of a backfill, and reports progress. It goes through the pages that are left,
+-- and round again for those with locked rows. A writer may have to wait for one batch, so the number
+-- of pages is adjusted to take under 100 ms.
 CREATE OR REPLACE FUNCTION snowflake_internal.fill_batch(
     rel regclass, columns name[], total bigint, callers_path text,
     INOUT pages_left int8multirange, INOUT next_page bigint, INOUT batch_pages integer, OUT filled_rows integer)
@@ -106,10 +104,9 @@ BEGIN
                         ELSE batch_pages END;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.fill_batch IS
-    'Fills the next batch of a backfill, and reports progress';
 
--- A procedure that commits can have no SET clause. Rows on later pages were written by the copier.
+-- Fills a table's shadows in batches. A procedure that commits can have no SET clause. Rows on later
+-- pages were written by the copier.
 CREATE OR REPLACE PROCEDURE snowflake_internal.fill_table(target regclass, columns name[], callers_path text)
     LANGUAGE plpgsql
 AS $$
@@ -135,4 +132,3 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON PROCEDURE snowflake_internal.fill_table IS 'Fills a table''s shadows in batches';

@@ -1,5 +1,6 @@
 -- How fast a backfill goes, and how others see it.
 
+-- The session's settings for a backfill.
 CREATE OR REPLACE FUNCTION snowflake_internal.pacing(OUT batch_size integer, OUT pause interval, OUT max_lag bigint)
     LANGUAGE plpgsql STABLE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -36,9 +37,9 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.pacing IS 'The session''s settings for a backfill';
 
--- Subscribers count too. A receiver that replays nothing, such as a backup, does not.
+-- Whether a backfill must wait for a standby. Subscribers count too. A receiver that replays nothing,
+-- such as a backup, does not.
 CREATE OR REPLACE FUNCTION snowflake_internal.is_lag_too_great() RETURNS boolean
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
@@ -55,16 +56,15 @@ BEGIN
     RETURN EXISTS (SELECT FROM pg_stat_replication WHERE pg_current_wal_lsn() - replay_lsn > max_lag);
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.is_lag_too_great IS 'Whether a backfill must wait for a standby';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.pages_done(total bigint, pages_left int8multirange) RETURNS bigint
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT total - coalesce(sum(upper(pages) - lower(pages)), 0) FROM unnest(pages_left) pages
 $$;
-COMMENT ON FUNCTION snowflake_internal.pages_done IS 'How many pages a backfill has filled';
 
--- Every role sees this in pg_stat_activity at once, and it needs no table. It lasts until the commit.
+-- Shows a backfill's progress as its application_name. Every role sees this in pg_stat_activity at
+-- once, and it needs no table. It lasts until the commit.
 CREATE OR REPLACE FUNCTION snowflake_internal.show_progress(rel regclass, total bigint, pages_left int8multirange, activity text)
     RETURNS void
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
@@ -72,5 +72,3 @@ AS $$
     SELECT set_config('application_name', format('backfill %s%%, %s: %s',
         coalesce(snowflake_internal.pages_done(total, pages_left) * 100 / nullif(total, 0), 100), activity, rel)::name, true)
 $$;
-COMMENT ON FUNCTION snowflake_internal.show_progress IS
-    'Shows a backfill''s progress as its application_name';

@@ -1,7 +1,7 @@
 -- The step backfill. A snapshot that is older than the backfill would, after the swap, read the rows
 -- from before it and find their keys NULL. So the step waits until no such snapshot is left.
 
--- Of the given transactions, or of all if NULL.
+-- The transactions that hold a snapshot. Of the given transactions, or of all if NULL.
 CREATE OR REPLACE FUNCTION snowflake_internal.transactions_with_snapshots(among text[]) RETURNS text[]
     LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -11,10 +11,9 @@ AS $$
       AND pid NOT IN (SELECT pg_backend_pid() UNION SELECT pid FROM pg_stat_progress_vacuum
                       UNION SELECT pid FROM pg_stat_progress_analyze UNION SELECT pid FROM pg_stat_replication)
 $$;
-COMMENT ON FUNCTION snowflake_internal.transactions_with_snapshots IS
-    'The transactions that hold a snapshot';
 
--- A standby with hot_standby_feedback reports its oldest snapshot, to its slot if it has one.
+-- A standby with a snapshot that may not see a transaction. A standby with hot_standby_feedback
+-- reports its oldest snapshot, to its slot if it has one.
 CREATE OR REPLACE FUNCTION snowflake_internal.standby_before(filled xid) RETURNS text
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -23,10 +22,9 @@ AS $$
     SELECT format('the standby of replication slot "%s"', slot_name) FROM pg_replication_slots s
     WHERE slot_type = 'physical' AND age(s.xmin) >= age(filled) ORDER BY 1
 $$;
-COMMENT ON FUNCTION snowflake_internal.standby_before IS
-    'A standby with a snapshot that may not see a transaction';
 
--- A procedure that commits can have no SET clause.
+-- Fills the shadows, and proves them equal to their columns. A procedure that commits can have no SET
+-- clause.
 CREATE OR REPLACE PROCEDURE snowflake_internal.backfill(scope snowflake_internal.scoped_column[], callers_path text)
     LANGUAGE plpgsql
 AS $$
@@ -71,5 +69,3 @@ BEGIN
     END LOOP;
 END
 $$;
-COMMENT ON PROCEDURE snowflake_internal.backfill IS
-    'Fills the shadows, and proves them equal to their columns';

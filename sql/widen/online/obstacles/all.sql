@@ -1,3 +1,4 @@
+-- What blocks only an online widening, or stops working during or after it.
 CREATE OR REPLACE FUNCTION snowflake_internal.online_findings(scope snowflake_internal.scoped_column[], callers_path text)
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
@@ -26,5 +27,3 @@ AS $$
            'Make every INSERT and COPY name its columns, or they will put values in the wrong ones.'
     FROM snowflake_internal.moved_columns(scope, callers_path) moved WHERE moved IS NOT NULL
 $$;
-COMMENT ON FUNCTION snowflake_internal.online_findings IS
-    'What blocks only an online widening, or stops working during or after it';

@@ -1,6 +1,7 @@
--- A shadow is added at the end of the row, and stays there. No search can find the clients that rely
--- on the order, so the user must accept that, once: a conversion that has begun is not asked again.
--- Empty tables are exempt, so that migrations can be replayed on a new database.
+-- The columns that the swap would move in tables with rows. A shadow is added at the end of the row,
+-- and stays there. No search can find the clients that rely on the order, so the user must accept
+-- that, once: a conversion that has begun is not asked again. Empty tables are exempt, so that
+-- migrations can be replayed on a new database.
 CREATE OR REPLACE FUNCTION snowflake_internal.moved_columns(scope snowflake_internal.scoped_column[], path text) RETURNS text
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -19,5 +20,3 @@ AS $$
                THEN snowflake_internal.query_value(format('SELECT true FROM ONLY %s LIMIT 1', member), path)::boolean
                ELSE true END
 $$;
-COMMENT ON FUNCTION snowflake_internal.moved_columns IS
-    'The columns that the swap would move in tables with rows';

@@ -1,5 +1,6 @@
 -- What relies on the columns' order, or can't be recreated in an instant.
 
+-- The views and the like that the swap cannot carry across.
 CREATE OR REPLACE FUNCTION snowflake_internal.online_dependant_obstacles(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (object text, problem text, hint text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -41,5 +42,3 @@ AS $$
          snowflake_internal.describe_object(d.classid, d.objid) object
     WHERE is_narrow AND NOT is_key
 $$;
-COMMENT ON FUNCTION snowflake_internal.online_dependant_obstacles IS
-    'The views and the like that the swap cannot carry across';

@@ -1,4 +1,5 @@
--- pglogical ignores a publication's column list, so the shadows can't be hidden from it.
+-- Tables whose replication by pglogical an online widening would stop. pglogical ignores a
+-- publication's column list, so the shadows can't be hidden from it.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_pglogical(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -27,5 +28,3 @@ EXCEPTION WHEN insufficient_privilege THEN
     )::snowflake_internal.finding;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.find_pglogical IS
-    'Tables whose replication by pglogical an online widening would stop';

@@ -50,5 +50,3 @@ AS $$
     FROM widened WHERE rel IN (SELECT srrelid FROM pg_subscription_rel)
       AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = rel AND indimmediate AND (indisprimary OR indisreplident))
 $$;
-COMMENT ON FUNCTION snowflake_internal.online_replication_obstacles IS
-    'The publications and subscriptions that prevent an online conversion';

@@ -35,5 +35,3 @@ AS $$
          snowflake_internal.column_label(rel, attname) label
     WHERE NOT pg_has_role(session_user, grantor, 'MEMBER')
 $$;
-COMMENT ON FUNCTION snowflake_internal.online_rights_obstacles IS
-    'The rights that an online conversion needs and the role lacks';

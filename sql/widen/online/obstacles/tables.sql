@@ -50,5 +50,3 @@ AS $$
       AND NOT snowflake_internal.query_value(schemas, snowflake_internal.safe_path(scope, path))::name[]
               @> snowflake_internal.query_value(schemas, path)::name[]
 $$;
-COMMENT ON FUNCTION snowflake_internal.online_table_obstacles IS
-    'The tables, columns and indexes that prevent an online conversion';

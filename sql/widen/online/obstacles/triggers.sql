@@ -9,8 +9,6 @@ EXCEPTION WHEN SQLSTATE 'SF001' OR insufficient_privilege THEN
     RETURN SQLSTATE = 'SF001';
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.may_act_as_replica IS
-    'Whether this role may set session_replication_role';
 
 CREATE OR REPLACE FUNCTION snowflake_internal.online_trigger_obstacles(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (object text, problem text, hint text)
@@ -38,5 +36,3 @@ AS $$
            'Rename it, starting with a letter from a to z.'
     FROM users_trigger WHERE tgtype & 3 = 3 AND tgtype & 20 <> 0 AND tgname > copier
 $$;
-COMMENT ON FUNCTION snowflake_internal.online_trigger_obstacles IS
-    'The triggers and rules that prevent an online conversion';

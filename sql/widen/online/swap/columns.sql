@@ -13,9 +13,9 @@ AS $$
             ON (classid, refclassid, refobjid, refobjsubid, deptype)
              = ('pg_class'::regclass, 'pg_class'::regclass, rel, attnum, 'i'))
 $$;
-COMMENT ON FUNCTION snowflake_internal.widened_sequences IS 'The sequences that the swap widens';
 
--- What belongs to a column itself. The stages are those of swap_statements.
+-- The statements that replace each column with its shadow. What belongs to a column itself. The stages
+-- are those of swap_statements.
 CREATE OR REPLACE FUNCTION snowflake_internal.column_swaps(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (stage integer, statements text[])
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -76,5 +76,3 @@ AS $$
         WHERE NOT EXISTS (SELECT FROM unnest(shadows) shadow WHERE strpos(statement, quote_ident(shadow)) > 0))
     FROM (SELECT rel, array_agg(shadow) AS shadows FROM old GROUP BY rel) tables
 $$;
-COMMENT ON FUNCTION snowflake_internal.column_swaps IS
-    'The statements that replace each column with its shadow';

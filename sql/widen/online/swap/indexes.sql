@@ -1,5 +1,6 @@
 -- Putting the twins in their indexes' place. The stages are those of swap_statements.
 
+-- The statements that replace each index with its twin.
 CREATE OR REPLACE FUNCTION snowflake_internal.index_swaps(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (stage integer, statements text[])
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -40,5 +41,3 @@ AS $$
            snowflake_internal.index_properties(original) || snowflake_internal.comment_statements('pg_constraint', constraint_id)
     FROM old
 $$;
-COMMENT ON FUNCTION snowflake_internal.index_swaps IS
-    'The statements that replace each index with its twin';

@@ -1,5 +1,6 @@
 -- The statements of the swap. None of them reads a row.
 
+-- The extended statistics that go with the old columns.
 CREATE OR REPLACE FUNCTION snowflake_internal.remade_statistics(scope snowflake_internal.scoped_column[]) RETURNS SETOF oid
     LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
@@ -7,11 +8,10 @@ AS $$
         ON (classid, refclassid, refobjid, refobjsubid) = ('pg_statistic_ext'::regclass, 'pg_class'::regclass, rel, attnum)
     WHERE is_narrow
 $$;
-COMMENT ON FUNCTION snowflake_internal.remade_statistics IS
-    'The extended statistics that go with the old columns';
 
--- Stages: 1 clears the way, 2 and 3 equip the shadows, 4 exchanges the columns, 5 to 7 the indexes,
--- and the rest put back what went with the old columns.
+-- The statements of the swap, but for those on dependants. Stages: 1 clears the way, 2 and 3 equip the
+-- shadows, 4 exchanges the columns, 5 to 7 the indexes, and the rest put back what went with the old
+-- columns.
 CREATE OR REPLACE FUNCTION snowflake_internal.swap_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -41,5 +41,3 @@ AS $$
     SELECT ARRAY(SELECT sql FROM list, unnest(statements) WITH ORDINALITY one (sql, place)
                  WHERE sql IS NOT NULL ORDER BY stage, statements COLLATE "C", place)
 $$;
-COMMENT ON FUNCTION snowflake_internal.swap_statements IS
-    'The statements of the swap, but for those on dependants';

@@ -51,4 +51,3 @@ BEGIN
     RETURN afterwards;
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.swap IS 'Puts the shadows in their columns'' place';

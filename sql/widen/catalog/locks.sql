@@ -9,9 +9,8 @@ AS $$
                 ELSE format('ALTER TABLE %s OWNER TO %s', rel, relowner::regrole) END
     FROM pg_class WHERE oid = rel
 $$;
-COMMENT ON FUNCTION snowflake_internal.lock_statement(regclass, text) IS
-    'The statement that locks one relation and no other';
 
+-- Locks one relation by a deadline, and leaves lock_timeout changed.
 CREATE OR REPLACE FUNCTION snowflake_internal.lock_by(deadline timestamptz, rel regclass, mode text, callers_path text)
     RETURNS void
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
@@ -19,10 +18,9 @@ AS $$
     SELECT set_config('lock_timeout', greatest(1, ceil(extract(epoch FROM deadline - clock_timestamp()) * 1000))::text, true);
     SELECT snowflake_internal.run(snowflake_internal.lock_statement(rel, mode), callers_path);
 $$;
-COMMENT ON FUNCTION snowflake_internal.lock_by(timestamptz, regclass, text, text) IS
-    'Locks one relation by a deadline, and leaves lock_timeout changed';
 
--- Locks tables in `mode`, without their partitions, and other relations in ACCESS EXCLUSIVE.
+-- Locks relations in short attempts, between which others get their turn. Locks tables in `mode`,
+-- without their partitions, and other relations in ACCESS EXCLUSIVE.
 --
 -- Whoever waits for a lock makes all later comers wait too. So an attempt waits briefly for each
 -- lock, and for less than deadlock_timeout in all, and then gives them all back. The function
@@ -81,5 +79,3 @@ BEGIN
     PERFORM set_config('lock_timeout', callers_timeout, true);
 END
 $$;
-COMMENT ON FUNCTION snowflake_internal.lock_all(regclass[], text, text) IS
-    'Locks relations in short attempts, between which others get their turn';
