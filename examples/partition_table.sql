@@ -1,5 +1,5 @@
 -- Makes an existing table the first partition of a new table of the same name, without copying it.
--- docs/partitions.md describes it.
+-- docs/guides/partitions.md describes it.
 --
 --   psql -v table=orders -v step='1 day' -v ahead='7 days' [-v key=id] -f partition_table.sql
 

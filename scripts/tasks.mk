@@ -1,5 +1,5 @@
 # Testing, measuring and packaging. Each target installs what it needs, and works on a private copy of
-# PostgreSQL, whose major version PG chooses. docs/development.md lists them, and their variables.
+# PostgreSQL, whose major version PG chooses. docs/internals/development.md lists them, and their variables.
 
 SCRIPTED_TESTS := $(addprefix test-,arm clients cron image-volume memcheck package patroni portable upgrade)
 RULES := demo test-citus test-matrix test-planner test-settings bench soak

@@ -1,7 +1,7 @@
 //! Snowflake IDs for PostgreSQL.
 //!
 //! A call flows one way: from a SQL function (`sql/`, `pg::api`) through the shared state
-//! (`pg::driver`) to the pure state machine ([`id::generator`]). docs/design.md has the reasons.
+//! (`pg::driver`) to the pure state machine ([`id::generator`]). docs/internals/design.md has the reasons.
 
 mod id;
 mod pg;

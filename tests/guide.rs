@@ -2,7 +2,7 @@
 
 use harness::{Installation, Server, Session, documented, portable_script};
 
-const PAGE: &str = "docs/new-application.md";
+const PAGE: &str = "docs/guides/new-application.md";
 const NODE: &str =
     "SELECT (datacenter_id, worker_id) FROM ids.snowflake_decode(ids.snowflake_next())";
 

@@ -1,4 +1,4 @@
-//! The soak runs: one server, or a fleet. docs/benchmark.md has their method and results.
+//! The soak runs: one server, or a fleet. docs/reference/benchmark.md has their method and results.
 
 mod fleet;
 mod single;

@@ -1,4 +1,4 @@
-//! The benchmark. docs/benchmark.md has its method and its results.
+//! The benchmark. docs/reference/benchmark.md has its method and its results.
 
 mod chart;
 mod converting;

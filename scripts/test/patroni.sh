@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the recipes of docs/patroni.md under Patroni and etcd, on loopback addresses.
+# Runs the recipes of docs/guides/patroni.md under Patroni and etcd, on loopback addresses.
 source "$(dirname "$0")/../common.sh"
 source scripts/test/examples.sh
 

@@ -1,5 +1,5 @@
 -- What a database remembers about its IDs. These are sequences, because their values survive
--- rollback and travel with every kind of copy. docs/design.md has their format.
+-- rollback and travel with every kind of copy. docs/internals/design.md has their format.
 DO $$
 BEGIN
     IF snowflake_internal.version() < ARRAY[0, 1, 0] THEN

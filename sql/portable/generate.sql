@@ -1,4 +1,4 @@
--- Generating IDs. docs/design.md has the argument.
+-- Generating IDs. docs/internals/design.md has the argument.
 --
 -- One tick is open at a time. The mark is its Unix time in milliseconds, and the count runs up from
 -- 65536 times that, so a draw from the count tells both its tick and its place there.

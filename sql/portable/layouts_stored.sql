@@ -1,4 +1,4 @@
--- The layout that a database remembers in two sequences. docs/design.md has their format.
+-- The layout that a database remembers in two sequences. docs/internals/design.md has their format.
 
 -- The stored layout, or NULL. A preset or the given layout is found even if a script raised both
 -- sequences.

@@ -1,4 +1,4 @@
-//! The bytes of the server's mark file. docs/design.md has the format.
+//! The bytes of the server's mark file. docs/internals/design.md has the format.
 
 use super::generator::{DatabaseMark, Reservation};
 use super::layout::Node;

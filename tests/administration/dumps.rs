@@ -13,8 +13,9 @@ const IN_EACH_SCHEMA: [&str; 2] = [
 #[test]
 fn a_partial_dump_carries_the_mark_and_layout_as_the_table_says() {
     let [advance] = documented(OPERATIONS, "Dumping part of a database", "sql");
-    let rows =
-        include_str!("../../docs/operations.md").lines().filter(|row| row.starts_with("| `-"));
+    let rows = include_str!("../../docs/guides/operations.md")
+        .lines()
+        .filter(|row| row.starts_with("| `-"));
     let rows: Vec<Vec<_>> = rows.map(|row| row.split('|').map(str::trim).collect()).collect();
     assert_eq!(rows.len(), 5);
     let server = Server::new();

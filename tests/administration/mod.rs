@@ -1,4 +1,4 @@
-//! The recipes and claims of docs/administration.md and docs/operations.md.
+//! The recipes and claims of docs/guides/administration.md and docs/guides/operations.md.
 
 mod dumps;
 mod rewinds;
@@ -8,8 +8,8 @@ mod sessions;
 
 use harness::{Server, Session};
 
-const ADMINISTRATION: &str = "docs/administration.md";
-const OPERATIONS: &str = "docs/operations.md";
+const ADMINISTRATION: &str = "docs/guides/administration.md";
+const OPERATIONS: &str = "docs/guides/operations.md";
 
 /// Whether the database's mark covers its orders. The extension must be on the search path.
 const MARK_COVERS_ORDERS: &str = "

@@ -5,7 +5,7 @@ use harness::{Installation, Server, Session, documented};
 pub const LAYOUT: &str = "epoch=2025-01-01";
 
 pub fn blocks<const N: usize>(heading: &str, language: &str) -> [String; N] {
-    documented("docs/citus.md", heading, language)
+    documented("docs/guides/citus.md", heading, language)
 }
 
 /// Citus connects to its own server too, by default at localhost:5432. And on a socket, it knows a
@@ -19,7 +19,7 @@ pub fn set_node_by_hand(server: &Server, worker_id: usize) {
 }
 
 pub fn configure_by_hand(index: usize, server: &Server) {
-    let [include, _] = documented("docs/fleets.md", "A node ID for each host", "ini");
+    let [include, _] = documented("docs/guides/fleets.md", "A node ID for each host", "ini");
     server.configure(&format!("pg_snowflake.layout = '{LAYOUT}'"));
     server.configure(&include.replace("/etc/", "../"));
     set_node_by_hand(server, index + 1);

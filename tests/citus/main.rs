@@ -1,4 +1,4 @@
-//! docs/citus.md, on real clusters. `make test-citus` runs these.
+//! docs/guides/citus.md, on real clusters. `make test-citus` runs these.
 
 mod cluster;
 mod converting;

@@ -52,7 +52,7 @@ def install_portable(layout: str = "twitter") -> None:
 
 def documented(page: str, heading: str, language: str, number: int = 1) -> str:
     extract = ROOT / "scripts/test/code-blocks.sh"
-    return run(extract, f"docs/{page}.md", heading, language, str(number))
+    return run(extract, f"docs/guides/{page}.md", heading, language, str(number))
 
 
 def without(text: str, phrase: str) -> str:

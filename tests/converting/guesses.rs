@@ -87,7 +87,7 @@ fn each_guess_is_a_warning_once_its_hint_is_followed() {
     }
     assert_found(&mut db, "warning", &guesses);
 
-    let [setting] = documented("docs/converting.md", "Accepting a guess", "sql");
+    let [setting] = documented("docs/guides/converting.md", "Accepting a guess", "sql");
     let mut db = server.connect();
     assert_found(&mut db, "error", &guesses);
     db.run(&setting);

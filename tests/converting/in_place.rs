@@ -45,7 +45,7 @@ fn every_kind_of_integer_key_converts_once() {
 #[test]
 fn foreign_keys_are_followed_and_the_result_restores() {
     let [dry_run, for_real] =
-        documented("docs/converting.md", "A serial or identity column", "sql");
+        documented("docs/guides/converting.md", "A serial or identity column", "sql");
     let server = Server::new();
     let mut db = server.connect();
     db.run(SHOP);
@@ -158,8 +158,8 @@ fn the_documented_takeovers_start_above_the_other_generator() {
         ("Taking over from an application's generator", ""),
         ("Taking over from pgEdge's snowflake", "DEFAULT length('a custom default')"),
     ] {
-        let [settings] = documented("docs/converting.md", heading, "ini");
-        let [takeover] = documented("docs/converting.md", heading, "sql");
+        let [settings] = documented("docs/guides/converting.md", heading, "ini");
+        let [takeover] = documented("docs/guides/converting.md", heading, "sql");
         let server = Server::with_clock(-HOUR_MS, &settings);
         let mut db = server.connect();
         db.run(&format!("CREATE TABLE customers (id bigint PRIMARY KEY {default})"));
@@ -173,7 +173,7 @@ fn the_documented_takeovers_start_above_the_other_generator() {
 
 #[test]
 fn a_schema_converts_in_one_call_that_rewrites_each_table_once() {
-    let [whole] = documented("docs/converting.md", "A whole schema", "sql");
+    let [whole] = documented("docs/guides/converting.md", "A whole schema", "sql");
     let server = Server::new();
     let mut db = server.connect();
     db.run(

@@ -4,7 +4,7 @@ use super::{assert_takes_snowflakes, convert};
 use crate::NOT_READY;
 use harness::{Server, documented};
 
-const PAGE: &str = "docs/converting.md";
+const PAGE: &str = "docs/guides/converting.md";
 const INSERT: &str = "INSERT INTO customers DEFAULT VALUES RETURNING id";
 
 #[test]

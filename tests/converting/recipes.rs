@@ -2,7 +2,7 @@
 
 use harness::{Server, documented};
 
-const PAGE: &str = "docs/migrations.md";
+const PAGE: &str = "docs/guides/migrations.md";
 
 #[test]
 fn the_keys_that_are_closest_to_overflow_come_first() {

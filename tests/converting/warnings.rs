@@ -115,8 +115,8 @@ fn each_other_kind_of_warning_is_given() {
 
 #[test]
 fn the_documented_check_is_read_only_and_gives_what_the_manual_shows() {
-    let [schema, check] = documented("docs/converting.md", "Checking first", "sql");
-    let [shown] = documented("docs/converting.md", "Checking first", "text");
+    let [schema, check] = documented("docs/guides/converting.md", "Checking first", "sql");
+    let [shown] = documented("docs/guides/converting.md", "Checking first", "text");
     let server = Server::new();
     let mut db = server.connect();
     db.run(&schema);

@@ -1,7 +1,7 @@
 //! The manual's links.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The lines outside fenced blocks.
 fn prose(page: &Path) -> String {
@@ -21,10 +21,11 @@ fn anchors(page: &Path) -> Vec<String> {
 #[test]
 fn every_link_leads_to_a_file_and_a_heading() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let docs = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let entries = |folder: PathBuf| fs::read_dir(folder).unwrap().map(|it| it.unwrap().path());
+    let docs = entries(root.join("docs")).flat_map(entries);
     let pages = docs.filter(|path| path.extension().is_some_and(|it| it == "md"));
     let (mut links, mut broken) = (0, Vec::new());
-    for page in pages.chain([root.join("README.md")]) {
+    for page in pages.chain([root.join("README.md"), root.join("CHANGELOG.md")]) {
         let prose = prose(&page);
         let targets = prose.split("](").skip(1).map(|rest| rest.split(')').next().unwrap());
         for target in targets.filter(|target| !target.contains("://")) {

@@ -1,10 +1,10 @@
-//! The examples of docs/fleets.md, and the warning on a copy.
+//! The examples of docs/guides/fleets.md, and the warning on a copy.
 
 use super::rename;
 use crate::{CREATE_ORDERS, INSERT_ORDER, INSERT_ORDERS, NEXT, NOT_READY};
 use harness::{HOUR_MS, Installation, Load, Server, documented};
 
-const PAGE: &str = "docs/fleets.md";
+const PAGE: &str = "docs/guides/fleets.md";
 const WORKER: &str = "SELECT worker_id FROM snowflake_decode(snowflake_next())";
 
 const COPIES: &str =

@@ -5,7 +5,7 @@ use crate::{INVALID, NEXT, NOT_READY};
 use harness::{Server, documented};
 
 fn listed() -> Server {
-    let [recipe] = documented("docs/fleets.md", "A list of hosts", "ini");
+    let [recipe] = documented("docs/guides/fleets.md", "A list of hosts", "ini");
     Server::with(&recipe)
 }
 

@@ -85,7 +85,7 @@ fn a_reload_between_a_number_and_random_keeps_ids_rising_and_tells_copies_the_no
 
 #[test]
 fn only_generating_draws() {
-    let [recipe] = documented("docs/fleets.md", "A random node", "ini");
+    let [recipe] = documented("docs/guides/fleets.md", "A random node", "ini");
     let mut server = Server::with(&recipe);
     for _ in 0..2 {
         let mut db = server.connect();

@@ -1,9 +1,9 @@
-//! The recipes of docs/leases.md.
+//! The recipes of docs/guides/leases.md.
 
 use crate::{CREATE_ORDERS, INSERT_ORDERS, NEXT, NOT_READY};
 use harness::{Installation, Load, Server, documented, pointed_at};
 
-const PAGE: &str = "docs/leases.md";
+const PAGE: &str = "docs/guides/leases.md";
 const WORKER: &str = "worker_id FROM snowflake_decode(snowflake_next())";
 
 fn documented_registries() -> [Server; 2] {

@@ -2,7 +2,7 @@
 
 use harness::{Server, documented};
 
-const PAGE: &str = "docs/following.md";
+const PAGE: &str = "docs/guides/following.md";
 
 #[test]
 fn the_documented_tail_and_horizon_work() {

@@ -170,7 +170,8 @@ fn a_step_within_max_drift_is_absorbed() {
 
 #[test]
 fn the_documented_recovery_follows_a_clock_that_ran_a_year_ahead() {
-    let [reset, advance] = documented("docs/operations.md", "After a clock ran far ahead", "sql");
+    let [reset, advance] =
+        documented("docs/guides/operations.md", "After a clock ran far ahead", "sql");
     let mut server = Server::with_clock(0, "");
     let (mut db, mut other) = (server.connect(), server.add_database("other"));
     db.run(CREATE_ORDERS);

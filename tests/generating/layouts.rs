@@ -11,7 +11,8 @@ fn decoded(count: i32) -> String {
 
 #[test]
 fn the_classic_generators_are_configurations() {
-    let [any_epoch, from_zero] = documented("docs/layouts.md", "The classic generators", "ini");
+    let [any_epoch, from_zero] =
+        documented("docs/reference/layouts.md", "The classic generators", "ini");
     let ten_bit_worker = "pg_snowflake.layout = '41/10/12'\npg_snowflake.worker_id = 1000";
     let not_from_zero = from_zero.replace("zero", "spread");
 
@@ -59,7 +60,7 @@ fn every_preset_generates() {
 
 #[test]
 fn a_remainder_is_even_only_where_the_manual_says_and_a_hash_always_is() {
-    let [by_hash] = documented("docs/layouts.md", "Sharding by ID", "sql");
+    let [by_hash] = documented("docs/reference/layouts.md", "Sharding by ID", "sql");
     let server = Server::with_clock(0, "");
     let mut db = server.connect();
     let mut second = 0;

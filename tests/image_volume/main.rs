@@ -9,7 +9,7 @@ fn mounting_the_volume() -> Server {
     let image = std::env::var("SNOWFLAKE_IMAGE").expect("run this through make");
     let volume = server.path("volume");
     assert!(Command::new("cp").args(["-R", &image, &volume]).status().unwrap().success());
-    let [paths] = documented("docs/installing.md", "Containers", "ini");
+    let [paths] = documented("docs/guides/installing.md", "Containers", "ini");
     server.configure(&paths.replace("/extensions/pg-snowflake", &volume));
     server
 }

@@ -1,10 +1,10 @@
-//! The query, metrics and alerts of docs/monitoring.md.
+//! The query, metrics and alerts of docs/guides/monitoring.md.
 
 use harness::{HOUR_MS, Server, Session, documented, eventually};
 use postgres::SimpleQueryMessage;
 use std::collections::BTreeMap;
 
-const PAGE: &str = "docs/monitoring.md";
+const PAGE: &str = "docs/guides/monitoring.md";
 
 /// The query, and the names of the labels and metrics that the file declares.
 fn parts_of(file: &str) -> (&str, Vec<&str>) {

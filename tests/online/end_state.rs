@@ -4,7 +4,7 @@ use super::*;
 use crate::NOT_READY;
 use harness::documented;
 
-const PAGE: &str = "docs/converting-online.md";
+const PAGE: &str = "docs/guides/converting-online.md";
 
 /// Converts `schema` both ways, and gives a session on the one that was converted online.
 #[track_caller]

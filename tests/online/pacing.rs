@@ -4,7 +4,7 @@ use super::*;
 use crate::{DENIED, INVALID};
 use harness::documented;
 
-const PAGE: &str = "docs/converting-online.md";
+const PAGE: &str = "docs/guides/converting-online.md";
 
 fn prepared_backfill(db: &mut Session) -> String {
     db.run(SMALL_SHOP);

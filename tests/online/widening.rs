@@ -28,7 +28,7 @@ fn several_columns_are_widened_in_one_backfill_and_keep_their_defaults() {
     run(&mut db, &plan.replace("])", "], undo => true)"), "true");
     assert_eq!(dump(&server, "postgres"), original);
 
-    let [recipe] = documented("docs/converting-online.md", "Widen other columns", "sql");
+    let [recipe] = documented("docs/guides/converting-online.md", "Widen other columns", "sql");
     server.psql(&format!("{ACCEPT};\n{recipe}"));
     assert_eq!(checksum(&mut db, "post_id, commentable_id", "comments"), before);
     // The portable edition's node would show in the dump.

@@ -2,7 +2,7 @@
 
 use harness::{Server, Session};
 
-pub const PAGE: &str = "docs/partitions.md";
+pub const PAGE: &str = "docs/guides/partitions.md";
 pub const CREATE_EVENTS: &str =
     "CREATE TABLE events (id bigint PRIMARY KEY DEFAULT snowflake_next(),
                                                   n int CHECK (n > 0)) PARTITION BY RANGE (id)";

@@ -1,9 +1,9 @@
-//! The recipes of docs/patroni.md, under Patroni. `make test-patroni` runs them.
+//! The recipes of docs/guides/patroni.md, under Patroni. `make test-patroni` runs them.
 
 use harness::{Etcd, Member, Server, Session, documented, eventually, pointed_at};
 use std::collections::BTreeSet;
 
-const PAGE: &str = "docs/patroni.md";
+const PAGE: &str = "docs/guides/patroni.md";
 const CREATE_ORDERS: &str =
     "CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT snowflake_next(), item text)";
 const NEXT: &str = "SELECT snowflake_next()";

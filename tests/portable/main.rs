@@ -17,7 +17,7 @@ mod sessions;
 use harness::{Installation, Server, Session};
 
 const NEXT: &str = "SELECT snowflake_next()";
-const PAGE: &str = "docs/portable.md";
+const PAGE: &str = "docs/guides/portable.md";
 const UNINSTALL: &str = "DROP SCHEMA IF EXISTS ids, snowflake_internal CASCADE";
 
 /// Half a millisecond into a tick, so that every figure is exact.

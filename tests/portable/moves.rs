@@ -193,7 +193,7 @@ fn it_takes_over_from_a_function_whose_clock_was_fast() {
 
 #[test]
 fn removing_either_edition_keeps_rows_columns_and_views() {
-    let [replace, remove_file] = documented("docs/installing.md", "Removing", "sql");
+    let [replace, remove_file] = documented("docs/guides/installing.md", "Removing", "sql");
     for (server, remove) in
         [(Server::new(), "DROP EXTENSION pg_snowflake"), (Server::portable(None), &remove_file)]
     {

@@ -114,7 +114,8 @@ fn text_round_trips_in_order() {
 fn the_documented_presets_are_the_real_ones() {
     let server = Server::new();
     let mut db = server.connect();
-    let (_, section) = include_str!("../../docs/layouts.md").split_once("## Presets").unwrap();
+    let (_, section) =
+        include_str!("../../docs/reference/layouts.md").split_once("## Presets").unwrap();
     let rows = section.lines().skip_while(|line| !line.starts_with("| `"));
     let mut names = Vec::new();
     for row in rows.take_while(|line| !line.is_empty()) {
@@ -132,11 +133,11 @@ fn the_documented_presets_are_the_real_ones() {
 #[test]
 fn the_documented_examples_give_the_documented_output() {
     let server = Server::new();
-    let [info, decode] = documented("docs/layouts.md", "Layouts", "sql");
-    let [span, decoded] = documented("docs/layouts.md", "Layouts", "text");
+    let [info, decode] = documented("docs/reference/layouts.md", "Layouts", "sql");
+    let [span, decoded] = documented("docs/reference/layouts.md", "Layouts", "text");
     // tsid-creator writes this ID in the same two ways.
-    let [encode, from_npm] = documented("docs/layouts.md", "IDs as text", "sql");
-    let [encoded] = documented("docs/layouts.md", "IDs as text", "text");
+    let [encode, from_npm] = documented("docs/reference/layouts.md", "IDs as text", "sql");
+    let [encoded] = documented("docs/reference/layouts.md", "IDs as text", "text");
     for (query, shown) in [(info, span), (decode, decoded), (encode, encoded)] {
         server.connect().gives(
             &query,
@@ -157,8 +158,8 @@ fn the_documented_examples_give_the_documented_output() {
 
 #[test]
 fn ids_go_through_json_as_text() {
-    let [into_json] = documented("docs/new-application.md", "IDs in JSON", "sql");
-    let [out_of_json] = documented("docs/clients.md", "JavaScript and JSON", "sql");
+    let [into_json] = documented("docs/guides/new-application.md", "IDs in JSON", "sql");
+    let [out_of_json] = documented("docs/guides/clients.md", "JavaScript and JSON", "sql");
     let server = Server::with_own_schema();
     let mut db = server.connect();
     db.run("SET search_path = public, ids");

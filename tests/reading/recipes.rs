@@ -3,7 +3,7 @@
 use crate::CREATE_ORDERS;
 use harness::{Server, Session, documented};
 
-const PAGE: &str = "docs/time.md";
+const PAGE: &str = "docs/guides/time.md";
 /// A thousand rows share each of three ticks.
 const OLD_ORDERS: &str = "
     CREATE TABLE old_orders AS

@@ -64,7 +64,7 @@ fn the_right_to_call_snowflake_time_is_all_that_counts() {
     }
     db.run("SET ROLE stranger");
     db.refuses(constant, DENIED, &["function snowflake_time"]);
-    let [grant] = harness::documented("docs/time.md", "Rights", "sql");
+    let [grant] = harness::documented("docs/guides/time.md", "Rights", "sql");
     db.run(&format!("RESET ROLE; {grant} SET ROLE reader"));
     assert_reads_at_most(&mut db, 1440, it);
 }
@@ -72,7 +72,7 @@ fn the_right_to_call_snowflake_time_is_all_that_counts() {
 #[test]
 fn the_manuals_cursor_can_be_written_through() {
     let (_server, mut db) = with_events();
-    let [declare] = harness::documented("docs/time.md", "Cursors", "sql");
+    let [declare] = harness::documented("docs/guides/time.md", "Cursors", "sql");
     db.run(&format!("ALTER TABLE sliced RENAME TO events; {declare} FETCH recent"));
     db.gives("DELETE FROM events WHERE CURRENT OF recent RETURNING n", "12960");
 }

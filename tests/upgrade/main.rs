@@ -44,7 +44,7 @@ fn assert_users_objects_work(db: &mut Session) {
 }
 
 fn update_statement() -> String {
-    let [update] = documented("docs/upgrading.md", "Update each database", "sql");
+    let [update] = documented("docs/guides/upgrading.md", "Update each database", "sql");
     update
 }
 

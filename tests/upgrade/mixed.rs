@@ -34,7 +34,7 @@ fn each_library_follows_the_others_advance_and_reset() {
 #[test]
 fn the_new_library_fixes_for_the_old_what_a_script_has_shifted() {
     let [script] =
-        documented("docs/administration.md", "Scripts that change every sequence", "sql");
+        documented("docs/guides/administration.md", "Scripts that change every sequence", "sql");
     let machine = Machine::of("0.1.0");
     let server = machine.server("pg_snowflake.layout = 'epoch=2020-01-01'");
     let mut old = loaded(&server);

@@ -40,7 +40,8 @@ fn its_dump_opens() {
 
 #[test]
 fn its_dump_opens_by_the_recipes_after_a_grant_on_all_functions() {
-    let [pattern, plain, archive] = documented("docs/upgrading.md", "Dumps and pg_upgrade", "sh");
+    let [pattern, plain, archive] =
+        documented("docs/guides/upgrading.md", "Dumps and pg_upgrade", "sh");
     for machine in Machine::of_each_release() {
         let source = machine.server("");
         let mut db = source.connect();

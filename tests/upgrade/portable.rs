@@ -84,7 +84,7 @@ fn an_upgrade_refuses_to_replace_the_owners_own_function() {
 
 #[test]
 fn after_pg_upgrade_the_owner_gets_the_extension_back_and_updates_it() {
-    let [give_back] = documented("docs/upgrading.md", "Dumps and pg_upgrade", "sql");
+    let [give_back] = documented("docs/guides/upgrading.md", "Dumps and pg_upgrade", "sql");
     let Old { server, machine, .. } = Old::new(Form::Extension);
     server.owner().run(SETTINGS);
     let mut new = server.upgrade(machine.installation.clone());

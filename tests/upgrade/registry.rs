@@ -14,7 +14,7 @@ const USERS_SET_UP: &str = "
 
 /// The documented command, with the script of whichever version is installed.
 fn run_script(machine: &Machine, registry: &Server, database: &str) {
-    let [command] = documented("docs/leases.md", "On a managed service", "sh");
+    let [command] = documented("docs/guides/leases.md", "On a managed service", "sh");
     let (command, _) = command.split_once("pg_snowflake_registry--").unwrap();
     let command = command
         .replace("host=registry.internal dbname=ids", &format!("user=keeper dbname={database}"));
@@ -37,7 +37,7 @@ fn wait_for_renewals(holders: &[Server]) {
 
 #[test]
 fn it_is_upgraded_while_old_and_new_holders_lease() {
-    let [update] = documented("docs/upgrading.md", "The registry", "sql");
+    let [update] = documented("docs/guides/upgrading.md", "The registry", "sql");
     for (release, is_extension) in
         [("0.2.0", true), ("0.2.0", false), ("0.3.0", true), ("0.3.0", false)]
     {
@@ -105,7 +105,7 @@ fn it_is_upgraded_while_old_and_new_holders_lease() {
 
 #[test]
 fn one_that_is_too_old_is_named_and_serves_once_it_is_upgraded() {
-    let [update] = documented("docs/upgrading.md", "The registry", "sql");
+    let [update] = documented("docs/guides/upgrading.md", "The registry", "sql");
     let machine = Machine::of("0.2.0");
     let old = machine.server("");
     old.connect().run(&format!(

@@ -192,7 +192,7 @@ fn every_released_function_gives_what_it_gave() {
 
 #[test]
 fn the_documented_query_finds_the_old_sessions() {
-    let [old_sessions] = documented("docs/upgrading.md", "Recycle the connections", "sql");
+    let [old_sessions] = documented("docs/guides/upgrading.md", "Recycle the connections", "sql");
     for machine in Machine::of_each_release() {
         let server = Server::initialized(machine.installation.clone()).ready("");
         let mut old = loaded(&server);

@@ -1,4 +1,4 @@
-//! A layout as the two bigints that a database stores. docs/design.md has the format.
+//! A layout as the two bigints that a database stores. docs/internals/design.md has the format.
 //!
 //! They are kept in sequences, so scripts that add a margin to every sequence, or draw from each,
 //! shift them. Reading sees through that, and the next ID writes the true values back.

@@ -1,4 +1,4 @@
-//! The two durable records of how far IDs have come. docs/design.md says why there are two.
+//! The two durable records of how far IDs have come. docs/internals/design.md says why there are two.
 
 pub mod database;
 pub mod server;

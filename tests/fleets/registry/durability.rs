@@ -30,7 +30,7 @@ fn a_dump_carries_the_layout_the_pool_the_grants_and_the_rights() {
 
 #[test]
 fn an_ordinary_role_can_run_the_script_where_no_extension_can_be_installed() {
-    let [install] = documented("docs/leases.md", "On a managed service", "sh");
+    let [install] = documented("docs/guides/leases.md", "On a managed service", "sh");
     let mut registry = Server::initialized(Installation::under_test());
     registry.start();
     registry.psql(
