@@ -133,7 +133,7 @@ BEGIN
             IF wait_ms = 0
                AND pg_sequence_last_value('@extschema@.snowflake_mark') IS NOT DISTINCT FROM seen_mark THEN
                 IF snowflake_internal.is_stored_exactly(settings.layout) IS NOT TRUE THEN
-                    PERFORM snowflake_internal.repair_layout(settings);
+                    PERFORM snowflake_internal.mend_layout(settings);
                 END IF;
                 place := CASE WHEN is_burst THEN 0 ELSE snowflake_internal.first_place(now_ms, settings) END;
                 node := snowflake_internal.node_for_tick(settings);
@@ -197,7 +197,7 @@ $$;
 -- Stores the configured layout, or refuses if the database has another. A script that adds a margin to
 -- one sequence after another must not stop the generator halfway. Then the mark still agrees with the
 -- count, or has moved by as much as the epoch. After a restore it doesn't.
-CREATE OR REPLACE FUNCTION snowflake_internal.repair_layout(settings snowflake_internal.settings) RETURNS void
+CREATE OR REPLACE FUNCTION snowflake_internal.mend_layout(settings snowflake_internal.settings) RETURNS void
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
