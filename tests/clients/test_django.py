@@ -11,7 +11,6 @@ from support import (
     Failed,
     documented,
     holds,
-    install_portable,
     portable_file,
     run,
     save,
