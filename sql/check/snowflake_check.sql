@@ -32,7 +32,7 @@ BEGIN
     RETURN QUERY SELECT * FROM snowflake_internal.setting_problems();
     RETURN QUERY SELECT * FROM snowflake_internal.partition_problems();
     -- From PostgreSQL 19. A publication can't leave a sequence out, and nothing of ours sees the write.
-    RETURN QUERY SELECT 'warning', format('subscription %I copies the publisher''s mark and layout over this database''s', subname),
+    RETURN QUERY SELECT 'warning', format('subscription %I copies the publisher''s snowflake_mark and layout over this database''s', subname),
                         'That suits a subscriber that generates only after a cutover. If this one generates already, '
                         'subscribe it to no publication FOR ALL SEQUENCES.'
                  FROM pg_subscription_rel JOIN pg_subscription s ON s.oid = srsubid

@@ -73,7 +73,7 @@ BEGIN
                OR relname ~ '_p[0-9]{8}(_|$)' AND snowflake_internal.partition_key(relid) IS NOT NULL)
         ORDER BY 1
     LOOP
-        problem := format('partition %s is more open than its parent', tbl);
+        problem := format('partition %s allows more access than its parent', tbl);
         hint := 'Run: ' || nullif(array_to_string(snowflake_internal.closing_statements(tbl), '; '), '');
         IF hint IS NOT NULL THEN
             RETURN NEXT;

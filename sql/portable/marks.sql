@@ -76,7 +76,7 @@ BEGIN
     WHERE forget_layout;
     RAISE SQLSTATE 'SF000';
 EXCEPTION WHEN SQLSTATE 'SF000' THEN
-    RAISE WARNING 'the snowflake mark of this database is forgotten'
+    RAISE WARNING 'this database has forgotten its latest snowflake ID'
         USING DETAIL = 'New IDs may be lower than earlier ones, and may repeat them.';
 END
 $$;

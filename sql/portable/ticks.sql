@@ -59,7 +59,7 @@ BEGIN
     ELSIF snowflake_internal.is_behind(lead_ms, settings) AND settings.on_clock_rollback = 'error' THEN
         RAISE object_not_in_prerequisite_state USING DETAIL = 'on_clock_rollback is "error".',
             MESSAGE = format('the clock is %s milliseconds behind the snowflake generator', lead_ms),
-            HINT = 'Correct the clock, retry when it has caught up, or set the policy to "continue".';
+            HINT = 'Correct the clock, retry when it has caught up, or set on_clock_rollback to "continue".';
     END IF;
     start_ms := snowflake_internal.tick_start(greatest(now_ms, latest_ms + layout.tick_ms), layout);
     IF start_ms >= layout.end_ms THEN

@@ -17,8 +17,8 @@ BEGIN
     SELECT f.layout INTO STRICT fleet_layout FROM snowflake_registry._fleet f;
     IF snowflake_registry._plain_layout(layout) <> snowflake_registry._plain_layout(fleet_layout) THEN
         RAISE invalid_parameter_value USING
-            MESSAGE = format('the fleet''s layout is "%s", not "%s"', fleet_layout, layout),
-            DETAIL = 'The first call of add_nodes fixes the layout. The registry compares its words, not their meaning.';
+            MESSAGE = format('the registry''s layout is "%s", not "%s"', fleet_layout, layout),
+            DETAIL = 'The first call of add_nodes sets the layout. The registry compares its words, not their meaning.';
     END IF;
 
     d := snowflake_registry._fit_range('datacenters', datacenters, bits.datacenter);
@@ -38,4 +38,4 @@ BEGIN
 END
 $$;
 COMMENT ON FUNCTION snowflake_registry.add_nodes IS
-    'Puts nodes into the pool, fixes the fleet''s layout, and returns how many were not there before';
+    'Puts nodes into the pool, sets the registry''s layout, and returns how many were not there before';

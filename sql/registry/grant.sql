@@ -14,7 +14,7 @@ BEGIN
         RAISE LOG USING MESSAGE = 'the snowflake registry has lost commits',
             DETAIL = format('%s holds datacenter %s, worker %s until %s, but the record says %s until %s.',
                 claimant, node.datacenter_id, node.worker_id, held_until_ms, coalesce(node.holder, 'nobody'), node.granted_until_ms),
-            HINT = 'Two holders may have issued the same IDs. Treat this as a restore of the registry.';
+            HINT = 'Two servers may have issued the same IDs. Treat this as a restore of the registry.';
         IF held_until_ms > node.granted_until_ms THEN
             SELECT held_until_ms, NULL, NULL, NULL INTO node.granted_until_ms, node.granted_from_ms, node.held_since_ms, node.token;
         END IF;

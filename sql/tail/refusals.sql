@@ -69,7 +69,7 @@ BEGIN
     ELSIF stray IS NOT NULL THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('the default of column %s.%I is not snowflake_next()', stray, col),
-            DETAIL = 'Only an ID that is drawn during its INSERT can be waited for.',
+            DETAIL = 'Only an ID that is generated during its INSERT can be waited for.',
             HINT = 'Give the column that default and let it apply, or pass another column as "col".';
     END IF;
 END

@@ -3,6 +3,7 @@
 use super::error::{Code, Error};
 use super::layout::{Layout, Node};
 use super::rules::Rules;
+use super::settings::how_to_set_layout;
 use super::time::iso;
 
 /// Plain values, because they are made under the generator's lock.
@@ -41,14 +42,14 @@ impl Refusal {
             Self::ClockBehind { by_ms } => not_now
                 .error(format!("the clock is {by_ms} milliseconds behind the snowflake generator"))
                 .detail("pg_snowflake.on_clock_rollback is \"error\".")
-                .hint("Correct the clock, retry when it has caught up, or set the policy to \"continue\"."),
+                .hint("Correct the clock, retry when it has caught up, or set pg_snowflake.on_clock_rollback to \"continue\"."),
             Self::ClockTooFarBehind { by_ms } => not_now
                 .error(format!("the clock is {by_ms} milliseconds behind the snowflake generator"))
                 .detail(limit)
                 .hint(recovery),
             Self::DatabaseTooFarAhead { by_ms } => not_now
-                .error(format!("the clock is {by_ms} milliseconds behind this database's snowflake mark"))
-                .detail(format!("{limit} A script that adds a margin to every sequence moves the mark too."))
+                .error(format!("the clock is {by_ms} milliseconds behind this database's sequence snowflake_mark"))
+                .detail(format!("{limit} That sequence holds the time of the latest ID. A script that adds a margin to every sequence raises it too."))
                 .hint(recovery),
             Self::LeaseTooFarAhead { by_ms } => not_now
                 .error(format!("the clock is {by_ms} milliseconds behind the start of this server's lease"))
@@ -61,7 +62,7 @@ impl Refusal {
                     fleets.describe()
                 ))
                 .detail("IDs of two layouts can collide.")
-                .hint(format!("Set pg_snowflake.layout to '{fleets}', or check pg_snowflake.registry.")),
+                .hint(format!("If pg_snowflake.registry is right, run: {}.", how_to_set_layout(&fleets))),
             Self::LeasedNodeTooWide { node } => Code::NumericValueOutOfRange
                 .error(format!("the leased node ({node}) does not fit the layout"))
                 .detail(format!("The layout is {}.", layout.describe()))

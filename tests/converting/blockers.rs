@@ -234,7 +234,7 @@ fn dependants_that_cannot_come_back_are_named() {
         ),
         (
             "GRANT SELECT ON v TO deputy WITH GRANT OPTION; SET ROLE deputy; GRANT SELECT ON v TO PUBLIC; SET SESSION AUTHORIZATION clerk",
-            "role deputy granted rights on it",
+            "role deputy granted privileges on it",
         ),
         (
             "CREATE TRIGGER g BEFORE UPDATE OF id ON t EXECUTE FUNCTION pass(); REVOKE ALL ON FUNCTION pass FROM PUBLIC; SET ROLE clerk",

@@ -190,7 +190,7 @@ fn the_documented_recovery_follows_a_clock_that_ran_a_year_ahead() {
     db.run(&advance);
     assert!((sound + 1..premature).contains(&db.number(INSERT_ORDER)));
 
-    other.refuses(NEXT, NOT_READY, &["this database's snowflake mark"]);
+    other.refuses(NEXT, NOT_READY, &["this database's sequence snowflake_mark"]);
     other.run(&reset);
     assert!(other.next_id() < premature);
     server.restart("immediate");

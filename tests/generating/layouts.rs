@@ -135,6 +135,23 @@ fn a_database_remembers_the_layout_of_its_first_id() {
 }
 
 #[test]
+fn the_hint_for_another_layout_gives_the_statements_that_set_it() {
+    for (layout, named) in [("js53", "= 'js53';"), ("js53 epoch=2020-01-01", "= 'epoch=2020-")] {
+        let server = Server::with(&format!("pg_snowflake.layout = '{layout}'"));
+        let mut db = server.connect();
+        let id = db.next_id();
+        server.reload("pg_snowflake.layout = twitter");
+        let error = db.refuses(NEXT, NOT_READY, &[named]);
+        let (statements, _) = error.split_once("Run: ").unwrap().1.rsplit_once(';').unwrap();
+        for statement in statements.split(';') {
+            db.run(statement);
+        }
+        db.wait_until("current_setting('pg_snowflake.layout') <> 'twitter'");
+        assert!(db.next_id() > id);
+    }
+}
+
+#[test]
 fn bad_layout_text_is_refused() {
     let server = Server::new();
     let mut db = server.connect();

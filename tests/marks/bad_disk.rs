@@ -35,7 +35,7 @@ fn behind_a_sync_that_hangs_callers_can_be_ended_and_seen() {
     db.run("SELECT * FROM snowflake_check(), snowflake_status");
     let waiting = std::thread::spawn(move || (waiter.next_id(), waiter.notices()));
     db.wait_until(&shows(waiter_pid, "SnowflakeMarkWait"));
-    eventually("a warning", || server.log().contains("to sync its mark file"));
+    eventually("a warning", || server.log().contains("to sync pg_snowflake.mark"));
 
     server.release_syncs(Synced::File);
     let (id, notices) = waiting.join().unwrap();

@@ -128,7 +128,7 @@ fn a_mark_too_far_ahead_refuses_its_database_alone() {
     server.connect().refuses(
         NEXT,
         NOT_READY,
-        &["this database's snowflake mark", "max_clock_rollback"],
+        &["this database's sequence snowflake_mark", "max_clock_rollback"],
     );
     other.holds("snowflake_time(snowflake_next()) < clock_timestamp() + '1s'");
 }

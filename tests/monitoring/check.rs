@@ -99,7 +99,7 @@ fn on_a_standby_it_foresees_the_promotion() {
     standby.set_clock(-HOUR_MS);
     assert_finds(&mut db, &[("warning", "behind")]);
     standby.set_clock(-2 * DAY_MS);
-    assert_finds(&mut db, &[("error", "behind this database's snowflake mark")]);
+    assert_finds(&mut db, &[("error", "behind this database's sequence snowflake_mark")]);
 }
 
 #[test]

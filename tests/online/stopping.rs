@@ -180,7 +180,7 @@ fn a_swap_that_is_run_late_notices_what_has_changed() {
     }
     run(&mut db, PLAN, BEFORE_SWAP);
     db.run("CREATE VIEW everything AS SELECT * FROM orders");
-    db.refuses(&swap, NOT_READY, &["view public.everything", "shadow"]);
+    db.refuses(&swap, NOT_READY, &["view public.everything", "temporary column"]);
     db.run("DROP VIEW everything");
     db.run("BEGIN");
     db.refuses(&swap, "2D000", &["inside a transaction block", "atomic = False"]);

@@ -5,7 +5,8 @@ use crate::DENIED;
 use harness::{Server, Session};
 
 const TODAY: &str = "'1 day', '0'";
-const OPEN: &str = "FROM snowflake_check() WHERE problem LIKE '% is more open than its parent'";
+const OPEN: &str =
+    "FROM snowflake_check() WHERE problem LIKE '% allows more access than its parent'";
 const BY_TENANT: &str = "ALTER TABLE events ENABLE ROW LEVEL SECURITY;
                          CREATE POLICY tenant ON events USING (n = 1)";
 

@@ -134,7 +134,10 @@ fn each_role_has_the_access_that_it_had() {
         let before = db.text(access);
         partition_as(runner, &server).unwrap();
         db.gives(access, &before);
-        db.gives("SELECT problem FROM snowflake_check() WHERE problem LIKE '%more open%'", "");
+        db.gives(
+            "SELECT problem FROM snowflake_check() WHERE problem LIKE '%allows more access%'",
+            "",
+        );
 
         server.freeze_clock(LATER);
         db.run(

@@ -112,7 +112,7 @@ AS $$
     UNION
     -- Columns of one name have shadows of one name.
     SELECT 'warning', object,
-           format('%s has a NATURAL JOIN, which may compare shadows, and miss rows until those are filled.', object),
+           format('%s has a NATURAL JOIN, which may compare the new bigint columns, and miss rows until those are filled.', object),
            'Join with USING instead.'
     FROM seeing, snowflake_internal.describe_object(classid, objid) object WHERE code ~ '\mnatural\s+(\w+\s+){0,2}join\M'
 $$;

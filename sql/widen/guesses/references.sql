@@ -4,7 +4,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.find_likely_reference(scope snowfl
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT 'warning', label, format('%s has no foreign key and stays narrow.', label),
+    SELECT 'warning', label, format('%s has no foreign key and will not become bigint.', label),
            CASE WHEN is_plain THEN format(
                     'If it holds these IDs, first widen it with the steps of snowflake_widen_plan(%L, %L).',
                     c.oid::regclass, ARRAY[attname])

@@ -40,7 +40,7 @@ AS $$
     -- Django widens the column itself when a model gets a BigAutoField. So a narrow key means that the model
     -- still has an AutoField, for which a lookup of a large ID finds no row and reports no error.
     SELECT 'guess', label,
-           format('%s is narrow, so its Django model would not find rows with the new IDs.', label),
+           format('%s is not bigint, so its Django model would not find rows with the new IDs.', label),
            'Migrate the model to BigAutoField first, or leave its table out of the conversion.'
     FROM unnest(scope)
     WHERE rel = key_table AND is_narrow AND EXISTS (SELECT FROM pg_class WHERE relname = 'django_migrations')

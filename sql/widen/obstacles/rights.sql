@@ -10,13 +10,13 @@ AS $$
         WHERE pg_has_role(relowner, 'USAGE') AND NOT (SELECT rolsuper FROM pg_roles WHERE rolname = current_user)
     )
     SELECT 'error', object, format('%s cannot be recreated: %s.', object, reason),
-           'Grant that right, or convert as a superuser.'
+           'Grant that privilege, or convert as a superuser.'
     FROM (
         SELECT object, format('role %I may not create in schema %s', role, relnamespace::regnamespace)
         FROM dependant, unnest(ARRAY[current_user, pg_get_userbyid(relowner)]) role
         WHERE kind LIKE '%view' AND relpersistence <> 't' AND NOT has_schema_privilege(role, relnamespace, 'CREATE')
         UNION
-        SELECT object, format('role %s granted rights on it, and you are not a member of that role', grantor::regrole)
+        SELECT object, format('role %s granted privileges on it, and you are not a member of that role', grantor::regrole)
         FROM dependant, LATERAL (SELECT relacl UNION ALL SELECT attacl FROM pg_attribute WHERE attrelid = rel) acls (acl),
              aclexplode(acl)
         WHERE kind LIKE '%view' AND NOT pg_has_role(session_user, grantor, 'MEMBER')

@@ -239,6 +239,11 @@ fn how_to_set(name: &str, value: &str) -> String {
     )
 }
 
+pub fn how_to_set_layout(layout: &super::layout::Layout) -> String {
+    let text = layout.preset_name().map_or(layout.to_string(), String::from);
+    how_to_set(Layout::NAME, &format!("'{text}'"))
+}
+
 fn worker_id_unset() -> Error {
     Code::ObjectNotInPrerequisiteState
         .error(format!("{} is not set", WorkerId::NAME))

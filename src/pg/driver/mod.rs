@@ -84,10 +84,10 @@ pub fn reset(schema: Oid, forget_layout: bool) -> Result<()> {
     database::flush_at_commit();
     report::warn(
         Code::Warning
-            .error("the snowflake marks of this server and this database are forgotten")
+            .error("this server and this database have forgotten their latest snowflake ID")
             .detail("New IDs may be lower than earlier ones, and may repeat them.")
             .hint(
-                "Run snowflake_reset() in every other database whose mark is ahead of the clock.",
+                "Run snowflake_reset() in every other database whose IDs are ahead of the clock.",
             ),
     );
     Ok(())

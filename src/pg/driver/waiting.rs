@@ -34,7 +34,7 @@ impl Waiting {
         self.warn_if_long(0, || {
             Code::Warning
                 .error(
-                    "the snowflake generator is waiting for another session to sync its mark file",
+                    "the snowflake generator is waiting for another session to sync pg_snowflake.mark",
                 )
                 .hint("Check the disk that holds the data directory.")
         });
@@ -70,7 +70,7 @@ pub fn long_wait_for_clock(verb: &str, microseconds: i64, rules: &Rules, is_behi
     if is_behind && rules.on_clock_rollback == Policy::Wait {
         return warning
             .detail("The clock is behind, and pg_snowflake.on_clock_rollback is \"wait\".")
-            .hint("Correct the clock, or set the policy to \"continue\", reload and call again.");
+            .hint("Correct the clock, or set pg_snowflake.on_clock_rollback to \"continue\", reload and call again.");
     }
     let enough_ms = max_drift_ms + (seconds * 1000).max(rules.layout.tick_ms());
     warning

@@ -170,8 +170,9 @@ impl StoredLayout<'_> {
                 ))
                 .detail("IDs of two layouts can collide.")
                 .hint(format!(
-                    "Set pg_snowflake.layout to '{remembered}'. If the database's IDs no longer \
-                     matter, run snowflake_reset(forget_layout => true)."
+                    "Run: {}. If the database's IDs no longer matter, run \
+                     snowflake_reset(forget_layout => true) instead.",
+                    settings::how_to_set_layout(&remembered)
                 ))),
             _ => Ok(false),
         }

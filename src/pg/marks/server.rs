@@ -28,16 +28,16 @@ fn read_once() -> Result<Option<ServerMark>> {
         bytes => bytes.map_err(|cause| io_error("read", cause))?,
     };
     let damaged = |how| {
-        Code::DataCorrupted.error(format!("snowflake mark file \"{PATH}\" is {how}")).hint(
+        Code::DataCorrupted.error(format!("file \"{PATH}\" is {how}")).hint(
             "Check that the clock is right, then remove the file from the data directory. \
-             Each database's own mark still covers its committed IDs.",
+             Each database still remembers how far its committed IDs reach.",
         )
     };
     ServerMark::from_bytes(&bytes).map(Some).map_err(|problem| match problem {
         Unreadable::Empty => damaged("empty"),
         Unreadable::Damaged => damaged("damaged"),
         Unreadable::Newer(version) => Code::FeatureNotSupported
-            .error(format!("snowflake mark file \"{PATH}\" has the newer format {version}"))
+            .error(format!("file \"{PATH}\" has the newer format {version}"))
             .hint("Install the version of pg_snowflake that wrote it."),
     })
 }
@@ -103,7 +103,7 @@ pub fn issuer_here(node: Node) -> Result<Issuer> {
 fn io_error(action: &str, cause: io::Error) -> Error {
     // The system's message may be translated, and in another encoding than the database's.
     let cause = cause.to_string().escape_default().to_string();
-    Code::IoError.error(format!("could not {action} snowflake mark file \"{PATH}\": {cause}")).hint(
+    Code::IoError.error(format!("could not {action} file \"{PATH}\": {cause}")).hint(
         "Make the file and the data directory readable and writable by the server, and check for \
          free space.",
     )

@@ -8,7 +8,7 @@ AS $$
     SELECT * FROM snowflake_internal.find_pglogical(scope)
     UNION
     SELECT 'warning', object,
-           format('%s uses the plug-in %s, which ignores a publication''s column list, so it will send the shadows.', object, plugin),
+           format('%s uses the plug-in %s, which ignores a publication''s column list, so it will send the new bigint columns.', object, plugin),
            'Make its consumer take columns by name, and ignore those that start with _snowflake_.'
     FROM pg_replication_slots, format('replication slot %I', slot_name) object
     -- find_pglogical() knows which tables that one sends.

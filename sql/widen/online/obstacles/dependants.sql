@@ -27,7 +27,7 @@ AS $$
        -- A join that has an alias of its own.
        OR tree ~ ':alias [{]ALIAS [^}]*[}] :rtindex' AND tree ~ format(':relid %s ', w.rel::oid) AND definition ~ '[)] (\w+|"[^"]+")[(]'
     UNION ALL
-    SELECT object, format('uses the shadow column %s.%I', rel, shadow),
+    SELECT object, format('uses the conversion''s temporary column %s.%I', rel, shadow),
            'Create it again without that column.'
     FROM snowflake_internal.shadows(scope)
     JOIN pg_depend d ON (d.refclassid, d.refobjid, d.refobjsubid) = ('pg_class'::regclass, rel, shadow_attnum),

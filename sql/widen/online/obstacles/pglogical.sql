@@ -13,7 +13,7 @@ BEGIN
     END IF;
     RETURN QUERY
         SELECT 'error', 'table ' || set_reloid,
-               format('table %s is replicated by pglogical, whose subscribers would stop at a shadow.', set_reloid), remedy
+               format('table %s is replicated by pglogical, whose subscribers would stop at the new bigint column.', set_reloid), remedy
         FROM pglogical.replication_set_table WHERE set_reloid = ANY (widened)
         UNION
         -- A subscriber isn't told which tables it will be sent.

@@ -17,7 +17,7 @@ AS $$
             OR EXISTS (SELECT FROM pg_publication_rel WHERE prpubid = p.oid AND prrelid = ANY (snowflake_internal.with_ancestors(rel)))
             OR EXISTS (SELECT FROM pg_publication_namespace WHERE (pnpubid, pnnspid) = (p.oid, relnamespace)))
     )
-    SELECT object, format('publishes %s, so it cannot hide the shadows of %s from subscribers',
+    SELECT object, format('publishes %s, so it cannot hide the new bigint columns of %s from subscribers',
                           CASE WHEN puballtables THEN 'all tables' ELSE 'a whole schema' END, rel),
            'Publish the tables by name.'
     FROM published WHERE puballtables OR has_schemas
@@ -26,7 +26,7 @@ AS $$
     FROM published WHERE NOT pg_has_role(pubowner, 'USAGE')
     UNION ALL
     -- Only then can it have a column list. The partitions' copiers remember that it had none.
-    SELECT object, format('publishes the partitioned table %s, and cannot hide its shadows from subscribers', rel),
+    SELECT object, format('publishes the partitioned table %s, and cannot hide its new bigint columns from subscribers', rel),
            'Give the table a partition, set publish_via_partition_root, and name no partition in the publication too.'
     FROM published p JOIN pg_publication_rel ON (prpubid, prrelid) = (publication_id, rel), LATERAL (
         SELECT bool_or(has_rows) AS has_partitions, count(r.prrelid) AS entries

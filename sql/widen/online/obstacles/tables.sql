@@ -15,7 +15,7 @@ AS $$
         UNION ALL
         SELECT 'index ' || original,
                CASE WHEN indisexclusion THEN 'belongs to an exclusion constraint, which cannot be built concurrently'
-                    ELSE 'belongs to a deferrable constraint, and its twin could not be deferred' END
+                    ELSE 'belongs to a deferrable constraint, which an index that is built concurrently cannot defer' END
         FROM narrow_index WHERE indisexclusion OR NOT indimmediate
     ) only_in_place
     UNION ALL
@@ -33,7 +33,7 @@ AS $$
       AND NOT EXISTS (SELECT FROM snowflake_internal.noted_constraints(scope) JOIN pg_constraint noted ON noted.oid = constraint_id
                       WHERE noted.conname = c.conname AND home = ANY (snowflake_internal.with_ancestors(c.conrelid)))
     UNION ALL
-    SELECT format('column %s.%I', attrelid::regclass, attname), 'is the shadow of another conversion',
+    SELECT format('column %s.%I', attrelid::regclass, attname), 'is a temporary column of another conversion',
            'Take that conversion through its swap, or undo it.'
     FROM snowflake_internal.scaffolding(ARRAY(SELECT rel FROM snowflake_internal.shadows(scope)))
     JOIN pg_attribute ON (attrelid, attnum) = (objid, objsubid)

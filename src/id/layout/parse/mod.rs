@@ -193,9 +193,10 @@ impl Layout {
 
     /// For messages: the canonical text, with the preset's name if it is one.
     pub fn describe(&self) -> String {
-        match Self::presets().find(|(_, preset)| preset == self) {
-            Some((name, ..)) => format!("\"{name}\" ({self})"),
-            None => format!("\"{self}\""),
-        }
+        self.preset_name().map_or(format!("\"{self}\""), |name| format!("\"{name}\" ({self})"))
+    }
+
+    pub fn preset_name(&self) -> Option<&'static str> {
+        Self::presets().find(|(_, preset)| preset == self).map(|(name, _)| name)
     }
 }
