@@ -1,5 +1,3 @@
--- The health check.
-
 -- Server-wide settings that a role or this database has a value for. Other roles' sessions, which the
 -- caller's own settings say nothing about.
 CREATE OR REPLACE FUNCTION snowflake_internal.setting_problems()

@@ -1,5 +1,3 @@
--- Gathering the findings of a conversion.
-
 -- Errors come first. It changes nothing, and raises for none of them. Unless `wants_warnings`, it skips
 -- the searches that can only warn.
 CREATE OR REPLACE FUNCTION snowflake_internal.findings(
@@ -33,13 +31,4 @@ AS $$
         UNION SELECT * FROM snowflake_internal.find_doubtful_key(scope, path) WHERE will_switch AND wants_warnings
     ) found, snowflake_internal.judge_guess(found) judged
     ORDER BY judged.severity, judged.problem COLLATE "C"
-$$;
-
--- The one finding that can't wait until the tables are locked.
-CREATE OR REPLACE FUNCTION snowflake_internal.refuse_lock_shortage(scope snowflake_internal.scoped_column[], refusal text) RETURNS void
-    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
-AS $$
-    SELECT snowflake_internal.report_findings(ARRAY(
-        SELECT judged FROM snowflake_internal.find_lock_shortage(scope) found, snowflake_internal.judge_guess(found) judged
-        WHERE judged.severity = 'error'), refusal)
 $$;

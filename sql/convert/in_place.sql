@@ -1,6 +1,5 @@
 -- The course of a conversion in place, of one key or of many.
 
--- Whether nothing is left to do.
 CREATE OR REPLACE FUNCTION snowflake_internal.is_converted(scope snowflake_internal.scoped_column[]) RETURNS boolean
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -11,7 +10,7 @@ $$;
 -- Converts the keys tbls[i].cols[i]. `subject` names them in a refusal.
 CREATE OR REPLACE FUNCTION snowflake_internal.convert_in_place(tbls regclass[], cols name[], subject text, dry_run boolean, callers_path text)
     RETURNS SETOF text
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
+    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp SET jit = off
     -- A recreated view or index names its tablespace, unless that is the database's.
     SET default_tablespace = '' SET quote_all_identifiers = off SET row_security = on
 AS $$
@@ -28,7 +27,13 @@ BEGIN
     IF NOT dry_run AND EXISTS (SELECT FROM unnest(scope) JOIN snowflake_internal.citus_tables() USING (rel)) THEN
         SET LOCAL citus.multi_shard_modify_mode = sequential;
     END IF;
-    PERFORM snowflake_internal.refuse_lock_shortage(scope, refusal) WHERE NOT dry_run AND NOT snowflake_internal.is_converted(scope);
+    -- The one finding that can't wait until the tables are locked.
+    IF NOT dry_run AND NOT snowflake_internal.is_converted(scope) THEN
+        PERFORM snowflake_internal.report_findings(ARRAY(
+            SELECT judged FROM snowflake_internal.find_lock_shortage(scope) shortage,
+                               snowflake_internal.judge_guess(shortage) judged
+            WHERE judged.severity = 'error'), refusal);
+    END IF;
     -- Locks come before the checks, so that those still hold when the statements run. The schema may
     -- change while we wait, so look again, and give the locks back before waiting for more.
     WHILE NOT dry_run AND NOT snowflake_internal.is_converted(scope) LOOP

@@ -1,6 +1,5 @@
 -- Keys that are unfit to take their values from the generator.
 
--- Keys that must not get the new default.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_unfit_key(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp

@@ -1,7 +1,6 @@
 -- What would reject the next ID, or collide with it.
 
--- The partitions that could take an ID. The tables in which a row with this ID could land, as the
--- planner's pruning finds them.
+-- The tables in which a row with this ID could land, as the planner's pruning finds them.
 CREATE OR REPLACE FUNCTION snowflake_internal.partitions_for_id(tbl regclass, col name, id bigint, path text) RETURNS regclass[]
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
     SET enable_partition_pruning = on SET constraint_exclusion = off SET row_security = off
@@ -89,7 +88,6 @@ AS $$
     WHERE is_reached OR NOT relispartition
 $$;
 
--- Keys that hold a value above the next ID.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_higher_id(scope snowflake_internal.scoped_column[], next_id bigint, path text)
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET row_security = off

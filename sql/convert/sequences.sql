@@ -1,7 +1,7 @@
 -- Who else uses the sequences that the keys leave.
 
--- Code that may name a sequence as text. Code that may look a sequence up as it runs. The stored trees
--- are sifted first, since printing one locks its table.
+-- Code that may look a sequence up as it runs. The stored trees are sifted first, since printing one
+-- locks its table.
 CREATE OR REPLACE FUNCTION snowflake_internal.late_bound_code() RETURNS TABLE (classid regclass, objid oid, code text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
@@ -39,7 +39,6 @@ AS $$
                      AND adbin::text !~ format(':funcid %s ', 'currval'::regproc::oid))
 $$;
 
--- What may still need the keys' old sequences.
 -- Whatever else may use the keys' sequences. `how` is
 --   depends: PostgreSQL knows of the use;
 --   names: its code has the sequence's name;

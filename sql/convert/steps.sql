@@ -1,5 +1,5 @@
--- The steps that remain. Working out what a step has to do takes time for each partition. So each
--- phase is one step for all the tables, apart from the builds of indexes, which need none of that.
+-- Working out what a step has to do takes time for each partition. So each phase is one step for all
+-- the tables, apart from the builds of indexes, which need none of that.
 
 -- build: the statement, for the steps that can't run inside a procedure.
 CREATE OR REPLACE FUNCTION snowflake_internal.remaining_steps(
@@ -39,8 +39,8 @@ AS $$
     FROM work WHERE (phase = 'undo') = undo GROUP BY stage, phase, original, build
 $$;
 
--- Whether a step is the next to run. Returns false for a step that has been done. It fails if an
--- earlier step has not, or if something is in the way.
+-- Returns false for a step that has been done. It fails if an earlier step has not, or if something is
+-- in the way.
 CREATE OR REPLACE FUNCTION snowflake_internal.is_due(
     tbl regclass, cols name[], will_switch boolean, phase text, callers_path text) RETURNS boolean
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off

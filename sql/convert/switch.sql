@@ -1,7 +1,6 @@
 -- The switch, which gives the keys the default snowflake_nextval(). Like the sequence that it
 -- replaces, that sets lastval(), from which some drivers read the key of a new row.
 
--- The keys that do not default to a snowflake ID yet.
 CREATE OR REPLACE FUNCTION snowflake_internal.unswitched_keys(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (rel regclass, attnum smallint, attname name, label text, key_table regclass,
                    kind text, expression text, seq regclass, default_id oid)

@@ -1,6 +1,5 @@
--- Creates and then retires, waiting only briefly for any lock. One attempt at maintenance. Its caller
--- gets no row until it has finished. The lock_timeout is the longest that the application can queue
--- behind it.
+-- One attempt, which creates and then retires. Its caller gets no row until it has finished. The
+-- lock_timeout is the longest that the application can queue behind it.
 CREATE OR REPLACE FUNCTION snowflake_internal.maintain_once(
     tbl regclass, step interval, ahead interval, keep interval,
     detach boolean, dry_run boolean, will_retry boolean, callers_path text)

@@ -1,7 +1,7 @@
 -- Cutting time into steps. The arithmetic is in UTC, so that every session gets the same bounds.
 
--- The name suffixes and ID ranges of the partitions for a period. The steps that meet the time from
--- start to stop. Bound n is origin + n * step, and n may be negative.
+-- The partitions for the steps that meet the time from start to stop. Bound n is origin + n * step,
+-- and n may be negative.
 CREATE OR REPLACE FUNCTION snowflake_internal.time_steps(
     origin timestamptz, step interval, start timestamptz, stop timestamptz)
     RETURNS TABLE (suffix text, ids numrange)

@@ -10,13 +10,13 @@
 
 -- Exact, though it goes through floating point, which is faster than numeric.
 CREATE OR REPLACE FUNCTION snowflake_internal.clock_ms() RETURNS bigint
-    LANGUAGE sql VOLATILE PARALLEL SAFE
+    VOLATILE PARALLEL SAFE
     RETURN (date_part('epoch', clock_timestamp()) * 1000000)::bigint / 1000;
 
 -- Whether a tick is neither over nor too far ahead.
 CREATE OR REPLACE FUNCTION snowflake_internal.suits_clock(
     mark bigint, settings snowflake_internal.settings) RETURNS boolean
-    LANGUAGE sql VOLATILE PARALLEL SAFE
+    VOLATILE PARALLEL SAFE
     RETURN mark - snowflake_internal.clock_ms() <@ int8range(1 - (settings).layout.tick_ms,
         1 + greatest((settings).max_drift_ms, CASE (settings).on_clock_rollback
             WHEN 'continue' THEN (settings).max_clock_rollback_ms END));
@@ -24,7 +24,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.suits_clock(
 -- The ID of the settings' node at a place in the tick that starts at a time.
 CREATE OR REPLACE FUNCTION snowflake_internal.id_in_tick(
     mark bigint, place bigint, settings snowflake_internal.settings) RETURNS bigint
-    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    IMMUTABLE PARALLEL SAFE
     RETURN ((mark - (settings).layout.epoch_ms) / (settings).layout.tick_ms << (settings).layout.time_shift)
          | (place << (settings).layout.sequence_shift)
          | snowflake_internal.node_bits(snowflake_internal.node_number(settings), (settings).layout);
@@ -32,7 +32,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.id_in_tick(
 -- The ID for a draw from the count, or NULL if the draw is not in the open tick.
 CREATE OR REPLACE FUNCTION snowflake_internal.id_drawn(
     mark bigint, stamp bigint, drawn bigint, settings snowflake_internal.settings) RETURNS bigint
-    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    IMMUTABLE PARALLEL SAFE
     RETURN CASE WHEN snowflake_internal.is_of_this_start(stamp # (settings).stamp)
                  AND drawn - (mark << 16) BETWEEN 0
                      AND least((settings).layout.max_sequence, ((settings).layout.tick_ms << 16) - 1)
@@ -43,25 +43,25 @@ CREATE OR REPLACE FUNCTION snowflake_internal.id_drawn(
 -- The settings, node and start of the open tick. XOR with the right settings' stamp leaves last_node,
 -- which is a node and the start that it is for.
 CREATE OR REPLACE FUNCTION snowflake_internal.tick_stamp() RETURNS bigint
-    LANGUAGE sql VOLATILE PARALLEL SAFE
+    VOLATILE PARALLEL SAFE
     RETURN pg_sequence_last_value('snowflake_internal.stamp')
          # pg_sequence_last_value('snowflake_internal.last_node');
 
 -- Not random(), which would disturb a caller who has set a seed.
 CREATE OR REPLACE FUNCTION snowflake_internal.first_place(
     now_ms bigint, settings snowflake_internal.settings) RETURNS bigint
-    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    IMMUTABLE PARALLEL SAFE
     RETURN hashint8extended(now_ms, snowflake_internal.this_start()) & CASE (settings).sequence_start
         WHEN 'zero' THEN 0 ELSE least(255, (settings).layout.max_sequence / 2) END;
 
 CREATE OR REPLACE FUNCTION snowflake_internal.tick_start(ms bigint, layout snowflake_internal.layout)
     RETURNS bigint
-    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    IMMUTABLE PARALLEL SAFE
     RETURN CASE (layout).tick_ms WHEN 1 THEN ms ELSE ms - (ms - (layout).epoch_ms) % (layout).tick_ms END;
 
 CREATE OR REPLACE FUNCTION snowflake_internal.is_stored_exactly(layout snowflake_internal.layout)
     RETURNS boolean
-    LANGUAGE sql VOLATILE PARALLEL SAFE
+    VOLATILE PARALLEL SAFE
     RETURN pg_sequence_last_value('@extschema@.snowflake_layout_shape') = (layout).shape
        AND pg_sequence_last_value('@extschema@.snowflake_layout_epoch') = (layout).epoch_ms;
 
@@ -70,7 +70,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.is_stored_exactly(layout snowflake
 -- every ID, so the planner must be able to inline it.
 CREATE OR REPLACE FUNCTION snowflake_internal.open_present_tick(
     now_ms bigint, settings snowflake_internal.settings) RETURNS bigint
-    LANGUAGE sql VOLATILE PARALLEL UNSAFE
+    VOLATILE PARALLEL UNSAFE
     RETURN CASE
         WHEN pg_sequence_last_value('@extschema@.snowflake_mark')
                  < snowflake_internal.tick_start(now_ms, (settings).layout)

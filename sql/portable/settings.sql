@@ -103,7 +103,7 @@ CREATE OR REPLACE FUNCTION @extschema@.snowflake_configure(
     worker_id integer DEFAULT NULL, datacenter_id integer DEFAULT NULL, layout text DEFAULT NULL,
     max_drift interval DEFAULT NULL, on_clock_rollback text DEFAULT NULL,
     max_clock_rollback interval DEFAULT NULL, sequence_start text DEFAULT NULL) RETURNS void
-    LANGUAGE sql VOLATILE PARALLEL UNSAFE
+    VOLATILE PARALLEL UNSAFE
     RETURN @extschema@.snowflake_configure(worker_id::text, datacenter_id, layout, max_drift,
                                            on_clock_rollback, max_clock_rollback, sequence_start);
 COMMENT ON FUNCTION @extschema@.snowflake_configure(integer, integer, text, interval, text, interval, text) IS

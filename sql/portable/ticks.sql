@@ -20,7 +20,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.without_margin(sequence regclass) 
 -- A time that no ID so far exceeds. The mark and the count both hold the last tick, so a script may
 -- restart either.
 CREATE OR REPLACE FUNCTION snowflake_internal.latest_ms() RETURNS bigint
-    LANGUAGE sql VOLATILE PARALLEL SAFE
+    VOLATILE PARALLEL SAFE
     RETURN greatest(snowflake_internal.value_of('@extschema@.snowflake_mark'),
                     snowflake_internal.value_of('snowflake_internal.count') >> 16);
 
@@ -28,7 +28,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.latest_ms() RETURNS bigint
 -- the clock steps back by as much, and that is absorbed.
 CREATE OR REPLACE FUNCTION snowflake_internal.is_behind(lead_ms bigint, settings snowflake_internal.settings)
     RETURNS boolean
-    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    IMMUTABLE PARALLEL SAFE
     RETURN lead_ms > 2 * (settings).max_drift_ms;
 
 -- The start of the tick to open next, or an error if none may be opened.

@@ -3,7 +3,6 @@
 -- So the tail stops before the first such row. It is STABLE in order to read with that snapshot,
 -- while its VOLATILE helpers take new ones.
 
--- Runs a query with a new snapshot.
 CREATE OR REPLACE FUNCTION snowflake_internal.fresh_ids(query text) RETURNS SETOF bigint
     LANGUAGE plpgsql VOLATILE
 AS 'BEGIN RETURN QUERY EXECUTE query; END';

@@ -2,7 +2,6 @@
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// The most text that any parser here will look at.
 pub const MAX_TEXT_BYTES: usize = 1024;
 
 /// PostgreSQL's condition names.

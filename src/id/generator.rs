@@ -346,7 +346,6 @@ impl Generator {
         (self.last_id != NONE).then_some(self.last_id)
     }
 
-    /// The layout of the last ID.
     pub fn layout(&self) -> Layout {
         self.layout
     }
@@ -355,7 +354,6 @@ impl Generator {
         self.counters
     }
 
-    /// Whether the last attempt found the clock behind.
     pub fn is_behind(&self) -> bool {
         self.is_behind
     }

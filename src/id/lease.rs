@@ -42,7 +42,6 @@ impl Lease {
     }
 }
 
-/// A request to the registry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Application {
     pub from_ms: i64,

@@ -30,6 +30,9 @@ impl Refusal {
         );
         let recovery = "If the clock is wrong, correct it. If it is right and once ran ahead, run \
                         snowflake_reset() in each affected database, or raise the limit.";
+        let behind = |by_ms: i64, what: &str| {
+            not_now.error(format!("the clock is {by_ms} milliseconds behind {what}"))
+        };
         match self {
             Self::ClockBeforeEpoch { clock_ms } => Code::DatetimeFieldOverflow
                 .error(format!("the layout's epoch {} is in the future", iso(layout.epoch_ms())))
@@ -39,20 +42,16 @@ impl Refusal {
                 .error(format!("the layout has no IDs left: it ends at {}", iso(layout.expires_at_ms())))
                 .detail(format!("The layout is {}.", layout.describe()))
                 .hint("Correct the clock if it is wrong; otherwise move to a pg_snowflake.layout that lasts longer."),
-            Self::ClockBehind { by_ms } => not_now
-                .error(format!("the clock is {by_ms} milliseconds behind the snowflake generator"))
+            Self::ClockBehind { by_ms } => behind(by_ms, "the snowflake generator")
                 .detail("pg_snowflake.on_clock_rollback is \"error\".")
                 .hint("Correct the clock, retry when it has caught up, or set pg_snowflake.on_clock_rollback to \"continue\"."),
-            Self::ClockTooFarBehind { by_ms } => not_now
-                .error(format!("the clock is {by_ms} milliseconds behind the snowflake generator"))
+            Self::ClockTooFarBehind { by_ms } => behind(by_ms, "the snowflake generator")
                 .detail(limit)
                 .hint(recovery),
-            Self::DatabaseTooFarAhead { by_ms } => not_now
-                .error(format!("the clock is {by_ms} milliseconds behind this database's sequence snowflake_mark"))
+            Self::DatabaseTooFarAhead { by_ms } => behind(by_ms, "this database's sequence snowflake_mark")
                 .detail(format!("{limit} That sequence holds the time of the latest ID. A script that adds a margin to every sequence raises it too."))
                 .hint(recovery),
-            Self::LeaseTooFarAhead { by_ms } => not_now
-                .error(format!("the clock is {by_ms} milliseconds behind the start of this server's lease"))
+            Self::LeaseTooFarAhead { by_ms } => behind(by_ms, "the start of this server's lease")
                 .detail(limit)
                 .hint("Correct the clock, or raise the limit."),
             Self::NotTheFleetsLayout { fleets } => not_now

@@ -1,4 +1,3 @@
--- A column that holds a key's values.
 CREATE TYPE snowflake_internal.scoped_column AS (
     rel regclass,
     attnum smallint,
@@ -12,7 +11,6 @@ CREATE TYPE snowflake_internal.scoped_column AS (
 );
 COMMENT ON TYPE snowflake_internal.scoped_column IS 'A column that holds a key''s values';
 
--- Something that blocks a conversion, or that will stop working after it.
 CREATE TYPE snowflake_internal.finding AS (
     severity text,  -- error or warning, or guess until judge_guess() has seen it
     object text,

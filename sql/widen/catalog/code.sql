@@ -1,16 +1,14 @@
 -- Users' code as text. PostgreSQL records no dependencies for it, so it can only be searched.
 
--- A name or some code, in the form in which the two are compared. Lower case as PostgreSQL folds a
--- name, and "_" for each character beyond ASCII. So no search depends on what the locale takes for a
--- letter, and the result also serves as an ILIKE pattern for the name.
+-- Lower case as PostgreSQL folds a name, and "_" for each character beyond ASCII. So no search depends
+-- on what the locale takes for a letter, and the result also serves as an ILIKE pattern for the name.
 CREATE OR REPLACE FUNCTION snowflake_internal.folded(original text) RETURNS text
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT lower(regexp_replace(original COLLATE "C", '[^[:ascii:]]', '_', 'g'))
 $$;
 
--- Code in the form in which it is searched. Folded, without comments or double quotes. Strings stay,
--- since they may be dynamic SQL.
+-- Code folded, and without comments or double quotes. Strings stay, since they may be dynamic SQL.
 CREATE OR REPLACE FUNCTION snowflake_internal.searchable(code text) RETURNS text
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
@@ -27,14 +25,13 @@ AS $$
     SELECT ARRAY(SELECT word[1] FROM regexp_matches(snowflake_internal.folded(code), '[\w$]+', 'g') word)
 $$;
 
--- The longest word of a name. The word by which a name is sought: itself, unless it needs quotes.
+-- The word by which a name is sought: its longest.
 CREATE OR REPLACE FUNCTION snowflake_internal.word_of(identifier text) RETURNS text
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT word FROM unnest(snowflake_internal.words_of(identifier)) word ORDER BY length(word) DESC, word LIMIT 1
 $$;
 
--- A function's code, in the form in which it is searched.
 CREATE OR REPLACE FUNCTION snowflake_internal.body_of(fn oid) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

@@ -1,8 +1,7 @@
 -- What PostgreSQL won't let a column change its type under, and a conversion carries across.
 
--- What depends on the narrow columns, directly or through views. Everything that depends on a narrow
--- column, or on a view that does, however indirectly. A view appears as its _RETURN rule. `used` is
--- the column or view, and `depth` counts the views between.
+-- Everything that depends on a narrow column, or on a view that does, however indirectly. A view
+-- appears as its _RETURN rule. `used` is the column or view, and `depth` counts the views between.
 CREATE OR REPLACE FUNCTION snowflake_internal.users_of_narrow(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (classid regclass, objid oid, objsubid integer, used text, used_view regclass, depth integer)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -43,9 +42,8 @@ AS $$
     SELECT classid, objid, objsubid, used, used_view, max(depth) FROM reached GROUP BY 1, 2, 3, 4, 5
 $$;
 
--- The views, rules, policies and triggers that a conversion carries across, in order. The objects to
--- drop and recreate. Create them by rising `place`, and drop them by falling. `kind` is view,
--- materialized view, rule, policy or trigger. `rel` is the view itself, or the relation that the
+-- The objects to drop and recreate. Create them by rising `place`, and drop them by falling. `kind` is
+-- view, materialized view, rule, policy or trigger. `rel` is the view itself, or the relation that the
 -- object is on: lock it first. `objid` is the row in pg_rewrite, pg_policy or pg_trigger. This reads
 -- only the catalogs, and locks nothing.
 CREATE OR REPLACE FUNCTION snowflake_internal.dependants(scope snowflake_internal.scoped_column[])
@@ -69,9 +67,8 @@ AS $$
     ) found (kind, rel, name)
 $$;
 
--- The PL/pgSQL functions that open sessions must compile again. A session keeps the types that a
--- PL/pgSQL function's records and %TYPE variables had when it first ran. These are the functions in
--- which one may come from a widened column.
+-- A session keeps the types that a PL/pgSQL function's records and %TYPE variables had when it first
+-- ran. These are the functions in which one may come from a widened column.
 CREATE OR REPLACE FUNCTION snowflake_internal.stale_functions(scope snowflake_internal.scoped_column[]) RETURNS SETOF regprocedure
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
@@ -96,7 +93,6 @@ AS $$
     WHERE coalesce(nullif(typelem, 0), used) IN (SELECT reltype FROM changed) OR typname ~ '^(record$|any)' AND code ~ '[.]'
 $$;
 
--- The statements that carry the dependants across a change of type.
 -- All the statements for the dependants, in the order of `step`. Fetch them all before running the
 -- first, and run each with run_in_phase(), in one transaction. The phases are, in order:
 --   drop: before the columns change;

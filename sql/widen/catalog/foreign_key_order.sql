@@ -2,8 +2,8 @@
 -- cascade to come before another's check. The names hold OIDs, so a key that is made again would
 -- come last. Renaming the triggers restores the order, and needs no lock on the other keys' tables.
 
--- The triggers of the foreign keys that refer to a table. Those on a table and its partitions.
--- Renaming one renames the partitions' copies too.
+-- The triggers of the foreign keys that refer to a table or its partitions. Renaming one renames the
+-- partitions' copies too.
 CREATE OR REPLACE FUNCTION snowflake_internal.action_triggers(root regclass)
     RETURNS TABLE (rel regclass, trigger_id oid, trigger_name name, foreign_key text)
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
@@ -14,7 +14,6 @@ AS $$
     WHERE contype = 'f' AND tgparentid = 0 AND starts_with(tgname, 'RI_ConstraintTrigger_a_')
 $$;
 
--- Makes the foreign keys to a table act in a given order.
 CREATE OR REPLACE FUNCTION snowflake_internal.order_foreign_keys(root regclass, wanted text[], path text) RETURNS void
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET client_min_messages = warning
 AS $$

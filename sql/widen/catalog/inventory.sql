@@ -88,7 +88,6 @@ BEGIN
 END
 $$;
 
--- Fails if anything in an inventory is gone.
 CREATE OR REPLACE FUNCTION snowflake_internal.refuse_losses(relations text[], former_inventory text[]) RETURNS void
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$

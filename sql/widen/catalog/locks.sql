@@ -19,8 +19,7 @@ AS $$
     SELECT snowflake_internal.run(snowflake_internal.lock_statement(rel, mode), callers_path);
 $$;
 
--- Locks relations in short attempts, between which others get their turn. Locks tables in `mode`,
--- without their partitions, and other relations in ACCESS EXCLUSIVE.
+-- Locks tables in `mode`, without their partitions, and other relations in ACCESS EXCLUSIVE.
 --
 -- Whoever waits for a lock makes all later comers wait too. So an attempt waits briefly for each
 -- lock, and for less than deadlock_timeout in all, and then gives them all back. The function

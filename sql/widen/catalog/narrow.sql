@@ -1,5 +1,3 @@
--- The types that are too narrow for an ID.
-
 CREATE OR REPLACE FUNCTION snowflake_internal.is_narrow_integer(type oid) RETURNS boolean
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     RETURN type IN ('smallint'::regtype, 'integer'::regtype);

@@ -1,10 +1,9 @@
 -- The search_path under which a conversion runs what it prints.
 
--- The caller's search_path, without the means to hijack a name. Users' own code needs the caller's
--- path. But widening makes PostgreSQL resolve the names in CHECKs, indexes and views again, and a
--- planted overload for bigint would win. So this is the caller's path, except that pg_catalog comes
--- first, and that a schema is left out if a stranger has overloaded one of pg_catalog's names in it.
--- The tables' owners are no strangers: their code runs in any case.
+-- Users' own code needs the caller's path. But widening makes PostgreSQL resolve the names in CHECKs,
+-- indexes and views again, and a planted overload for bigint would win. So this is the caller's path,
+-- except that pg_catalog comes first, and that a schema is left out if a stranger has overloaded one
+-- of pg_catalog's names in it. The tables' owners are no strangers: their code runs in any case.
 CREATE OR REPLACE FUNCTION snowflake_internal.safe_path(scope snowflake_internal.scoped_column[], callers_path text) RETURNS text
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$

@@ -18,7 +18,6 @@ AS $$
         ORDER BY objsubid, command)
 $$;
 
--- Restores an object's DEPENDS ON EXTENSION.
 CREATE OR REPLACE FUNCTION snowflake_internal.extension_statements(object_class regclass, object_id oid) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -33,9 +32,8 @@ AS $$
     SELECT CASE role WHEN 0 THEN 'PUBLIC' ELSE role::regrole::text END
 $$;
 
--- Restores the grants on a relation or a column. Grants what `acl` holds on a relation, or on its
--- column `col` if that isn't NULL. A right that was passed on is granted by the same role again, so
--- that revoking still cascades.
+-- Grants what `acl` holds on a relation, or on its column `col` if that isn't NULL. A right that was
+-- passed on is granted by the same role again, so that revoking still cascades.
 CREATE OR REPLACE FUNCTION snowflake_internal.grant_statements(rel regclass, col name, acl aclitem[]) RETURNS text[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -52,15 +50,13 @@ AS $$
         WHERE c.oid = rel ORDER BY place, part)
 $$;
 
--- Stored options as SQL lists them.
 CREATE OR REPLACE FUNCTION snowflake_internal.option_list(options text[], prefix text DEFAULT '') RETURNS text
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT string_agg(format('%s%I = %L', prefix, option_name, option_value), ', ') FROM pg_options_to_table(options)
 $$;
 
--- Restores the settings and grants of a relation's columns. The settings of a relation's columns,
--- apart from their defaults and comments.
+-- Restores the settings and grants of a relation's columns.
 CREATE OR REPLACE FUNCTION snowflake_internal.column_statements(rel regclass) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -79,7 +75,6 @@ AS $$
         WHERE attrelid = rel AND attnum > 0 ORDER BY attnum, part)
 $$;
 
--- Restores the statistics targets of an index.
 CREATE OR REPLACE FUNCTION snowflake_internal.index_targets(index regclass) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -87,8 +82,7 @@ AS $$
                  FROM pg_attribute WHERE attrelid = index AND attstattarget >= 0 ORDER BY attnum)
 $$;
 
--- Restores the settings and comment of an index. All that pg_get_indexdef leaves out, apart from the
--- tablespace.
+-- Restores all that pg_get_indexdef leaves out, apart from the tablespace.
 CREATE OR REPLACE FUNCTION snowflake_internal.index_properties(index regclass) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

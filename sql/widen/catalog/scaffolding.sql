@@ -9,10 +9,9 @@ AS $$
         CASE WHEN getdatabaseencoding() IN ('SQL_ASCII', 'MULE_INTERNAL') THEN 'SQL_ASCII' ELSE 'UTF8' END)), 'hex'), 10))::name
 $$;
 
--- What online conversions have put on some tables. The tables' shadows, and the trigger, check, twins
--- and sequences that hang on each. A user's object may have a name much like ours, so each name is
--- worked out again. A twin's can't be, once its original has changed, but no user's index is both on a
--- shadow and named so.
+-- The tables' shadows, and the trigger, check, twins and sequences that hang on each. A user's object
+-- may have a name much like ours, so each name is worked out again. A twin's can't be, once its
+-- original has changed, but no user's index is both on a shadow and named so.
 CREATE OR REPLACE FUNCTION snowflake_internal.scaffolding(rels regclass[])
     RETURNS TABLE (classid regclass, objid oid, objsubid integer)
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE ROWS 5 SET search_path = pg_catalog, pg_temp

@@ -6,9 +6,8 @@ AS $$
     SELECT format('%s.%I', tbl, col)
 $$;
 
--- The columns that hold the values of some keys. The keys tbls[i].cols[i], and every column that
--- refers to one through foreign keys, each once. The rest of a conversion takes this array, so work it
--- out once, and again after taking locks.
+-- The keys tbls[i].cols[i], and every column that refers to one through foreign keys, each once. The
+-- rest of a conversion takes this array, so work it out once, and again after taking locks.
 CREATE OR REPLACE FUNCTION snowflake_internal.scope_of(tbls regclass[], cols name[]) RETURNS snowflake_internal.scoped_column[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

@@ -1,7 +1,4 @@
--- The views through which the scope's values can be seen.
-
--- The columns of tables and views that show the keys' values. The tables and views that show the keys'
--- values, with the names of those columns.
+-- The columns of tables and views that show the keys' values.
 CREATE OR REPLACE FUNCTION snowflake_internal.showing_columns(scope snowflake_internal.scoped_column[]) RETURNS TABLE (rel regclass, col name)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on

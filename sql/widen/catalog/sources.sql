@@ -17,8 +17,7 @@ BEGIN
         '^[(]?nextval[(][(]?''((?:[^'']|'''')*)''(::text[)])?::regclass[)](?:[)]::(?:smallint|integer|bigint))?$');
     kind := CASE WHEN col.attidentity <> '' THEN 'identity'
                  WHEN default_id IS NULL THEN 'none'
-                 WHEN col.attgenerated <> '' THEN 'custom'
-                 WHEN drawn IS NOT NULL THEN 'serial'
+                 WHEN drawn IS NOT NULL AND col.attgenerated = '' THEN 'serial'
                  ELSE 'custom' END;
     IF kind = 'serial' AND drawn[2] IS NULL THEN
         SELECT refobjid INTO seq FROM pg_depend

@@ -8,7 +8,7 @@ AS $$
                  FROM regexp_matches(list, '(?:[^(),]|[(](?:[^()]|[(](?:[^()]|[(][^()]*[)])*[)])*[)])+', 'g') item)
 $$;
 
--- The arguments of each call of a name. The lists in parentheses that follow each match of `opening`.
+-- The lists in parentheses that follow each match of `opening`.
 CREATE OR REPLACE FUNCTION snowflake_internal.lists_after(opening text, code text) RETURNS SETOF text[]
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
@@ -39,9 +39,8 @@ AS $$
       AND NOT EXISTS (SELECT FROM pg_class WHERE oid = typrelid AND relkind <> 'c')
 $$;
 
--- The relations that a name in some code may mean. The tables and views that code may mean by "table"
--- or "schema.table", each with its columns. Among namesakes, one in `home`, the schema of the code,
--- wins.
+-- The tables and views that code may mean by "table" or "schema.table", each with its columns. Among
+-- namesakes, one in `home`, the schema of the code, wins.
 CREATE OR REPLACE FUNCTION snowflake_internal.tables_named(name text, home oid)
     RETURNS TABLE (rel regclass, columns text[])
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -92,9 +91,8 @@ BEGIN
 END
 $$;
 
--- The assignments, results and stored values in some code. Where each value in the code goes: to a
--- variable (`target` is its name), to the function's result (`target` is '#' and its place) or to a
--- column (of the table `tbl`).
+-- Where each value in the code goes: to a variable (`target` is its name), to the function's result
+-- (`target` is '#' and its place) or to a column (of the table `tbl`).
 CREATE OR REPLACE FUNCTION snowflake_internal.value_flows(code text, is_sql boolean, home oid)
     RETURNS TABLE (value text, target text, tbl regclass)
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp

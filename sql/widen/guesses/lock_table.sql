@@ -1,6 +1,5 @@
 -- All sessions share one table of locks, so a conversion that overflows it makes others fail too.
 
--- A lock table that is too small for a conversion in place.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_lock_shortage(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp

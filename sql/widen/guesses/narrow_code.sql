@@ -1,7 +1,6 @@
 -- Code that makes an ID narrow. This is a search of its text, so it finds nothing for certain.
 
--- The functions, views, rules, triggers, policies and defaults that can see an ID. The code that can
--- see an ID, with a pattern for the names under which it does.
+-- The code that can see an ID, with a pattern for the names under which it does.
 CREATE OR REPLACE FUNCTION snowflake_internal.code_with_ids(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (classid regclass, objid oid, code text, ids text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -46,9 +45,8 @@ AS $$
     LEFT JOIN body ON (classid, objid) = ('pg_proc'::regclass, fn)
 $$;
 
--- The functions that some code calls with an ID. The functions to which the code passes an ID, or a
--- trigger's row. `passed_ids` is a pattern for it in there, or NULL if the parameter is narrow and no
--- other function of that name would take the call.
+-- The functions to which the code passes an ID, or a trigger's row. `passed_ids` is a pattern for it
+-- in there, or NULL if the parameter is narrow and no other function of that name would take the call.
 CREATE OR REPLACE FUNCTION snowflake_internal.callees(code text, ids text) RETURNS TABLE (fn oid, passed_ids text)
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
@@ -91,7 +89,6 @@ AS $$
     WHERE passed_ids IS NULL
 $$;
 
--- Code that takes, returns or holds an ID as a narrow integer.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_narrow_code(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp

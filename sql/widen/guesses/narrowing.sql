@@ -1,6 +1,6 @@
 -- Judging the flows in one piece of code. `ids` is a pattern for the names that hold a key's value.
 
--- A pattern for some names and their copies. `ids`, and the variables that are given one.
+-- A pattern for `ids`, and for the variables that are given one.
 CREATE OR REPLACE FUNCTION snowflake_internal.with_copies(code text, ids text) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
@@ -10,9 +10,8 @@ AS $$
     WHERE tbl IS NULL AND target ~ '^[\w$]+$' AND value ~ format('^[\s(]*(?:select\s+)?(?:m(?:ax|in)[(])?(?:\w+[.])?%s[\s)]*$', ids)
 $$;
 
--- How some code makes an ID narrow. How the code makes an ID narrow, as words to follow its name, or
--- NULL. `fn` is 0 unless it is a function's body. `narrow_functions` are the folded names of those
--- that return a narrow integer.
+-- How the code makes an ID narrow, as words to follow its name, or NULL. `fn` is 0 unless it is a
+-- function's body. `narrow_functions` are the folded names of those that return a narrow integer.
 CREATE OR REPLACE FUNCTION snowflake_internal.how_it_narrows(
     fn oid, code text, ids text, scope snowflake_internal.scoped_column[], narrow_functions text[])
     RETURNS text

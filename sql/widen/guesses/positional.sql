@@ -31,9 +31,9 @@ BEGIN
 END
 $$;
 
--- The functions, rules and views that can see a whole row. The code that can get hold of a row of a
--- table that is widened. A rule or a view has had its stars expanded, and is left with its casts.
--- `declared` has a function's parameters, as if they were variables.
+-- The code that can get hold of a row of a table that is widened. A rule or a view has had its stars
+-- expanded, and is left with its casts. `declared` has a function's parameters, as if they were
+-- variables.
 CREATE OR REPLACE FUNCTION snowflake_internal.code_with_rows(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (classid regclass, objid oid, rel regclass, tbl text, code text, declared text)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -74,7 +74,6 @@ AS $$
     FROM sight JOIN widened USING (rel) WHERE classid = 'pg_rewrite'::regclass
 $$;
 
--- Code that relies on the number or order of a table's columns, or may.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_positional_code(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp

@@ -1,5 +1,3 @@
--- What is in the way only of rewriting the tables.
-
 -- What blocks widening in place, or makes it slow.
 CREATE OR REPLACE FUNCTION snowflake_internal.in_place_findings(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
@@ -29,8 +27,7 @@ AS $$
     UNION
     SELECT 'warning', object, format('%s will be refreshed, while the tables are locked.', object),
            'To put that off, first empty it with REFRESH MATERIALIZED VIEW ... WITH NO DATA.'
-    FROM snowflake_internal.dependants(scope) JOIN pg_class c ON c.oid = rel
-    WHERE kind = 'materialized view' AND relispopulated
+    FROM reading
     UNION
     SELECT 'error', object,
            format('%s cannot be refreshed: it reads %s, which is not populated.', object, rel::regclass),

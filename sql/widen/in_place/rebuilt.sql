@@ -22,7 +22,6 @@ BEGIN
 END
 $$;
 
--- Restores the name and settings of a partition's index.
 CREATE OR REPLACE FUNCTION snowflake_internal.partition_index_statements(index regclass) RETURNS text[]
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

@@ -49,7 +49,6 @@ WHEN OTHERS THEN
 END
 $$;
 
--- Views, rules, policies and triggers that cannot be recreated on bigint.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_broken_definition(scope snowflake_internal.scoped_column[], path text)
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp

@@ -1,6 +1,5 @@
 -- What Citus won't let us change in its tables.
 
--- Columns that Citus cannot change, and tables that it cannot analyze.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_citus_limit(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp

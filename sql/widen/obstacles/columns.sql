@@ -1,6 +1,5 @@
 -- Columns that PostgreSQL can't widen.
 
--- Columns that are not plain integers.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_wrong_type(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -68,7 +67,6 @@ AS $$
     WHERE is_narrow AND own.conislocal AND own.coninhcount > 0 AND own.conname <> parents.conname
 $$;
 
--- Indexes whose operator class takes no bigint.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_operator_class(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp

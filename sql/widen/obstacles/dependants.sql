@@ -1,5 +1,3 @@
--- Dependants that can't be carried across as they are.
-
 -- Dependants that are not carried across, because of their kind or their owner.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_fixed_dependant(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding

@@ -1,8 +1,5 @@
--- The expressions that a table computes from its IDs.
-
--- The expressions that a table computes for a new row. What a new row of the table must get through,
--- as conditions, with the columns that each reads. What a partition or child merely inherits is left
--- to its parent.
+-- What a new row of the table must get through, as conditions, with the columns that each reads. What
+-- a partition or child merely inherits is left to its parent.
 CREATE OR REPLACE FUNCTION snowflake_internal.row_conditions(rel regclass)
     RETURNS TABLE (object text, is_policy boolean, condition text, columns smallint[])
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp

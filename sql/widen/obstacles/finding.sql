@@ -1,7 +1,5 @@
--- Judging and reporting findings.
-
--- Makes a guess an error or a warning. A guess is a finding that the user may overrule: an error until
--- its object is listed in the setting snowflake_convert.accept, and then a warning.
+-- A guess is a finding that the user may overrule: an error until its object is listed in the setting
+-- snowflake_convert.accept, and then a warning.
 CREATE OR REPLACE FUNCTION snowflake_internal.judge_guess(guess snowflake_internal.finding) RETURNS snowflake_internal.finding
     LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

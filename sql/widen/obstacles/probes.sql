@@ -1,7 +1,7 @@
 -- Trying a table's expressions on made-up rows, with old IDs and with new.
 
--- What comes of a query of one boolean. 'passes', 'fails', or an error as 'SQLSTATE: message'. It runs
--- users' code, so it is read-only and always rolled back.
+-- Runs a query of one boolean, and gives 'passes', 'fails', or an error as 'SQLSTATE: message'. It
+-- runs users' code, so it is read-only and always rolled back.
 CREATE OR REPLACE FUNCTION snowflake_internal.try_query(query text, path text, OUT result text)
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -15,8 +15,7 @@ EXCEPTION WHEN OTHERS OR assert_failure THEN
 END
 $$;
 
--- An expression, assigned to a type. An expression's value as a column of this type would take it. A
--- cast would cut a long string short.
+-- An expression's value as a column of this type would take it. A cast would cut a long string short.
 CREATE OR REPLACE FUNCTION snowflake_internal.as_stored(expression text, type oid, typmod integer) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -26,7 +25,6 @@ AS $$
     FROM pg_type WHERE oid = type
 $$;
 
--- A row on which to try an expression.
 -- A FROM item with one row of the table. The columns `id_attnums` take rising values from `first_id`,
 -- as bigint if `is_wide`. The columns `others` are filled in one of these ways:
 --   defaults: their default, or else NULL if they may be, or else as in plain;
@@ -63,9 +61,9 @@ AS $$
     WHERE attrelid = rel AND attnum > 0
 $$;
 
--- Whether a condition rejects new IDs. No row, unless some made-up row passes the condition with a
--- small ID and fails it with the next one. `is_always` is true if no row passes with the next ID.
--- `reason` is the error, if there was one.
+-- Gives no row, unless some made-up row passes the condition with a small ID and fails it with the
+-- next one. `is_always` is true if no row passes with the next ID. `reason` is the error, if there was
+-- one.
 CREATE OR REPLACE FUNCTION snowflake_internal.try_new_ids(
     rel regclass, condition text, id_attnums smallint[], others smallint[], next_id bigint, path text)
     RETURNS TABLE (is_always boolean, reason text)

@@ -1,6 +1,5 @@
 -- What the caller may not change.
 
--- Rights that the conversion takes, and the caller lacks.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_missing_right(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp

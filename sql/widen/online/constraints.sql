@@ -29,8 +29,7 @@ AS $$
         SELECT objid FROM snowflake_internal.scaffolding(ARRAY(SELECT rel FROM unnest(scope)))))
 $$;
 
--- Adds a constraint again, as NOT VALID. Adds a constraint like `model` to a table, without reading
--- its rows.
+-- Adds a constraint like `model` to a table, without reading its rows.
 CREATE OR REPLACE FUNCTION snowflake_internal.readding_statements(model oid, rel regclass, remark text) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -56,9 +55,8 @@ AS $$
     WHERE starts_with(description, note) AND ARRAY[conrelid, confrelid] && ARRAY(SELECT rel::oid FROM unnest(scope))
 $$;
 
--- What validating the constraints takes next. What validation takes next. If there are `tables` to
--- lock, the statements read no rows, and belong in one transaction. Both results are NULL when all is
--- done.
+-- What validating the constraints takes next. If there are `tables` to lock, the statements read no
+-- rows, and belong in one transaction. Both results are NULL when all is done.
 CREATE OR REPLACE FUNCTION snowflake_internal.next_validation(
     scope snowflake_internal.scoped_column[], OUT statements text[], OUT tables regclass[])
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp

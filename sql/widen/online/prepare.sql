@@ -80,8 +80,7 @@ AS $$
         FROM snowflake_internal.shadows(scope) WHERE copier_function IS NOT NULL)
 $$;
 
--- The statements that drop the shadows with all that was built on them. A shadow takes its proof, the
--- twin indexes and the sequences that reserve their names with it.
+-- A shadow takes its proof, the twin indexes and the sequences that reserve their names with it.
 CREATE OR REPLACE FUNCTION snowflake_internal.undo_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

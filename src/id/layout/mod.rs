@@ -129,7 +129,6 @@ impl Layout {
         widths.filter(|&(_, bits)| bits > 0).collect()
     }
 
-    /// The end of the last tick.
     pub fn expires_at_ms(&self) -> i64 {
         self.end_ms() as i64
     }
@@ -154,7 +153,6 @@ impl Layout {
         self.tick_ids(self.last_tick()).1
     }
 
-    /// The first and last ID of a tick.
     pub fn tick_ids(&self, tick: i64) -> (i64, i64) {
         let shift = self.field(FieldKind::Time).shift;
         (tick << shift, (tick << shift) | !(-1 << shift))

@@ -26,7 +26,6 @@ pub trait Setting {
     fn parse(text: &str) -> Result<Self::Value>;
 }
 
-/// Something to do for each setting, whatever its type.
 pub trait ForEachSetting {
     fn visit<S: Setting>(&mut self);
 }
@@ -95,7 +94,6 @@ pub struct Config {
 pub struct Settings {
     texts: Texts,
     hostname: String,
-    /// Parsed at first use.
     config: OnceLock<Result<Config>>,
 }
 

@@ -9,7 +9,6 @@ const MAX_DURATION_DAYS: i64 = 3650;
 /// The registry grants no more than 30 days, of which a long tick can take two.
 const MAX_LEASE_DAYS: i64 = 28;
 
-/// The connection parameters of libpq that hold a secret.
 const SECRETS: [&str; 5] =
     ["password", "sslpassword", "oauth_client_secret", "scram_client_key", "scram_server_key"];
 

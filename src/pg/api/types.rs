@@ -92,7 +92,6 @@ pub fn instant(at: TimestampWithTimeZone) -> Instant {
     time::instant(at.into_inner())
 }
 
-/// The instants in a `tstzrange`.
 pub fn instants(period: Range<TimestampWithTimeZone>) -> RangeInclusive<Instant> {
     let (earliest, latest) = (Instant::from(i64::MIN) * 2, Instant::from(i64::MAX) * 2);
     let Some((lower, upper)) = period.into_inner() else { return latest..=earliest };

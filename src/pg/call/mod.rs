@@ -62,7 +62,6 @@ impl Call<'_> {
         unsafe { (*self.0.as_mut_ptr()).flinfo }
     }
 
-    /// The extension's schema.
     pub fn schema(&self) -> Oid {
         // SAFETY: a catalog lookup, inside a transaction.
         unsafe { pg_sys::get_func_namespace((*self.function()).fn_oid) }

@@ -9,7 +9,6 @@ use crate::pg::sys::config_files::is_reload_pending;
 use crate::pg::sys::{clock, wait};
 use std::sync::Arc;
 
-/// How long to wait for a reload that may be on its way.
 const RELOAD_GRACE_US: i64 = 1_000_000;
 
 pub fn for_generating() -> Result<Arc<Settings>> {

@@ -119,7 +119,6 @@ pub fn generation() -> u64 {
     GENERATION.get()
 }
 
-/// The settings that are in force in this process.
 pub fn loaded() -> Arc<Settings> {
     let text_if_given = |&name: &&'static str| {
         let is_given = record_of(name)?.source != GucSource::PGC_S_DEFAULT;

@@ -20,7 +20,6 @@ use std::sync::atomic::Ordering::SeqCst;
 const NAMES: [&str; 2] = [Registry::NAME, SecondRegistry::NAME];
 const LONGEST_SLEEP_US: i64 = 1_000_000;
 
-/// What the settings ask for.
 struct Terms {
     layout: Layout,
     datacenter: Option<i32>,

@@ -64,7 +64,6 @@ pub fn step<T, Seen>(
     Ok((step, watch))
 }
 
-/// All three sequences, open.
 pub struct Database<'a> {
     mark: &'a Sequence,
     layout: StoredLayout<'a>,

@@ -55,7 +55,6 @@ pub fn read() -> Vec<Line> {
     lines
 }
 
-/// Whether this process has been told to reload, and has yet to.
 pub fn is_reload_pending() -> bool {
     // SAFETY: a plain global, which a signal handler sets.
     unsafe { (&raw const pg_sys::ConfigReloadPending).read_volatile() != 0 }

@@ -1,9 +1,8 @@
 -- Filling the shadows of the rows that were there before the copier.
 
--- The users' triggers and rules that a backfill must not fire. The triggers and rules that an UPDATE
--- of a shadow could set off. Those enabled as 'O' are silent in the replica role, those as 'R' outside
--- it, and those as 'A' never. Once a table has a BEFORE UPDATE trigger, such as the copier, every
--- UPDATE counts as one of its generated columns.
+-- The triggers and rules that an UPDATE of a shadow could set off. Those enabled as 'O' are silent in
+-- the replica role, those as 'R' outside it, and those as 'A' never. Once a table has a BEFORE UPDATE
+-- trigger, such as the copier, every UPDATE counts as one of its generated columns.
 CREATE OR REPLACE FUNCTION snowflake_internal.update_reactions(rel regclass) RETURNS TABLE (object text, enabled "char")
     LANGUAGE sql STABLE PARALLEL SAFE ROWS 3 SET search_path = pg_catalog, pg_temp
 AS $$
@@ -16,8 +15,8 @@ AS $$
     WHERE ev_class = rel AND ev_type = '2' AND ev_enabled <> 'D'
 $$;
 
--- Fills the shadows in a range of pages, but for locked rows. It skips locked rows, because it would
--- hold up others, or deadlock, if it waited for one while holding the rest.
+-- Fills the shadows in a range of pages. It skips locked rows, because it would hold up others, or
+-- deadlock, if it waited for one while holding the rest.
 CREATE OR REPLACE FUNCTION snowflake_internal.fill_pages(rel regclass, columns name[], pages int8range, max_rows integer, callers_path text,
                                               OUT filled_rows integer, OUT is_complete boolean)
     LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
@@ -63,9 +62,8 @@ EXCEPTION WHEN lock_not_available THEN
 END
 $$;
 
--- Fills the next batch of a backfill, and reports progress. It goes through the pages that are left,
--- and round again for those with locked rows. A writer may have to wait for one batch, so the number
--- of pages is adjusted to take under 100 ms.
+-- A backfill goes through the pages that are left, and round again for those with locked rows. A
+-- writer may have to wait for one batch, so the number of pages is adjusted to take under 100 ms.
 CREATE OR REPLACE FUNCTION snowflake_internal.fill_batch(
     rel regclass, columns name[], total bigint, callers_path text,
     INOUT pages_left int8multirange, INOUT next_page bigint, INOUT batch_pages integer, OUT filled_rows integer)

@@ -1,6 +1,5 @@
 -- How fast a backfill goes, and how others see it.
 
--- The session's settings for a backfill.
 CREATE OR REPLACE FUNCTION snowflake_internal.pacing(OUT batch_size integer, OUT pause interval, OUT max_lag bigint)
     LANGUAGE plpgsql STABLE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -38,8 +37,7 @@ BEGIN
 END
 $$;
 
--- Whether a backfill must wait for a standby. Subscribers count too. A receiver that replays nothing,
--- such as a backup, does not.
+-- Subscribers count as standbys. A receiver that replays nothing, such as a backup, does not.
 CREATE OR REPLACE FUNCTION snowflake_internal.is_lag_too_great() RETURNS boolean
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$

@@ -1,7 +1,7 @@
 -- The step backfill. A snapshot that is older than the backfill would, after the swap, read the rows
 -- from before it and find their keys NULL. So the step waits until no such snapshot is left.
 
--- The transactions that hold a snapshot. Of the given transactions, or of all if NULL.
+-- Looks at all transactions if `among` is NULL.
 CREATE OR REPLACE FUNCTION snowflake_internal.transactions_with_snapshots(among text[]) RETURNS text[]
     LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
 AS $$

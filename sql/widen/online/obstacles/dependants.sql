@@ -1,5 +1,3 @@
--- What relies on the columns' order, or can't be recreated in an instant.
-
 -- The views and the like that the swap cannot carry across.
 CREATE OR REPLACE FUNCTION snowflake_internal.online_dependant_obstacles(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (object text, problem text, hint text)

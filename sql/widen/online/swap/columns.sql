@@ -14,8 +14,7 @@ AS $$
              = ('pg_class'::regclass, 'pg_class'::regclass, rel, attnum, 'i'))
 $$;
 
--- The statements that replace each column with its shadow. What belongs to a column itself. The stages
--- are those of swap_statements.
+-- The stages are those of swap_statements.
 CREATE OR REPLACE FUNCTION snowflake_internal.column_swaps(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (stage integer, statements text[])
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp

@@ -1,6 +1,5 @@
 -- Putting the twins in their indexes' place. The stages are those of swap_statements.
 
--- The statements that replace each index with its twin.
 CREATE OR REPLACE FUNCTION snowflake_internal.index_swaps(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (stage integer, statements text[])
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp

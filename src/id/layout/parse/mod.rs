@@ -31,7 +31,6 @@ const PRESETS: [Preset; 9] = [
 const WHOLE_MILLISECONDS: &str =
     "Ticks under a millisecond, as Bluesky's and CockroachDB's IDs have, cannot be expressed.";
 
-/// Layout text, taken apart.
 struct Words {
     preset: &'static Preset,
     slashed_widths: Vec<String>,

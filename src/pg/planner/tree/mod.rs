@@ -27,7 +27,6 @@ use std::ptr::NonNull;
 
 pub struct Ref<'p, T>(NonNull<T>, PhantomData<&'p ()>);
 
-/// A node of any type.
 pub type Tree<'p> = Ref<'p, Node>;
 /// The planning of one level of a query.
 pub type Root<'p> = Ref<'p, pg_sys::PlannerInfo>;

@@ -94,7 +94,6 @@ impl<'p> Root<'p> {
         unsafe { Field::read(pg_sys::eval_const_expressions(self.raw(), expression.raw())) }
     }
 
-    /// The value of a call, as a constant.
     pub fn evaluated(self, call: Tree<'p>) -> Tree<'p> {
         let (node, type_) = (call.raw().cast(), call.type_());
         // SAFETY: live.
@@ -106,7 +105,6 @@ impl<'p> Root<'p> {
         unsafe { !(*self.raw()).simple_rel_array.is_null() }
     }
 
-    /// Whether the subquery that was planned last is one of this level's.
     pub fn has_just_planned_a_subquery(self) -> bool {
         // SAFETY: live.
         let last: Option<Self> = unsafe {
