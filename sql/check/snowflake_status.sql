@@ -1,5 +1,3 @@
--- The generator as a monitoring system sees it.
-
 CREATE OR REPLACE VIEW @extschema@.snowflake_status AS
     SELECT datacenter_id, worker_id, worker_id_source, layout, last_id,
            pg_catalog.interval_mul('1 millisecond', ahead_of_clock_ms::float8) AS ahead_of_clock,

@@ -3,7 +3,7 @@
 -- such statements has no SET clause: it hands its search_path to a helper, which runs them here.
 -- The statement must not depend on the path. The SET clause puts ours back afterwards.
 CREATE OR REPLACE FUNCTION snowflake_internal.run(statement text, callers_path text) RETURNS void
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
     PERFORM set_config('search_path', callers_path, true);
@@ -12,13 +12,13 @@ END
 $$;
 
 CREATE OR REPLACE FUNCTION snowflake_internal.run_all(statements text[], path text) RETURNS void
-    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT count(snowflake_internal.run(statement, path)) FROM unnest(statements) statement
 $$;
 
 CREATE OR REPLACE FUNCTION snowflake_internal.query_value(query text, path text, OUT answer text)
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
     PERFORM set_config('search_path', path, true);

@@ -4,7 +4,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.findings(
     scope snowflake_internal.scoped_column[], is_online boolean, will_switch boolean, callers_path text,
     wants_warnings boolean DEFAULT true)
     RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
+    LANGUAGE sql VOLATILE STRICT SET search_path = pg_catalog, pg_temp SET jit = off
     -- Definitions are searched as text, so they must print plainly.
     SET quote_all_identifiers = off
 AS $$

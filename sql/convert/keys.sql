@@ -30,7 +30,7 @@ $$;
 -- Keys that are set by a trigger, look like a reference or hold negative values.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_doubtful_key(scope snowflake_internal.scoped_column[], path text)
     RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on
 AS $$
     SELECT 'warning', object, format('%s sets %s, so it may replace the new IDs.', object, label),

@@ -2,7 +2,7 @@
 
 -- The tables in which a row with this ID could land, as the planner's pruning finds them.
 CREATE OR REPLACE FUNCTION snowflake_internal.partitions_for_id(tbl regclass, col name, id bigint, path text) RETURNS regclass[]
-    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
     SET enable_partition_pruning = on SET constraint_exclusion = off SET row_security = off
 AS $$
 DECLARE
@@ -36,10 +36,9 @@ EXCEPTION WHEN insufficient_privilege THEN
 END
 $$;
 
--- Tables with no partition for the next ID, or only the default one.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_no_partition(scope snowflake_internal.scoped_column[], next_id bigint, path text)
     RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
     WITH landing AS MATERIALIZED (
         SELECT root.rel, partrelid, partstrat, partdefid, leaves
@@ -63,10 +62,9 @@ AS $$
                               EXCEPT SELECT member FROM snowflake_internal.with_partitions(partdefid))
 $$;
 
--- Constraints, generated columns, indexes and policies that reject the next ID.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_rejected_id(scope snowflake_internal.scoped_column[], next_id bigint, path text)
     RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
     WITH reached AS MATERIALIZED (
         SELECT reached FROM (SELECT * FROM unnest(scope) WHERE is_root AND (is_narrow OR type = 'bigint'::regtype) OFFSET 0) id_column,
@@ -90,7 +88,7 @@ $$;
 
 CREATE OR REPLACE FUNCTION snowflake_internal.find_higher_id(scope snowflake_internal.scoped_column[], next_id bigint, path text)
     RETURNS SETOF snowflake_internal.finding
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET row_security = off
+    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp SET row_security = off
 AS $$
 DECLARE
     key snowflake_internal.scoped_column;
@@ -126,7 +124,7 @@ $$;
 CREATE OR REPLACE FUNCTION snowflake_internal.next_id_findings(
     scope snowflake_internal.scoped_column[], indexed snowflake_internal.scoped_column[], path text)
     RETURNS SETOF snowflake_internal.finding
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     next_id bigint;

@@ -1,9 +1,8 @@
--- Tells where the keys' sequences stopped. Going back to a sequence needs this number, since the rows
--- with the highest keys may be deleted. Call it once the tables are locked, and before their sequences
--- are dropped.
+-- Going back to a sequence needs its last value, since the rows with the highest keys may be deleted.
+-- Call it once the tables are locked, and before their sequences are dropped.
 CREATE OR REPLACE FUNCTION snowflake_internal.announce_last_values(
     scope snowflake_internal.scoped_column[]) RETURNS void
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     last_values CONSTANT text := (

@@ -11,7 +11,6 @@ BEGIN
 END
 $$;
 
--- The message with which a plan or a step refuses.
 CREATE OR REPLACE FUNCTION snowflake_internal.refusal(scope snowflake_internal.scoped_column[], will_switch boolean) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -21,7 +20,7 @@ $$;
 
 CREATE OR REPLACE FUNCTION snowflake_internal.online_plan(tbl regclass, cols name[], will_switch boolean, undo boolean, callers_path text)
     RETURNS TABLE (step integer, phase text, lock text, sql text)
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
+    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp SET jit = off
     SET quote_all_identifiers = off
 AS $$
 DECLARE

@@ -43,7 +43,7 @@ $$;
 -- in the way.
 CREATE OR REPLACE FUNCTION snowflake_internal.is_due(
     tbl regclass, cols name[], will_switch boolean, phase text, callers_path text) RETURNS boolean
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
+    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp SET jit = off
 AS $$
 DECLARE
     scope snowflake_internal.scoped_column[];

@@ -4,7 +4,7 @@
 -- A scope whose tables cannot change. This lock keeps out other steps and changes to the schema, but
 -- not writers. So all that can be worked out beforehand is worked out under it.
 CREATE OR REPLACE FUNCTION snowflake_internal.locked_scope(tbl regclass, cols name[], callers_path text, OUT scope snowflake_internal.scoped_column[])
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     tables regclass[] := '{}';
@@ -27,7 +27,7 @@ $$;
 -- to be run when the locks are gone.
 CREATE OR REPLACE FUNCTION snowflake_internal.run_step_transaction(
     tbl regclass, cols name[], phase text, callers_path text, OUT afterwards text[], OUT is_done boolean)
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
+    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp SET jit = off
     SET quote_all_identifiers = off
 AS $$
 DECLARE

@@ -1,5 +1,3 @@
--- Adding one partition to a table.
-
 -- A regclass prints bare if our search_path finds it, as it does a temporary table.
 CREATE OR REPLACE FUNCTION snowflake_internal.full_name(rel regclass) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -9,7 +7,7 @@ $$;
 
 -- Checks that a table is partitioned on an ID, and keeps others from changing its partitions.
 CREATE OR REPLACE FUNCTION snowflake_internal.begin_partitioning(tbl regclass, dry_run boolean) RETURNS void
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
     IF snowflake_internal.partition_key(tbl) IS NULL THEN
@@ -54,7 +52,7 @@ $$;
 -- would find such rows too, but only after it has locked everyone out of the partition.
 CREATE OR REPLACE FUNCTION snowflake_internal.default_holding(tbl regclass, ids numrange, callers_path text)
     RETURNS regclass
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET row_security = off
+    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp SET row_security = off
 AS $$
 DECLARE
     default_partition CONSTANT regclass :=
@@ -74,7 +72,7 @@ $$;
 
 CREATE OR REPLACE FUNCTION snowflake_internal.attach_partition(
     tbl regclass, qualified text, ids numrange, callers_path text) RETURNS void
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
+    LANGUAGE plpgsql VOLATILE STRICT
     SET search_path = pg_catalog, pg_temp SET default_tablespace = ''
 AS $$
 DECLARE

@@ -4,7 +4,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.maintain_once(
     tbl regclass, step interval, ahead interval, keep interval,
     detach boolean, dry_run boolean, will_retry boolean, callers_path text)
     RETURNS TABLE (action text, partition text, ids numrange, detail text)
-    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms'
+    LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms'
 AS $$
 DECLARE
     suffix text;

@@ -1,5 +1,3 @@
--- What the partition functions refuse before they change anything.
-
 -- A bare number counts as seconds. So a span under `shortest` is taken for a mistake, unless it is
 -- zero, or an hour or more in whole minutes.
 CREATE OR REPLACE FUNCTION snowflake_internal.refuse_bad_span(argument text, span interval, shortest interval)

@@ -2,7 +2,7 @@
 
 CREATE OR REPLACE FUNCTION snowflake_internal.retire_partition(tbl regclass, part regclass, detach boolean, callers_path text)
     RETURNS void
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     qualified CONSTANT text := snowflake_internal.full_name(part);
@@ -48,7 +48,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.retire_partitions(
     tbl regclass, step interval, keep interval, planned nummultirange, detach boolean, dry_run boolean,
     will_retry boolean, callers_path text)
     RETURNS TABLE (action text, partition text, ids numrange, detail text)
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     done CONSTANT text := CASE WHEN detach THEN 'detached' ELSE 'dropped' END;

@@ -1,7 +1,7 @@
 CREATE OR REPLACE FUNCTION snowflake_internal.maintain_partitions(
     tbl regclass, step interval, ahead interval, keep interval, detach boolean, dry_run boolean, callers_path text)
     RETURNS TABLE (action text, partition text, start timestamptz, stop timestamptz, detail text)
-    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
+    LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
 DECLARE
     attempts_to_retire CONSTANT integer := 10;

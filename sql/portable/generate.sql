@@ -70,7 +70,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.is_stored_exactly(layout snowflake
 -- every ID, so the planner must be able to inline it.
 CREATE OR REPLACE FUNCTION snowflake_internal.open_present_tick(
     now_ms bigint, settings snowflake_internal.settings) RETURNS bigint
-    VOLATILE PARALLEL UNSAFE
+    VOLATILE
     RETURN CASE
         WHEN pg_sequence_last_value('@extschema@.snowflake_mark')
                  < snowflake_internal.tick_start(now_ms, (settings).layout)

@@ -83,7 +83,7 @@ $$;
 
 -- An interruption after any of the writes leaves either this layout or none.
 CREATE OR REPLACE FUNCTION snowflake_internal.remember_layout(layout snowflake_internal.layout) RETURNS void
-    LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT snowflake_internal.require_layout(layout);
     SELECT setval('@extschema@.snowflake_layout_shape', 0, false);

@@ -2,14 +2,14 @@
 
 -- Version 0.3.0 needs the stamp's high bits until an upgrade has committed.
 CREATE OR REPLACE FUNCTION snowflake_internal.close_tick() RETURNS void
-    LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT setval('snowflake_internal.stamp', snowflake_internal.without_margin('snowflake_internal.stamp'))
 $$;
 
 -- With the turnstile locked, the ID that the next draw would give, or NULL.
 CREATE OR REPLACE FUNCTION snowflake_internal.next_in_open_tick(settings snowflake_internal.settings)
-    RETURNS bigint VOLATILE PARALLEL UNSAFE
+    RETURNS bigint VOLATILE
     RETURN snowflake_internal.with_node(
         snowflake_internal.id_drawn(pg_sequence_last_value('@extschema@.snowflake_mark'),
             snowflake_internal.tick_stamp(), pg_sequence_last_value('snowflake_internal.count') + 1, settings),

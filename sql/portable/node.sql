@@ -16,7 +16,7 @@ END;
 
 -- The database's OID and its timeline. Some managed services don't tell the timeline.
 CREATE OR REPLACE FUNCTION snowflake_internal.this_home() RETURNS text
-    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     database CONSTANT text := (SELECT oid FROM pg_database WHERE datname = current_database());
@@ -35,7 +35,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.node_named_in(settings snowflake_i
     RETURN coalesce(snowflake_internal.encoded_node(snowflake_internal.node_number(settings), settings), 0);
 
 CREATE OR REPLACE FUNCTION snowflake_internal.own_node() RETURNS bigint
-    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     settings CONSTANT snowflake_internal.settings := snowflake_internal.settings();
@@ -59,7 +59,7 @@ END
 $$;
 
 CREATE OR REPLACE FUNCTION snowflake_internal.keep_node() RETURNS void
-    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
     PERFORM setval('snowflake_internal.node', node) FROM snowflake_internal.own_node() node
@@ -69,7 +69,7 @@ END
 $$;
 
 CREATE OR REPLACE FUNCTION snowflake_internal.own_settings() RETURNS snowflake_internal.settings
-    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     node CONSTANT bigint := snowflake_internal.own_node();
@@ -128,7 +128,7 @@ $$;
 
 -- The node of a new tick, encoded. Draws it if need be.
 CREATE OR REPLACE FUNCTION snowflake_internal.node_for_tick(settings snowflake_internal.settings) RETURNS bigint
-    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     nodes CONSTANT int8range := snowflake_internal.possible_nodes(settings);

@@ -30,7 +30,7 @@ $$;
 -- snowflake_configure chooses its last bit.
 CREATE OR REPLACE FUNCTION snowflake_internal.store_settings(
     new snowflake_internal.settings, last_bit bigint, home text) RETURNS void
-    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     old CONSTANT snowflake_internal.settings := snowflake_internal.settings();

@@ -75,7 +75,7 @@ $$;
 -- Waits this long, but no more than a second. pg_sleep goes by the wall clock, so a step back prolongs
 -- it. The short waits of a burst spin instead.
 CREATE OR REPLACE FUNCTION snowflake_internal.wait_for_clock(ms bigint) RETURNS void
-    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     began_ms CONSTANT bigint := snowflake_internal.clock_ms();
@@ -93,7 +93,7 @@ $$;
 -- Opens a tick after all earlier ones and gives its first ID, or gives NULL if the open one is worth
 -- another try.
 CREATE OR REPLACE FUNCTION snowflake_internal.open_tick(seen_mark bigint) RETURNS bigint
-    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     settings snowflake_internal.settings;
@@ -168,7 +168,7 @@ $$;
 -- has to open one. A tick that is ahead of the clock stays open for longer. The delay is measured
 -- again first, in case it was only the scheduler's.
 CREATE OR REPLACE FUNCTION snowflake_internal.open_tick_ahead(delay interval) RETURNS void
-    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     lead_ms CONSTANT bigint := least(date_part('epoch', delay * 8) * 1000, 100);
@@ -198,7 +198,7 @@ $$;
 -- one sequence after another must not stop the generator halfway. Then the mark still agrees with the
 -- count, or has moved by as much as the epoch. After a restore it doesn't.
 CREATE OR REPLACE FUNCTION snowflake_internal.mend_layout(settings snowflake_internal.settings) RETURNS void
-    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
     PERFORM snowflake_internal.remember_layout(settings.layout);

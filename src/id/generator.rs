@@ -87,7 +87,6 @@ pub enum Step<T> {
     Lease,
 }
 
-/// What the next call would come to.
 #[derive(Clone, Copy, Debug)]
 pub struct Forecast {
     /// Above every ID so far, and above no later one, whichever node that has.

@@ -67,7 +67,6 @@ BEGIN
 END
 $$;
 
--- A regular expression for any of some names.
 CREATE OR REPLACE FUNCTION snowflake_internal.name_pattern(names text[]) RETURNS text
     LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on

@@ -26,9 +26,8 @@ AS $$
     WHERE enabled <> 'O'
 $$;
 
--- Gives a constraint's new trigger the state that the old one had.
 CREATE OR REPLACE FUNCTION snowflake_internal.switch_constraint_trigger(rel regclass, wanted_duty text, wanted "char", path text) RETURNS void
-    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
+    LANGUAGE sql VOLATILE STRICT SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
     SELECT snowflake_internal.run(
         format('ALTER TABLE ONLY %s %s TRIGGER %I', rel, snowflake_internal.firing_clause(wanted), trigger_name), path)

@@ -15,7 +15,7 @@ AS $$
 $$;
 
 CREATE OR REPLACE FUNCTION snowflake_internal.order_foreign_keys(root regclass, wanted text[], path text) RETURNS void
-    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET client_min_messages = warning
+    LANGUAGE sql VOLATILE STRICT SET search_path = pg_catalog, pg_temp SET client_min_messages = warning
 AS $$
     WITH action AS MATERIALIZED (
         SELECT *, array_position(wanted, foreign_key) AS place,

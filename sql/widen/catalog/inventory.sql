@@ -89,7 +89,7 @@ END
 $$;
 
 CREATE OR REPLACE FUNCTION snowflake_internal.refuse_losses(relations text[], former_inventory text[]) RETURNS void
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     inventory CONSTANT text[] := snowflake_internal.inventory(relations, '{}');

@@ -13,7 +13,7 @@ $$;
 -- Locks one relation by a deadline, and leaves lock_timeout changed.
 CREATE OR REPLACE FUNCTION snowflake_internal.lock_by(deadline timestamptz, rel regclass, mode text, callers_path text)
     RETURNS void
-    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT set_config('lock_timeout', greatest(1, ceil(extract(epoch FROM deadline - clock_timestamp()) * 1000))::text, true);
     SELECT snowflake_internal.run(snowflake_internal.lock_statement(rel, mode), callers_path);
@@ -26,7 +26,7 @@ $$;
 -- fails with lock_not_available after the session's lock_timeout, or a minute if there is none.
 CREATE OR REPLACE FUNCTION snowflake_internal.lock_all(relations regclass[], mode text, callers_path text)
     RETURNS void
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     callers_timeout CONSTANT text := current_setting('lock_timeout');

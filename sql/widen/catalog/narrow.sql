@@ -1,5 +1,5 @@
 CREATE OR REPLACE FUNCTION snowflake_internal.is_narrow_integer(type oid) RETURNS boolean
-    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+    IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     RETURN type IN ('smallint'::regtype, 'integer'::regtype);
 
 -- Whether a type is a narrow integer, or a domain or array of one.

@@ -5,7 +5,7 @@
 -- except that pg_catalog comes first, and that a schema is left out if a stranger has overloaded one
 -- of pg_catalog's names in it. The tables' owners are no strangers: their code runs in any case.
 CREATE OR REPLACE FUNCTION snowflake_internal.safe_path(scope snowflake_internal.scoped_column[], callers_path text) RETURNS text
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     schemas CONSTANT name[] := snowflake_internal.query_value('SELECT pg_catalog.current_schemas(true)', callers_path);
@@ -32,7 +32,7 @@ $$;
 -- Runs a statement that makes an object again. convert/text_settings.sql gives this the settings under
 -- which constants are read as they were printed.
 CREATE OR REPLACE FUNCTION snowflake_internal.run_definition(statement text, path text) RETURNS void
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
     PERFORM snowflake_internal.run(statement, path);
@@ -43,7 +43,7 @@ $$;
 -- is not in pg_catalog, so only an event trigger could need more of a path. A materialized view is
 -- filled under the caller's own settings.
 CREATE OR REPLACE FUNCTION snowflake_internal.run_in_phase(phase text, statement text, path text) RETURNS void
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
     IF phase = 'refresh' THEN

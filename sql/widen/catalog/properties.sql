@@ -94,7 +94,6 @@ AS $$
     FROM pg_index JOIN pg_class c ON c.oid = indexrelid WHERE indexrelid = index
 $$;
 
--- Restores the target, owner and comment of extended statistics.
 CREATE OR REPLACE FUNCTION snowflake_internal.statistics_properties(statistics oid) RETURNS text[]
     LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

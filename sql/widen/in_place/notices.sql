@@ -1,5 +1,5 @@
 CREATE OR REPLACE FUNCTION snowflake_internal.announce_rewrites(scope snowflake_internal.scoped_column[]) RETURNS void
-    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     rewritten regclass;

@@ -4,7 +4,7 @@
 
 CREATE OR REPLACE FUNCTION snowflake_internal.rename_partition_index(root regclass, partition regclass, wanted name, path text)
     RETURNS void
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     rebuilt CONSTANT regclass := (SELECT indexrelid FROM pg_index WHERE indrelid = partition

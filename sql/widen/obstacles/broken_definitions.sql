@@ -22,7 +22,7 @@ $$;
 CREATE OR REPLACE FUNCTION snowflake_internal.try_on_copies(
     definition text, rels regclass[], types jsonb, path text,
     OUT is_tried boolean, OUT failure text, OUT view_types jsonb)
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
     SET standard_conforming_strings = on SET client_min_messages = error
 AS $$
 DECLARE
@@ -51,7 +51,7 @@ $$;
 
 CREATE OR REPLACE FUNCTION snowflake_internal.find_broken_definition(scope snowflake_internal.scoped_column[], path text)
     RETURNS SETOF snowflake_internal.finding
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     types jsonb := (SELECT jsonb_object_agg(rel::oid, columns) FROM (

@@ -19,7 +19,6 @@ AS $$
                    WHERE (classid, objid, objsubid, refobjid, deptype) = ('pg_class'::regclass, rel, attnum, rel, 'i'))
 $$;
 
--- Columns that PostgreSQL refuses to widen, whatever their type.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_fixed_column(scope snowflake_internal.scoped_column[])
     RETURNS SETOF snowflake_internal.finding
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp

@@ -55,7 +55,7 @@ $$;
 -- Constraints, generated columns and indexes that cannot be made on bigint.
 CREATE OR REPLACE FUNCTION snowflake_internal.find_broken_expression(scope snowflake_internal.scoped_column[], path text)
     RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT 'error', object,
            format('%s%s does not work on bigint: %s.',

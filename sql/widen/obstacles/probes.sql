@@ -3,7 +3,7 @@
 -- Runs a query of one boolean, and gives 'passes', 'fails', or an error as 'SQLSTATE: message'. It
 -- runs users' code, so it is read-only and always rolled back.
 CREATE OR REPLACE FUNCTION snowflake_internal.try_query(query text, path text, OUT result text)
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
     SET LOCAL transaction_read_only = on;
@@ -67,7 +67,7 @@ $$;
 CREATE OR REPLACE FUNCTION snowflake_internal.try_new_ids(
     rel regclass, condition text, id_attnums smallint[], others smallint[], next_id bigint, path text)
     RETURNS TABLE (is_always boolean, reason text)
-    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
     WITH trial AS MATERIALIZED (
         SELECT filling, query, snowflake_internal.try_query(query || snowflake_internal.made_up_row(

@@ -12,8 +12,7 @@ AS $$
         ORDER BY NOT is_root, rel LIMIT 1))
 $$;
 
--- The statements that add the shadows and keep them equal. It adds only what is missing, so it also
--- restores a copier that was disabled or dropped.
+-- It adds only what is missing, so it also restores a copier that was disabled or dropped.
 CREATE OR REPLACE FUNCTION snowflake_internal.prepare_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

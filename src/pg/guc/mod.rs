@@ -138,7 +138,6 @@ pub fn raw_value_of(name: &str) -> CString {
     unsafe { CStr::from_ptr(pg_sys::GetConfigOption(record.name, false, false)) }.into()
 }
 
-/// The file that gave the setting its value.
 pub fn source_of<S: Setting>() -> Option<CString> {
     let record = record_of(S::NAME)?;
     match record.source {

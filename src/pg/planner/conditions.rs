@@ -14,7 +14,6 @@ const MOST_CALLS: usize = 100;
 /// ORs that lie within this many others stay as they are, so that the stack can't run out.
 const MOST_LEVELS: usize = 20;
 
-/// Where a list of conditions stands.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Place {
     /// EXISTS or IN. PostgreSQL can begin with that side only if all that joins it is equalities.

@@ -39,7 +39,7 @@ pub fn setting_records() -> Vec<config_generic> {
 /// A transaction is in progress.
 pub unsafe fn may_call(role: Oid, function: Oid) -> bool {
     // SAFETY: the caller's promise.
-    let result = unsafe {
+    unsafe {
         #[cfg(feature = "pg15")]
         let result = pg_sys::pg_proc_aclcheck(function, role, pg_sys::ACL_EXECUTE);
         #[cfg(not(feature = "pg15"))]
@@ -49,9 +49,8 @@ pub unsafe fn may_call(role: Oid, function: Oid) -> bool {
             role,
             pg_sys::ACL_EXECUTE.into(),
         );
-        result
-    };
-    result == pg_sys::AclResult::ACLCHECK_OK
+        result == pg_sys::AclResult::ACLCHECK_OK
+    }
 }
 
 /// `WHEN NOT MATCHED BY SOURCE`, which came with 17.

@@ -19,7 +19,7 @@ $$;
 -- deadlock, if it waited for one while holding the rest.
 CREATE OR REPLACE FUNCTION snowflake_internal.fill_pages(rel regclass, columns name[], pages int8range, max_rows integer, callers_path text,
                                               OUT filled_rows integer, OUT is_complete boolean)
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
     SET row_security = off SET lock_timeout = '50ms' SET enable_seqscan = off SET enable_tidscan = on SET jit = off
     SET quote_all_identifiers = off
 AS $$
@@ -67,7 +67,7 @@ $$;
 CREATE OR REPLACE FUNCTION snowflake_internal.fill_batch(
     rel regclass, columns name[], total bigint, callers_path text,
     INOUT pages_left int8multirange, INOUT next_page bigint, INOUT batch_pages integer, OUT filled_rows integer)
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
+    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
 DECLARE
     max_rows CONSTANT integer := (snowflake_internal.pacing()).batch_size;

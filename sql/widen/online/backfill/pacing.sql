@@ -39,7 +39,7 @@ $$;
 
 -- Subscribers count as standbys. A receiver that replays nothing, such as a backup, does not.
 CREATE OR REPLACE FUNCTION snowflake_internal.is_lag_too_great() RETURNS boolean
-    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
+    LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
 DECLARE
     max_lag CONSTANT bigint := (snowflake_internal.pacing()).max_lag;
@@ -65,7 +65,7 @@ $$;
 -- once, and it needs no table. It lasts until the commit.
 CREATE OR REPLACE FUNCTION snowflake_internal.show_progress(rel regclass, total bigint, pages_left int8multirange, activity text)
     RETURNS void
-    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
+    LANGUAGE sql VOLATILE STRICT SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
     SELECT set_config('application_name', format('backfill %s%%, %s: %s',
         coalesce(snowflake_internal.pages_done(total, pages_left) * 100 / nullif(total, 0), 100), activity, rel)::name, true)

@@ -1,9 +1,9 @@
--- The step backfill. A snapshot that is older than the backfill would, after the swap, read the rows
--- from before it and find their keys NULL. So the step waits until no such snapshot is left.
+-- A snapshot that is older than the backfill would, after the swap, read the rows from before it and
+-- find their keys NULL. So the step waits until no such snapshot is left.
 
 -- Looks at all transactions if `among` is NULL.
 CREATE OR REPLACE FUNCTION snowflake_internal.transactions_with_snapshots(among text[]) RETURNS text[]
-    LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT coalesce(array_agg(virtualxid), '{}') FROM pg_stat_activity JOIN pg_locks USING (pid)
     WHERE datname = current_database() AND backend_xmin IS NOT NULL AND virtualxid = virtualtransaction
@@ -12,10 +12,10 @@ AS $$
                       UNION SELECT pid FROM pg_stat_progress_analyze UNION SELECT pid FROM pg_stat_replication)
 $$;
 
--- A standby with a snapshot that may not see a transaction. A standby with hot_standby_feedback
--- reports its oldest snapshot, to its slot if it has one.
+-- Finds a standby whose snapshot may not see a transaction. With hot_standby_feedback, each reports
+-- its oldest snapshot, to its slot if it has one.
 CREATE OR REPLACE FUNCTION snowflake_internal.standby_before(filled xid) RETURNS text
-    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT format('standby "%s"', application_name) FROM pg_stat_replication WHERE age(backend_xmin) >= age(filled)
     UNION

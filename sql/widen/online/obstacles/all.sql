@@ -1,7 +1,7 @@
 -- What blocks only an online widening, or stops working during or after it.
 CREATE OR REPLACE FUNCTION snowflake_internal.online_findings(scope snowflake_internal.scoped_column[], callers_path text)
     RETURNS SETOF snowflake_internal.finding
-    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT * FROM snowflake_internal.find_positional_code(scope)
     UNION

@@ -3,7 +3,7 @@
 -- that, once: a conversion that has begun is not asked again. Empty tables are exempt, so that
 -- migrations can be replayed on a new database.
 CREATE OR REPLACE FUNCTION snowflake_internal.moved_columns(scope snowflake_internal.scoped_column[], path text) RETURNS text
-    LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
     WITH shadow AS MATERIALIZED (SELECT * FROM snowflake_internal.shadows(scope)),
     moved AS MATERIALIZED (

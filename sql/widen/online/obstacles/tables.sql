@@ -2,7 +2,7 @@
 
 CREATE OR REPLACE FUNCTION snowflake_internal.online_table_obstacles(scope snowflake_internal.scoped_column[], path text)
     RETURNS TABLE (object text, problem text, hint text)
-    LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH shadow AS (SELECT * FROM snowflake_internal.shadows(scope) WHERE is_narrow),
     narrow_index AS (SELECT * FROM snowflake_internal.narrow_indexes(scope) JOIN pg_index ON indexrelid = original)

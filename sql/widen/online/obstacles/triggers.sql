@@ -1,6 +1,6 @@
 -- Some hosts allow the setting through a hook, which has_parameter_privilege() knows nothing of.
 CREATE OR REPLACE FUNCTION snowflake_internal.may_act_as_replica() RETURNS boolean
-    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
     SET LOCAL session_replication_role = replica;
@@ -12,7 +12,7 @@ $$;
 
 CREATE OR REPLACE FUNCTION snowflake_internal.online_trigger_obstacles(scope snowflake_internal.scoped_column[])
     RETURNS TABLE (object text, problem text, hint text)
-    LANGUAGE sql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
     WITH shadow AS (SELECT * FROM snowflake_internal.shadows(scope) WHERE is_narrow),
     reaction AS (

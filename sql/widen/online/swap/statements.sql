@@ -9,9 +9,8 @@ AS $$
     WHERE is_narrow
 $$;
 
--- The statements of the swap, but for those on dependants. Stages: 1 clears the way, 2 and 3 equip the
--- shadows, 4 exchanges the columns, 5 to 7 the indexes, and the rest put back what went with the old
--- columns.
+-- Stages: 1 clears the way, 2 and 3 equip the shadows, 4 exchanges the columns, 5 to 7 the indexes,
+-- and the rest put back what went with the old columns.
 CREATE OR REPLACE FUNCTION snowflake_internal.swap_statements(scope snowflake_internal.scoped_column[]) RETURNS text[]
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

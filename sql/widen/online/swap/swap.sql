@@ -3,7 +3,7 @@
 -- The caller keeps out changes to the tables' schema. `path` comes from safe_path(). It returns the
 -- statements that should wait until the locks are gone.
 CREATE OR REPLACE FUNCTION snowflake_internal.swap(scope snowflake_internal.scoped_column[], path text) RETURNS text[]
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp SET jit = off
+    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp SET jit = off
     SET default_tablespace = ''
 AS $$
 DECLARE

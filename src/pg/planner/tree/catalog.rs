@@ -77,7 +77,6 @@ impl<'p> Root<'p> {
         found
     }
 
-    /// The CHECK constraints that the table doesn't merely inherit.
     pub fn own_checks(self, table: Oid) -> Vec<Tree<'p>> {
         let mut found = Vec::new();
         self.scan(PG_CONSTRAINT, table, |row| {

@@ -86,7 +86,6 @@ impl<'p> Tree<'p> {
         })
     }
 
-    /// This node, and all below it.
     pub fn nodes(self) -> impl Iterator<Item = Self> {
         self.nodes_through(|_| true)
     }

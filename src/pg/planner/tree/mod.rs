@@ -50,7 +50,6 @@ impl PartialEq for Tree<'_> {
 }
 
 impl Tree<'_> {
-    /// Whether this is MERGE's `WHEN NOT MATCHED BY SOURCE`.
     pub fn acts_on_rows_without_a_source(self) -> bool {
         // SAFETY: live.
         unsafe { versions::acts_on_rows_without_a_source(self.raw()) }
