@@ -63,7 +63,7 @@ fn each_obstacle_is_named() {
         (
             "CREATE ROLE app; ALTER TABLE orders OWNER TO app; ALTER TABLE items OWNER TO app;
              REVOKE UPDATE ON items FROM app; SET LOCAL ROLE app",
-            &["table public.items", "right to UPDATE"],
+            &["table public.items", "privilege UPDATE"],
         ),
         // One that any conversion has.
         ("ALTER TABLE orders ADD CONSTRAINT small CHECK (id < 9999)", &["small", "next ID"]),
