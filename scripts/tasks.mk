@@ -31,11 +31,11 @@ test-matrix:
 test-planner:
 	$(installed) run_tests planner --nocapture --test-threads 1
 
-# The test that is left out asserts what the caller's settings are.
+# The tests that are left out choose the caller's settings themselves.
 test-settings:
 	$(installed) SNOWFLAKE_ODD=1 run_tests cluster --test-threads 4 \
 		converting:: online:: partitions:: following:: monitoring::check \
-		--skip users_code_runs_under_the_callers_settings
+		--skip users_code_runs_under_the_callers_settings --skip under_any_settings_of_the_client
 
 bench:
 	$(installed) need_packages valgrind; \

@@ -6,7 +6,9 @@ import { URL } from "node:url";
 import { PGlite } from "@electric-sql/pglite";
 
 const db = new PGlite();
-await db.exec(await readFile(new URL("../../target/portable/pg_snowflake.sql", import.meta.url), "utf8"));
+for (const file of ["pg_snowflake.sql", "pg_snowflake_convert.sql"]) {
+  await db.exec(await readFile(new URL(`../../target/portable/${file}`, import.meta.url), "utf8"));
+}
 await db.exec(`
   SELECT ids.snowflake_configure(worker_id => 1);
   CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT ids.snowflake_next(), n integer);

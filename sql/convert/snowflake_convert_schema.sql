@@ -43,7 +43,9 @@ CREATE OR REPLACE FUNCTION @extschema@.snowflake_convert_schema(schema regnamesp
     RETURNS SETOF text
     LANGUAGE sql VOLATILE STRICT PARALLEL UNSAFE
 AS $$
-    SELECT @extschema@.snowflake_convert_schema(schema, dry_run, '{}'::pg_catalog.regclass[])
+    -- Not through the function above, which a role that may call this one may not be granted.
+    SELECT snowflake_internal.convert_in_place(tbls, cols, subject, dry_run, pg_catalog.current_setting('search_path'))
+    FROM snowflake_internal.keys_of(schema, '{}')
 $$;
 COMMENT ON FUNCTION @extschema@.snowflake_convert_schema(regnamespace, boolean) IS
     'Converts the serial and identity primary keys of a schema, and returns the statements';

@@ -183,6 +183,9 @@ fn roles_keep_what_they_could_do_where_default_privileges_withhold_new_functions
          CREATE TABLE events (id bigint) PARTITION BY RANGE (id);
          SELECT snowflake_create_partitions('events', '2030-01-01', '2030-01-02', '1 day')",
     );
+        if machine.release != "0.1.0" {
+            app.run("SELECT snowflake_convert_schema('public')");
+        }
         app.gives("SELECT * FROM snowflake_check()", "");
     }
 }
