@@ -21,7 +21,7 @@ pub fn conversion_script(schema: &str) -> String {
 /// layout has none, where a test that only reads IDs expects no error.
 const APPLY_SETTINGS: &str = "
     SELECT public.snowflake_configure(
-        CASE WHEN nodes > 1 THEN nullif(current_setting('pg_snowflake.worker_id', true), '')::integer ELSE 0 END,
+        CASE WHEN nodes > 1 THEN nullif(current_setting('pg_snowflake.worker_id', true), '') ELSE '0' END,
         current_setting('pg_snowflake.datacenter_id', true)::integer,
         current_setting('pg_snowflake.layout', true),
         current_setting('pg_snowflake.max_drift', true)::interval,
