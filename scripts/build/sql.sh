@@ -9,7 +9,7 @@ cd "$(dirname "$0")/../../sql"
 export LC_ALL=C
 
 version=$(sed -n "s/^default_version = '\(.*\)'/\1/p" ../pg_snowflake.control)
-schema=@extschema@ helpers=snowflake_internal
+schema=@extschema@ helpers=snowflake_internal.
 if [ $# = 2 ]; then
     # The name also goes into strings and formats.
     case $2 in
@@ -24,7 +24,7 @@ fi
 begin="install/begin.sql install/found.sql install/helpers.sql install/marks.sql"
 shared="partitions tail check install/comments.sql"
 native="$begin install/native.sql common native $shared"
-portable="$begin install/portable.sql common layout_text portable $shared install/portable_rights.sql"
+portable="$begin install/portable.sql common layout_text portable $shared install/portable_end.sql"
 conversion="install/convert_begin.sql widen convert"
 
 case ${1:-}-$# in
@@ -41,7 +41,7 @@ convert-2)
     ;;
 registry-1)
     parts="install/registry_begin.sql layout_text registry install/registry_end.sql"
-    helpers=snowflake_registry
+    helpers=snowflake_registry._
     ;;
 *)
     echo "usage: sql.sh native|portable|registry, or sql.sh core|convert SCHEMA" >&2

@@ -62,8 +62,5 @@ BEGIN
         GRANT SELECT ON snowflake_internal.node, snowflake_internal.new_node, snowflake_internal.last_node
             TO PUBLIC;
     END IF;
-
-    -- This changes nothing, but counts as replacing the function, so that the script keeps it.
-    ALTER FUNCTION snowflake_internal.settings() STABLE;
 END
 $$;

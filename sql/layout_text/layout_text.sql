@@ -1,22 +1,22 @@
 -- Layout text, read as src/id/layout/parse reads it. The registry and the portable edition each have
--- these functions, in their own schema for helpers.
+-- these functions, under the prefix that their other helpers have.
 
 -- The library takes bytes as UTF-8 in any encoding, and knows all of Unicode's spaces.
-CREATE OR REPLACE FUNCTION @helpers@._as_ascii(typed text) RETURNS text
+CREATE OR REPLACE FUNCTION @helpers@as_ascii(typed text) RETURNS text
     IMMUTABLE STRICT PARALLEL SAFE
     RETURN btrim(regexp_replace(encode(convert_to(typed, 'SQL_ASCII'), 'escape') COLLATE "C",
         $re$([\t-\r ]|\\302\\(205|240)|\\341\\232\\200|\\342\\200\\(20[0-7]|21[0-2]|25[017])|\\342\\201\\237|\\343\\200\\200)+$re$,
         ' ', 'g'));
-COMMENT ON FUNCTION @helpers@._as_ascii IS 'Internal: text with plain, single spaces, and other bytes escaped';
+COMMENT ON FUNCTION @helpers@as_ascii IS 'Internal: text with plain, single spaces, and other bytes escaped';
 
-CREATE OR REPLACE FUNCTION @helpers@._plain_layout(layout text) RETURNS text
+CREATE OR REPLACE FUNCTION @helpers@plain_layout(layout text) RETURNS text
     IMMUTABLE PARALLEL SAFE
     RETURN btrim(regexp_replace(regexp_replace(
-        lower(@helpers@._as_ascii(layout) COLLATE "C"), ' *([=/]) *', $re$\1$re$, 'g'), '[ ,]+', ' ', 'g'));
-COMMENT ON FUNCTION @helpers@._plain_layout IS
+        lower(@helpers@as_ascii(layout) COLLATE "C"), ' *([=/]) *', $re$\1$re$, 'g'), '[ ,]+', ' ', 'g'));
+COMMENT ON FUNCTION @helpers@plain_layout IS
     'Internal: layout text in lower case, with one space between words';
 
-CREATE OR REPLACE FUNCTION @helpers@._layout_presets()
+CREATE OR REPLACE FUNCTION @helpers@layout_presets()
     RETURNS TABLE (name text, epoch text, tick text, fields text[], widths integer[])
     LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
@@ -30,15 +30,15 @@ AS $$
            ('pgedge', '1672531200000', '1ms', '{time,worker,sequence}', '{41,10,12}'),
            ('js53', '1735689600000', '1ms', '{time,worker,sequence}', '{41,4,8}')
 $$;
-COMMENT ON FUNCTION @helpers@._layout_presets IS 'Internal: the layouts that have names';
+COMMENT ON FUNCTION @helpers@layout_presets IS 'Internal: the layouts that have names';
 
 -- The epoch and the tick stay text, since the registry must take every spelling that a holder does.
-CREATE OR REPLACE FUNCTION @helpers@._layout_parts(layout text,
+CREATE OR REPLACE FUNCTION @helpers@layout_parts(layout text,
     OUT epoch text, OUT tick text, OUT fields text[], OUT widths integer[])
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    words CONSTANT text[] := string_to_array(@helpers@._plain_layout(layout), ' ');
+    words CONSTANT text[] := string_to_array(@helpers@plain_layout(layout), ' ');
     preset record;
     word text;
     key text;  -- whose value a word without a key continues, as in "tick=1 s"
@@ -46,7 +46,7 @@ DECLARE
     keys text[] := '{}';
     slashed integer[];
 BEGIN
-    SELECT * INTO preset FROM @helpers@._layout_presets() p
+    SELECT * INTO preset FROM @helpers@layout_presets() p
     WHERE p.name IN (words[1], 'twitter') ORDER BY p.name = 'twitter' LIMIT 1;
     epoch := preset.epoch;
     tick := preset.tick;
@@ -71,7 +71,7 @@ BEGIN
         ELSE
             RAISE invalid_parameter_value USING MESSAGE = format('unknown layout preset "%s"', word), HINT = (
                 SELECT format('Use one of %s, then key=value pairs or widths such as 41/5/5/12.', string_agg(name, ', '))
-                FROM @helpers@._layout_presets());
+                FROM @helpers@layout_presets());
         END IF;
         IF key = 'epoch' THEN
             epoch := value;
@@ -110,5 +110,5 @@ BEGIN
     END IF;
 END
 $$;
-COMMENT ON FUNCTION @helpers@._layout_parts IS
+COMMENT ON FUNCTION @helpers@layout_parts IS
     'Internal: layout text taken apart, with its fields from high to low';

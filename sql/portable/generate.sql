@@ -5,8 +5,8 @@
 -- Whoever opens another tick locks the turnstile within a block, and leaves the block by the
 -- exception SF000. That frees the lock at once, and setval is not rolled back.
 --
--- A call that is under way when an upgrade commits goes on with the new helpers. So those that
--- snowflake_next, open_tick and next_tick call must keep their arguments.
+-- A call that is under way when an upgrade commits goes on with the new helpers. So every helper
+-- that generating or reading calls must keep its name and arguments.
 
 -- Exact, though it goes through floating point, which is faster than numeric.
 CREATE OR REPLACE FUNCTION snowflake_internal.clock_ms() RETURNS bigint

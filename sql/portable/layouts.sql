@@ -49,12 +49,12 @@ CREATE OR REPLACE FUNCTION snowflake_internal.presets() RETURNS snowflake_intern
     LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT array_agg(snowflake_internal.layout_of(epoch::bigint, snowflake_internal.tick_in_ms(tick), fields, widths) ORDER BY name)
-    FROM snowflake_internal._layout_presets()
+    FROM snowflake_internal.layout_presets()
 $$;
 
 CREATE OR REPLACE FUNCTION snowflake_internal.preset_names() RETURNS text[]
     LANGUAGE sql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
-AS $$ SELECT array_agg(name ORDER BY name) FROM snowflake_internal._layout_presets() $$;
+AS $$ SELECT array_agg(name ORDER BY name) FROM snowflake_internal.layout_presets() $$;
 
 CREATE OR REPLACE FUNCTION snowflake_internal.require_short(what text, typed text) RETURNS text
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
@@ -80,7 +80,7 @@ DECLARE
     tick_ms bigint;
 BEGIN
     IF layout.shape IS NULL THEN
-        parts := snowflake_internal._layout_parts(snowflake_internal.require_short('layout text', typed) COLLATE "C");
+        parts := snowflake_internal.layout_parts(snowflake_internal.require_short('layout text', typed) COLLATE "C");
         epoch_ms := snowflake_internal.epoch_in_ms(parts.epoch);
         tick_ms := snowflake_internal.tick_in_ms(parts.tick);
         layout := snowflake_internal.layout_of(epoch_ms, tick_ms, parts.fields, parts.widths);

@@ -5,7 +5,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.setting_choice(name text, typed te
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    choice CONSTANT text := lower(snowflake_internal._as_ascii(snowflake_internal.require_short(name, typed)) COLLATE "C");
+    choice CONSTANT text := lower(snowflake_internal.as_ascii(snowflake_internal.require_short(name, typed)) COLLATE "C");
 BEGIN
     IF choice <> ALL (choices) THEN
         RAISE invalid_parameter_value USING MESSAGE = format('%s "%s" is not one of the choices', name, typed),

@@ -5,7 +5,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.digits_of(format text) RETURNS tex
     LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
 BEGIN
-    CASE lower(snowflake_internal._as_ascii(snowflake_internal.require_short('format name', format)) COLLATE "C")
+    CASE lower(snowflake_internal.as_ascii(snowflake_internal.require_short('format name', format)) COLLATE "C")
         WHEN 'base62' THEN RETURN '0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz';
         WHEN 'base32' THEN RETURN '0123456789ABCDEFGHJKMNPQRSTVWXYZ';
         ELSE RAISE invalid_parameter_value USING HINT = 'Use base62 or base32.',
@@ -52,7 +52,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.from_any_text(text text, format te
 AS $$
 DECLARE
     hint CONSTANT text := 'Pass the format that snowflake_to_text() was given.';
-    meant text COLLATE "C" := snowflake_internal._as_ascii(snowflake_internal.require_short('snowflake ID text', text));
+    meant text COLLATE "C" := snowflake_internal.as_ascii(snowflake_internal.require_short('snowflake ID text', text));
     digits CONSTANT text COLLATE "C" := snowflake_internal.digits_of(format);
     base CONSTANT integer := length(digits);
     digit integer;

@@ -159,6 +159,70 @@ fn a_call_that_began_before_the_upgrade_ends_after_it() {
     }
 }
 
+/// What an insert may run, through a default, a generated column, a check or an index.
+const RUN_BY_INSERTS: &str = "
+    WITH RECURSIVE called AS (
+        SELECT oid FROM pg_proc
+        WHERE proname ~ '^snowflake_(next|time|decode|compose|min|max|during|to_text|from_text)$'
+        UNION
+        SELECT p.oid FROM called, pg_proc p WHERE pronamespace = 'snowflake_internal'::regnamespace
+        AND strpos(pg_get_functiondef(called.oid), 'snowflake_internal.' || proname || '(') > 0)
+    SELECT oid, oid::regprocedure::text AS name, pg_get_functiondef(oid) AS definition FROM called";
+
+#[test]
+fn an_upgrade_keeps_every_helper_that_an_insert_under_way_may_call() {
+    for old in in_both_forms() {
+        let mut db = old.server.owner();
+        db.run(&format!("CREATE TABLE released AS {RUN_BY_INSERTS}"));
+        db.holds("count(*) = 1 FROM released WHERE name LIKE '%.layout_parts(%'");
+        old.upgrade(&mut db);
+        db.gives("SELECT name FROM released WHERE oid NOT IN (SELECT oid FROM pg_proc)", "");
+    }
+}
+
+/// A commit announces its routines in the order in which it first changed them, 64 messages at a
+/// time. Putting the old ones back, from the last, gives each state that a session can be in.
+#[test]
+fn a_session_that_has_heard_of_only_part_of_an_upgrade_inserts() {
+    const RECORD_CHANGES: &str = "
+        CREATE TABLE public.changes (routine oid, turn serial);
+        CREATE FUNCTION public.record() RETURNS event_trigger LANGUAGE plpgsql SECURITY DEFINER AS $$
+        BEGIN
+            INSERT INTO public.changes SELECT objid FROM pg_event_trigger_ddl_commands()
+            WHERE command_tag LIKE '% FUNCTION';
+        END $$;
+        GRANT SELECT ON public.changes TO app;
+        CREATE EVENT TRIGGER record ON ddl_command_end EXECUTE FUNCTION public.record()";
+    const LAST_FIRST: &str = "SELECT name, definition FROM released JOIN changes ON routine = oid
+        GROUP BY 1, 2 ORDER BY min(turn) DESC";
+    for same_migration in ["SELECT", "SELECT snowflake_configure('random')"] {
+        let old = Old::new(Form::File);
+        let mut db = old.server.owner();
+        db.run(&format!("{SETTINGS}; {USERS_OBJECTS}; CREATE TABLE released AS {RUN_BY_INSERTS}"));
+        let old_stamp = db.number("SELECT last_value FROM snowflake_internal.stamp");
+        old.server.connect().run(RECORD_CHANGES);
+        old.upgrade(&mut db);
+        db.run(same_migration);
+
+        let routines = db.client.query(LAST_FIRST, &[]).unwrap();
+        assert!(routines.iter().any(|row| row.get::<_, &str>(0).ends_with(".settings()")));
+        let mut last = db.next_id();
+        for routine in routines {
+            let name: &str = routine.get(0);
+            db.run(routine.get(1));
+            // The sessions that have heard nothing go on opening ticks.
+            db.run(&format!("SELECT setval('snowflake_internal.stamp', {old_stamp})"));
+            for _ in 0..3 {
+                let id = db.attempt(INSERT_ORDER).unwrap_or_else(|error| panic!("{name}: {error}"));
+                let id: i64 = id.parse().unwrap();
+                assert!(id > last && id >> 17 & 31 == 3, "{name}: {id} after {last}");
+                assert!(same_migration != "SELECT" || id >> 12 & 31 == 1, "{name}: {id}");
+                last = id;
+            }
+        }
+    }
+}
+
 #[test]
 fn a_schema_diff_from_the_old_version_changes_no_node() {
     let old = Old::new(Form::File);

@@ -14,7 +14,9 @@ BEGIN
 END
 $$;
 
--- Version 0.3.0 had the node only in its settings, and a datacenter_id of 0 when none was set.
+-- Other sessions hear of replaced functions one by one, in this order. The settings come last, since
+-- old helpers can't read new ones. Version 0.3.0 had the node only in its settings, and a datacenter_id
+-- of 0 when none was set.
 DO $$
 DECLARE
     settings snowflake_internal.settings := snowflake_internal.settings();
@@ -26,5 +28,7 @@ BEGIN
         PERFORM setval(name, snowflake_internal.own_node())
         FROM unnest('{snowflake_internal.node, snowflake_internal.last_node}'::regclass[]) name;
     END IF;
+    -- This changes nothing, but counts as replacing the function, so that the script keeps it.
+    ALTER FUNCTION snowflake_internal.settings() STABLE;
 END
 $$;
