@@ -1,7 +1,19 @@
 -- A query that names a partition obeys only that partition's own privileges and policies.
 
+-- The statements that give a partition the row-level security of the tables above it. Without a
+-- policy, that hides every row.
+CREATE OR REPLACE FUNCTION snowflake_internal.securing_statements(part regclass) RETURNS text[]
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT array_agg(DISTINCT format('ALTER TABLE %s %s ROW LEVEL SECURITY', snowflake_internal.full_name(part), change))
+    FROM pg_class own, pg_partition_ancestors(part) JOIN pg_class above ON above.oid = relid,
+         LATERAL (VALUES ('ENABLE', above.relrowsecurity > own.relrowsecurity),
+                         ('FORCE', above.relforcerowsecurity > own.relforcerowsecurity)) c (change, is_needed)
+    WHERE own.oid = part AND is_needed
+$$;
+
 -- The statements that leave no role more access through a partition than through any table above
--- it. They only take away: row-level security without a policy hides every row.
+-- it. They only take away.
 CREATE OR REPLACE FUNCTION snowflake_internal.closing_statements(part regclass) RETURNS text[]
     LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
     SET plan_cache_mode = force_generic_plan
@@ -13,12 +25,9 @@ DECLARE
     statements text[];
 BEGIN
     statements := ARRAY(
-        SELECT DISTINCT format('ALTER TABLE %s %s', qualified, change)
-        FROM pg_class, LATERAL (VALUES
-            ('OWNER TO ' || relowner::regrole, oid = above[1] AND NOT pg_has_role(own.relowner, relowner, 'MEMBER')),
-            ('ENABLE ROW LEVEL SECURITY', relrowsecurity > own.relrowsecurity),
-            ('FORCE ROW LEVEL SECURITY', relforcerowsecurity > own.relforcerowsecurity)) c (change, is_needed)
-        WHERE oid = ANY (above) AND is_needed ORDER BY 1);
+        SELECT format('ALTER TABLE %s OWNER TO %s', qualified, relowner::regrole) FROM pg_class
+        WHERE oid = above[1] AND NOT pg_has_role(own.relowner, relowner, 'MEMBER'));
+    statements := snowflake_internal.securing_statements(part) || statements;
     statements := statements || ARRAY(
         -- Revoking on a table covers its columns. What another role granted goes with that role's right.
         SELECT format('REVOKE %s ON %s FROM %s CASCADE',
@@ -46,5 +55,39 @@ BEGIN
                        EXCEPT SELECT rule FROM policy WHERE polrelid = part)));
     END IF;
     RETURN statements;
+END
+$$;
+
+-- Passes on row-level security that the table got after its partitions. Privileges stay, since a grant
+-- on one partition may be meant. A failure must not undo the creating, so it becomes a row.
+CREATE OR REPLACE FUNCTION snowflake_internal.secure_partitions(
+    tbl regclass, dry_run boolean, will_retry boolean, callers_path text)
+    RETURNS TABLE (action text, partition text, ids numrange, detail text)
+    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    exposed CONSTANT regclass[] := ARRAY(
+        SELECT oid FROM pg_class
+        WHERE EXISTS (SELECT FROM pg_partition_ancestors(tbl) JOIN pg_class c ON c.oid = relid WHERE c.relrowsecurity)
+          AND oid IN (SELECT unnest(snowflake_internal.relatives(tbl)) EXCEPT SELECT pg_partition_ancestors(tbl))
+          AND relkind <> 'f' AND snowflake_internal.securing_statements(oid) IS NOT NULL);
+BEGIN
+    action := CASE WHEN dry_run THEN 'would secure' ELSE 'secured' END;
+    BEGIN
+        IF exposed <> '{}' AND NOT dry_run THEN
+            -- The table first, as queries lock it.
+            EXECUTE format('LOCK TABLE ONLY %s', tbl);
+            PERFORM snowflake_internal.run_all(snowflake_internal.securing_statements(unnest(exposed)), callers_path);
+        END IF;
+    EXCEPTION WHEN OTHERS THEN
+        IF will_retry AND SQLSTATE IN ('55P03', '40P01') THEN
+            RAISE;
+        END IF;
+        action := 'not secured';
+        detail := SQLERRM;
+    END;
+    RETURN QUERY SELECT action, snowflake_internal.full_name(part), bounds.ids, detail
+                 FROM unnest(exposed) part LEFT JOIN snowflake_internal.partition_ranges(tbl) bounds USING (part)
+                 ORDER BY 3, 2;
 END
 $$;

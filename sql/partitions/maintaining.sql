@@ -1,4 +1,4 @@
--- One attempt, which creates and then retires. Its caller gets no row until it has finished. The
+-- One attempt, which creates, retires and secures. Its caller gets no row until it has finished. The
 -- lock_timeout is the longest that the application can queue behind it.
 CREATE OR REPLACE FUNCTION snowflake_internal.maintain_once(
     tbl regclass, step interval, ahead interval, keep interval,
@@ -29,5 +29,6 @@ BEGIN
     END LOOP;
     RETURN QUERY SELECT * FROM snowflake_internal.retire_partitions(
         tbl, step, keep, planned, detach, dry_run, will_retry, callers_path);
+    RETURN QUERY SELECT * FROM snowflake_internal.secure_partitions(tbl, dry_run, will_retry, callers_path);
 END
 $$;

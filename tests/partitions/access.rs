@@ -47,6 +47,31 @@ fn a_tenant_cannot_reach_other_tenants_rows_through_a_new_partition() {
 }
 
 #[test]
+fn the_next_run_passes_on_a_policy_that_came_after_the_partitions() {
+    let (_server, mut db) = with_roles();
+    db.run(&format!(
+        "SET ROLE keeper; {}; CREATE TABLE events_rest PARTITION OF events DEFAULT PARTITION BY RANGE (id);
+         CREATE TABLE events_leaf PARTITION OF events_rest DEFAULT;
+         INSERT INTO events (n) VALUES (1), (2); INSERT INTO events VALUES (7, 2);
+         RESET ROLE; GRANT ALL ON ALL TABLES IN SCHEMA public TO app; REVOKE TRUNCATE ON events FROM app;
+         SET ROLE keeper; {BY_TENANT}",
+        maintain(TODAY)
+    ));
+    let report =
+        |action| ["p20301226", "leaf", "rest"].map(|name| format!("{action} {name}")).join("\n");
+    db.gives(&maintain(&format!("{TODAY}, dry_run => true")), &report("would secure"));
+    db.gives(&maintain(TODAY), &report("secured"));
+    db.gives(&maintain(TODAY), "");
+    db.gives("SET ROLE app; SELECT n FROM events", "1");
+    db.gives("TABLE events_p20301226 UNION TABLE events_rest UNION TABLE events_leaf", "");
+    db.holds("has_table_privilege('events_p20301226', 'TRUNCATE')");
+
+    db.run("SET ROLE keeper; ALTER TABLE events FORCE ROW LEVEL SECURITY");
+    db.gives(&maintain(TODAY), &report("secured"));
+    db.gives("TABLE events_p20301226", "");
+}
+
+#[test]
 fn a_forced_policy_binds_the_owner_in_the_partition_too() {
     let (_server, mut db) = with_roles();
     db.run(&format!("{BY_TENANT}; ALTER TABLE events FORCE ROW LEVEL SECURITY; SET ROLE keeper"));

@@ -55,6 +55,20 @@ fn it_retries_and_lets_the_application_by_meanwhile() {
 }
 
 #[test]
+fn securing_that_never_gets_its_lock_leaves_the_creating_done() {
+    const KEEP_ALL: &str =
+        "SELECT action FROM snowflake_maintain_partitions('events', '50 years', '0')";
+    let (server, mut db) = with_work_to_do();
+    db.run("ALTER TABLE events ENABLE ROW LEVEL SECURITY; SET statement_timeout = '100s'");
+    let mut reader = server.connect();
+    reader.run("BEGIN; TABLE events");
+    db.gives(KEEP_ALL, "created\nnot secured");
+    assert!(db.notices().contains("WARNING: partition public.events_old was not secured"));
+    reader.run("COMMIT");
+    db.gives(KEEP_ALL, "secured");
+}
+
+#[test]
 fn a_drop_that_never_gets_its_lock_leaves_the_creating_done() {
     let (server, mut db) = with_work_to_do();
     let mut reader = server.connect();
