@@ -22,6 +22,7 @@ AS $$
         UNION SELECT * FROM snowflake_internal.find_narrow_trigger(scope)
         UNION SELECT * FROM snowflake_internal.find_narrow_code(scope) WHERE wants_warnings
         UNION SELECT * FROM snowflake_internal.in_place_findings(scope) WHERE NOT is_online
+        UNION SELECT * FROM snowflake_internal.find_django_key(scope, false, path) WHERE NOT is_online
         UNION SELECT * FROM snowflake_internal.find_lock_shortage(scope) WHERE NOT is_online
         UNION SELECT * FROM snowflake_internal.online_findings(scope, callers_path) WHERE is_online
         UNION SELECT * FROM snowflake_internal.find_unfit_key(scope) WHERE will_switch

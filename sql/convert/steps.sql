@@ -69,7 +69,11 @@ BEGIN
     ELSIF phase IN ('prepare', 'swap', 'switch') THEN
         PERFORM snowflake_internal.report_findings(ARRAY(
             SELECT f FROM snowflake_internal.findings(scope, true, will_switch, callers_path, wants_warnings => false) f
-            WHERE severity = 'error'), snowflake_internal.refusal(scope, will_switch));
+            WHERE severity = 'error'
+            UNION ALL
+            SELECT judged FROM snowflake_internal.find_django_key(scope, true, callers_path) key,
+                               snowflake_internal.judge_guess(key) judged
+            WHERE phase = 'switch' AND judged.severity = 'error'), snowflake_internal.refusal(scope, will_switch));
     END IF;
     RETURN place IS NOT NULL;
 END

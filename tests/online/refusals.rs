@@ -14,6 +14,26 @@ fn assert_refused(db: &mut Session, change: &str, phrases: &[&str]) {
 }
 
 #[test]
+fn the_switch_of_a_django_table_with_rows_must_be_accepted() {
+    let server = server();
+    let mut db = server.connect();
+    db.run(&format!(
+        "{SMALL_SHOP}; CREATE TABLE django_migrations (); CREATE TABLE empty (id serial)"
+    ));
+    run(&mut db, "snowflake_convert_plan('empty', 'id')", "true");
+    assert!(db.number("INSERT INTO empty DEFAULT VALUES RETURNING id") > 1 << 32);
+
+    const INSERT: &str = "INSERT INTO orders DEFAULT VALUES RETURNING id";
+    run(&mut db, PLAN, "phase <> 'switch'");
+    let switch = steps(&mut db, PLAN, "true").remove(0);
+    db.refuses(&switch, "55000", &["public.orders.id may have a Django model with an AutoField"]);
+    db.gives(INSERT, "2001");
+    db.run("SET snowflake_convert.accept = 'public.orders.id'");
+    db.run(&switch);
+    assert!(db.number(INSERT) > 1 << 32);
+}
+
+#[test]
 fn each_obstacle_is_named() {
     let server = server();
     let mut db = server.connect();

@@ -33,12 +33,4 @@ AS $$
            format('%s cannot be refreshed: it reads %s, which is not populated.', object, rel::regclass),
            'Refresh the one that it reads, or empty it too with REFRESH MATERIALIZED VIEW ... WITH NO DATA.'
     FROM reading JOIN pg_class c ON c.oid = rel WHERE NOT relispopulated
-    UNION
-    -- Django widens the column itself when a model gets a BigAutoField. So a narrow key means that the model
-    -- still has an AutoField, for which a lookup of a large ID finds no row and reports no error.
-    SELECT 'guess', label,
-           format('%s is not bigint, so its Django model would not find rows with the new IDs.', label),
-           'Migrate the model to BigAutoField first, or leave its table out of the conversion.'
-    FROM unnest(scope)
-    WHERE rel = key_table AND is_narrow AND EXISTS (SELECT FROM pg_class WHERE relname = 'django_migrations')
 $$;

@@ -1,3 +1,16 @@
+-- A table that the caller can't read in full counts as having rows.
+CREATE OR REPLACE FUNCTION snowflake_internal.may_have_rows(rel regclass, path text) RETURNS boolean
+    LANGUAGE sql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
+AS $$
+    SELECT EXISTS (
+        SELECT FROM snowflake_internal.with_partitions(rel) JOIN pg_class c ON c.oid = member
+        WHERE CASE WHEN relkind <> 'r' THEN false
+                   WHEN has_table_privilege(member, 'SELECT') AND has_schema_privilege(relnamespace, 'USAGE')
+                        AND NOT row_security_active(member)
+                   THEN snowflake_internal.query_value(format('SELECT true FROM ONLY %s LIMIT 1', member), path)::boolean
+                   ELSE true END)
+$$;
+
 -- The columns that the swap would move in tables with rows. A shadow is added at the end of the row,
 -- and stays there. No search can find the clients that rely on the order, so the user must accept
 -- that, once: a conversion that has begun is not asked again. Empty tables are exempt, so that
@@ -13,10 +26,5 @@ AS $$
               AND (attrelid, a.attnum) NOT IN (SELECT rel, attnum FROM shadow))
     )
     SELECT string_agg(DISTINCT snowflake_internal.column_label(coalesce(pg_partition_root(rel), rel), attname), ', ')
-    FROM moved, snowflake_internal.with_partitions(rel) JOIN pg_class c ON c.oid = member
-    WHERE CASE WHEN relkind <> 'r' THEN false
-               WHEN has_table_privilege(member, 'SELECT') AND has_schema_privilege(relnamespace, 'USAGE')
-                    AND NOT row_security_active(member)
-               THEN snowflake_internal.query_value(format('SELECT true FROM ONLY %s LIMIT 1', member), path)::boolean
-               ELSE true END
+    FROM moved WHERE snowflake_internal.may_have_rows(rel, path)
 $$;
