@@ -60,6 +60,17 @@ def test_new_models_get_the_default_without_the_conversion_file() -> None:
 
 
 @pytest.mark.usefixtures("native")
+def test_the_rows_of_auths_join_tables_are_found_by_their_keys() -> None:
+    add_setting('INSTALLED_APPS += ["django.contrib.auth", "django.contrib.contenttypes"]\n')
+    use_the_field()
+    count_links = (
+        "user = User.objects.create(); user.groups.create(); links = User.groups.through.objects;"
+        "print(links.filter(pk=links.get().pk).count())"
+    )
+    assert django("shell", "--command", count_links).split()[-1] == "1"
+
+
+@pytest.mark.usefixtures("native")
 def test_the_field_leaves_the_default_of_an_existing_table() -> None:
     add_setting('DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"\n')
     django("makemigrations")
