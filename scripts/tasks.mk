@@ -21,12 +21,15 @@ demo:
 	$(installed) start_throwaway_server; run_quick_start
 
 test-citus:
-	$(installed) run_tests citus --test-threads 2
+	$(installed) [[ -e $$($$PG_CONFIG --sharedir)/extension/citus.control ]] || \
+		die "these tests need Citus 13.2 or later, installed for $$PG_CONFIG"; \
+		run_tests citus --test-threads 2
 
 # test-upgrade builds every release, and those before 0.3.0 don't run on 19.
 test-matrix:
-	for major in 15 16 17 18; do $(MAKE) test test-upgrade test-portable PG=$$major UPGRADE_FROM=15 || exit; done
-	$(MAKE) test test-portable PG=19 UPGRADE_FROM=15
+	source scripts/common.sh; export UPGRADE_FROM=$${SUPPORTED_MAJORS[0]}; \
+		for major in "$${SUPPORTED_MAJORS[@]}"; do $(MAKE) test test-upgrade test-portable PG=$$major; done; \
+		$(MAKE) test test-portable PG=19
 
 test-planner:
 	$(installed) run_tests planner --nocapture --test-threads 1

@@ -4,7 +4,7 @@ COMMENT ON FUNCTION @extschema@.snowflake_next() IS 'The next ID';
 COMMENT ON FUNCTION @extschema@.snowflake_nextval() IS 'The next ID, which lastval() then gives too';
 COMMENT ON FUNCTION @extschema@.snowflake_next_batch(integer) IS 'That many IDs, ascending';
 COMMENT ON FUNCTION @extschema@.snowflake_current() IS 'The last ID that this connection got';
-COMMENT ON FUNCTION @extschema@._snowflake_preview() IS 'Internal: about what the next ID would be';
+COMMENT ON FUNCTION @extschema@._snowflake_preview() IS 'Internal: above every ID so far, and no later ID is below it';
 COMMENT ON FUNCTION @extschema@.snowflake_advance(bigint) IS 'Makes every later ID greater than this one';
 COMMENT ON FUNCTION @extschema@.snowflake_reset(boolean) IS
     'Forgets the marks of the server and this database; later IDs may repeat earlier ones';
