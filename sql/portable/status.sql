@@ -36,7 +36,8 @@ DECLARE
     lead_ms CONSTANT bigint := snowflake_internal.latest_ms() - snowflake_internal.clock_ms();
 BEGIN
     RETURN QUERY SELECT 'warning', 'pg_snowflake lacks its privileges, as after a restore without them',
-                        'Run the file that installs pg_snowflake again.'
+                        'Run the file that installs pg_snowflake again, and then: '
+                        'GRANT USAGE ON SCHEMA @extschema@ TO PUBLIC;'
     WHERE has_function_privilege('public', reset, 'EXECUTE');
     RETURN QUERY SELECT 'warning',
         format('default privileges let role %s call snowflake_reset(), which can repeat IDs', grantee::regrole),

@@ -130,7 +130,9 @@ fn the_file_brings_back_the_rights_that_a_restore_left_out() {
     let restore = "pg_dump -Uapp --no-privileges postgres | psql -XUapp -vON_ERROR_STOP=1 copy";
     server.run("sh", &["-ec", restore]);
     let mut copy = server.connect_with("user=app dbname=copy");
-    copy.run("SELECT snowflake_configure(worker_id => 1); GRANT USAGE ON SCHEMA ids TO clerk");
+    copy.run("SELECT snowflake_configure(worker_id => 1)");
+    let hint = copy.text("SELECT hint FROM snowflake_check()");
+    copy.run(hint.split_once("and then: ").unwrap().1);
     let mut clerk = server.connect_with("user=clerk dbname=copy");
     let mut admin = server.connect_with("dbname=copy");
     for call in ["SELECT snowflake_reset()", "SELECT snowflake_advance(1)"] {
