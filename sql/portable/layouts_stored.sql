@@ -65,6 +65,14 @@ CREATE OR REPLACE FUNCTION snowflake_internal.layout_in_use() RETURNS snowflake_
     RETURN CASE WHEN snowflake_internal.uses_configured_layout() THEN (snowflake_internal.settings()).layout
                 ELSE snowflake_internal.look_up_layout() END;
 
+-- The same, for a plan that outlasts its transaction. Reading the sequences as the caller is faster.
+CREATE OR REPLACE FUNCTION snowflake_internal.present_layout() RETURNS snowflake_internal.layout
+    VOLATILE PARALLEL SAFE
+    RETURN CASE WHEN CASE WHEN has_sequence_privilege('@extschema@.snowflake_layout_shape'::regclass, 'SELECT')
+                           AND has_sequence_privilege('@extschema@.snowflake_layout_epoch'::regclass, 'SELECT')
+                          THEN snowflake_internal.is_stored_exactly((snowflake_internal.settings()).layout) END
+                THEN (snowflake_internal.settings()).layout ELSE snowflake_internal.layout_in_use() END;
+
 CREATE OR REPLACE FUNCTION snowflake_internal.require_layout(layout snowflake_internal.layout) RETURNS void
     LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$

@@ -1,9 +1,21 @@
 -- The public functions that read IDs. Each is one expression, so that the planner inlines it, and
 -- works out the layout only once. It doesn't inline a STRICT function that leads to a CASE.
 
+-- A function that returns a record is never inlined. So this one repeats fields_of, since a second
+-- call would double its cost.
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_decode(id bigint,
     OUT created_at timestamptz, OUT datacenter_id integer, OUT worker_id integer, OUT sequence integer)
-    STABLE STRICT PARALLEL SAFE RETURN snowflake_internal.fields_of(id, snowflake_internal.layout_in_use());
+    LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+AS $$
+DECLARE
+    layout CONSTANT snowflake_internal.layout := snowflake_internal.present_layout();
+BEGIN
+    created_at := snowflake_internal.any_time(id, layout);
+    datacenter_id := pg_catalog.int8and(pg_catalog.int8shr(id, layout.datacenter_shift), layout.max_datacenter);
+    worker_id := pg_catalog.int8and(pg_catalog.int8shr(id, layout.worker_shift), layout.max_worker);
+    sequence := pg_catalog.int8and(pg_catalog.int8shr(id, layout.sequence_shift), layout.max_sequence);
+END
+$$;
 CREATE OR REPLACE FUNCTION @extschema@.snowflake_decode(id bigint, layout text,
     OUT created_at timestamptz, OUT datacenter_id integer, OUT worker_id integer, OUT sequence integer)
     IMMUTABLE STRICT PARALLEL SAFE RETURN snowflake_internal.fields_of(id, snowflake_internal.layout_named(layout));

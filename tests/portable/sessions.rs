@@ -105,6 +105,8 @@ fn every_role_generates_and_only_the_owner_moves_the_generator() {
         "SELECT snowflake_current(), lastval(), (snowflake_decode(lastval())).worker_id",
         &format!("{id}|{id}|1"),
     );
+    db.run("REVOKE ALL ON snowflake_layout_epoch FROM PUBLIC");
+    clerk.gives("SELECT worker_id FROM snowflake_decode(lastval())", "1");
     clerk.run("CREATE TEMP TABLE other (id serial); INSERT INTO other DEFAULT VALUES");
     let id = clerk.number("SELECT snowflake_nextval()");
     clerk.gives("SELECT lastval(), snowflake_current()", &format!("{id}|{id}"));
