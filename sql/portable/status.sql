@@ -31,24 +31,9 @@ CREATE OR REPLACE FUNCTION @extschema@._snowflake_problems()
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    reset CONSTANT regproc := '@extschema@.snowflake_reset';
     settings snowflake_internal.settings;
     lead_ms CONSTANT bigint := snowflake_internal.latest_ms() - snowflake_internal.clock_ms();
 BEGIN
-    RETURN QUERY SELECT 'warning', 'pg_snowflake lacks its privileges, as after a restore without them',
-                        'Run the file that installs pg_snowflake again, and then: '
-                        'GRANT USAGE ON SCHEMA @extschema@ TO PUBLIC;'
-    WHERE has_function_privilege('public', reset, 'EXECUTE');
-    RETURN QUERY SELECT 'warning',
-        format('default privileges let role %s call snowflake_reset(), which can repeat IDs', grantee::regrole),
-        format('Run: REVOKE ALL ON FUNCTION %s, @extschema@.snowflake_advance FROM %s;', reset, grantee::regrole)
-    FROM pg_proc, aclexplode(proacl) WHERE oid = reset AND grantee NOT IN (proowner, 0) AND grantee IN (
-        SELECT (aclexplode(defaclacl)).grantee FROM pg_default_acl
-        WHERE defaclobjtype = 'f' AND defaclnamespace IN (0, pronamespace));
-    RETURN QUERY SELECT 'error', format('sequence %s has CACHE %s, which puts IDs out of order', oid::regclass, seqcache),
-                        format('Run: ALTER SEQUENCE %s CACHE 1;', oid::regclass)
-    FROM pg_sequence JOIN pg_class ON oid = seqrelid
-    WHERE seqcache > 1 AND relnamespace = 'snowflake_internal'::regnamespace;
     PERFORM @extschema@._snowflake_preview();
     settings := snowflake_internal.own_settings();
     RETURN QUERY SELECT 'warning',
@@ -70,6 +55,31 @@ EXCEPTION WHEN OTHERS THEN
     severity := 'error';
     GET STACKED DIAGNOSTICS problem = MESSAGE_TEXT, hint = PG_EXCEPTION_HINT;
     RETURN NEXT;
+END
+$$;
+
+-- Privileges and sequences that are not as the script left them.
+CREATE OR REPLACE FUNCTION snowflake_internal.setting_problems()
+    RETURNS TABLE (severity text, problem text, hint text)
+    LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    reset CONSTANT regproc := '@extschema@.snowflake_reset';
+BEGIN
+    RETURN QUERY SELECT 'warning', 'pg_snowflake lacks its privileges, as after a restore without them',
+                        'Run the file that installs pg_snowflake again, and then: '
+                        'GRANT USAGE ON SCHEMA @extschema@ TO PUBLIC;'
+    WHERE has_function_privilege('public', reset, 'EXECUTE');
+    RETURN QUERY SELECT 'warning',
+        format('default privileges let role %s call snowflake_reset(), which can repeat IDs', grantee::regrole),
+        format('Run: REVOKE ALL ON FUNCTION %s, @extschema@.snowflake_advance FROM %s;', reset, grantee::regrole)
+    FROM pg_proc, aclexplode(proacl) WHERE oid = reset AND grantee NOT IN (proowner, 0) AND grantee IN (
+        SELECT (aclexplode(defaclacl)).grantee FROM pg_default_acl
+        WHERE defaclobjtype = 'f' AND defaclnamespace IN (0, pronamespace));
+    RETURN QUERY SELECT 'error', format('sequence %s has CACHE %s, which puts IDs out of order', oid::regclass, seqcache),
+                        format('Run: ALTER SEQUENCE %s CACHE 1;', oid::regclass)
+    FROM pg_sequence JOIN pg_class ON oid = seqrelid
+    WHERE seqcache > 1 AND relnamespace = 'snowflake_internal'::regnamespace;
 END
 $$;
 
