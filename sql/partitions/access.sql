@@ -58,36 +58,14 @@ BEGIN
 END
 $$;
 
--- Passes on row-level security that the table got after its partitions. Privileges stay, since a grant
--- on one partition may be meant. A failure must not undo the creating, so it becomes a row.
-CREATE OR REPLACE FUNCTION snowflake_internal.secure_partitions(
-    tbl regclass, dry_run boolean, will_retry boolean, callers_path text)
-    RETURNS TABLE (action text, partition text, ids numrange, detail text)
-    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
+-- Those that lack row-level security, which a table above got after them. Maintenance leaves their
+-- privileges alone, since a grant on one partition may be meant.
+CREATE OR REPLACE FUNCTION snowflake_internal.unsecured_partitions(tbl regclass) RETURNS TABLE (part regclass, ids numrange)
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-DECLARE
-    exposed CONSTANT regclass[] := ARRAY(
-        SELECT oid FROM pg_class
-        WHERE EXISTS (SELECT FROM pg_partition_ancestors(tbl) JOIN pg_class c ON c.oid = relid WHERE c.relrowsecurity)
-          AND oid IN (SELECT unnest(snowflake_internal.relatives(tbl)) EXCEPT SELECT pg_partition_ancestors(tbl))
-          AND relkind <> 'f' AND snowflake_internal.securing_statements(oid) IS NOT NULL);
-BEGIN
-    action := CASE WHEN dry_run THEN 'would secure' ELSE 'secured' END;
-    BEGIN
-        IF exposed <> '{}' AND NOT dry_run THEN
-            -- The table first, as queries lock it.
-            EXECUTE format('LOCK TABLE ONLY %s', tbl);
-            PERFORM snowflake_internal.run_all(snowflake_internal.securing_statements(unnest(exposed)), callers_path);
-        END IF;
-    EXCEPTION WHEN OTHERS THEN
-        IF will_retry AND SQLSTATE IN ('55P03', '40P01') THEN
-            RAISE;
-        END IF;
-        action := 'not secured';
-        detail := SQLERRM;
-    END;
-    RETURN QUERY SELECT action, snowflake_internal.full_name(part), bounds.ids, detail
-                 FROM unnest(exposed) part LEFT JOIN snowflake_internal.partition_ranges(tbl) bounds USING (part)
-                 ORDER BY 3, 2;
-END
+    WITH relative AS (SELECT * FROM pg_class WHERE oid IN (SELECT unnest(snowflake_internal.relatives(tbl))))
+    SELECT oid, ids FROM relative LEFT JOIN snowflake_internal.partition_ranges(tbl) ON part = oid
+    WHERE EXISTS (SELECT FROM relative WHERE relrowsecurity)
+      AND relkind <> 'f' AND snowflake_internal.securing_statements(oid) IS NOT NULL
+    ORDER BY ids, oid
 $$;

@@ -27,8 +27,7 @@ BEGIN
         action := CASE WHEN detail IS NOT NULL THEN 'not created' WHEN dry_run THEN 'would create' ELSE 'created' END;
         RETURN NEXT;
     END LOOP;
-    RETURN QUERY SELECT * FROM snowflake_internal.retire_partitions(
+    RETURN QUERY SELECT * FROM snowflake_internal.retire_and_secure(
         tbl, step, keep, planned, detach, dry_run, will_retry, callers_path);
-    RETURN QUERY SELECT * FROM snowflake_internal.secure_partitions(tbl, dry_run, will_retry, callers_path);
 END
 $$;

@@ -67,7 +67,7 @@ BEGIN
     END LOOP;
     FOR tbl IN
         SELECT DISTINCT c.oid FROM pg_class c, pg_partition_ancestors(c.oid)
-        WHERE relispartition AND relid <> c.oid AND relpersistence <> 't'
+        WHERE relispartition AND relpersistence <> 't'
           AND (relid IN (SELECT snowflake_internal.tables_partitioned_by_id())
                -- Where a table is given its IDs, only the names show that we created its partitions.
                OR relname ~ '_p[0-9]{8}(_|$)' AND snowflake_internal.partition_key(relid) IS NOT NULL)

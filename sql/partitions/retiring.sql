@@ -1,4 +1,4 @@
--- Dropping or detaching the partitions that have expired.
+-- The part of maintenance that needs exclusive locks on existing partitions.
 
 CREATE OR REPLACE FUNCTION snowflake_internal.retire_partition(tbl regclass, part regclass, detach boolean, callers_path text)
     RETURNS void
@@ -44,34 +44,47 @@ AS $$
 $$;
 
 -- A failure becomes a row, except that a busy lock is raised if the caller will try again.
-CREATE OR REPLACE FUNCTION snowflake_internal.retire_partitions(
+CREATE OR REPLACE FUNCTION snowflake_internal.retire_and_secure(
     tbl regclass, step interval, keep interval, planned nummultirange, detach boolean, dry_run boolean,
     will_retry boolean, callers_path text)
     RETURNS TABLE (action text, partition text, ids numrange, detail text)
-    LANGUAGE plpgsql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
-    done CONSTANT text := CASE WHEN detach THEN 'detached' ELSE 'dropped' END;
     -- Each keeps its locks until the commit, and a full lock table fails every session's queries.
     max_retired CONSTANT integer := 400;
-    retired integer := 0;
+    retired regclass[] := '{}';
+    doubt text;
     -- What stops this partition and all that follow.
     obstacle text;
     part regclass;
+    verb text;
+    done text;
 BEGIN
     -- A script that draws from every sequence marks both words as set. A real shape also has the
     -- version of its format, from bit 59 up.
     IF NOT (SELECT epoch.is_called AND shape.is_called AND shape.last_value >> 59 > 0
             FROM @extschema@.snowflake_layout_epoch epoch, @extschema@.snowflake_layout_shape shape)
     THEN
-        obstacle := 'this database does not remember a layout until it generates an ID, so the age of rows is unknown';
+        doubt := 'this database does not remember a layout until it generates an ID, so the age of rows is unknown';
     END IF;
-    FOR part, ids, detail IN SELECT * FROM snowflake_internal.partitions_past_keep(tbl, step, keep, planned) LOOP
+    FOR part, ids, detail, verb IN
+        SELECT old.part, old.ids, coalesce(doubt, held_because), CASE WHEN detach THEN 'detach' ELSE 'drop' END
+        FROM snowflake_internal.partitions_past_keep(tbl, step, keep, planned) old
+        UNION ALL
+        SELECT *, NULL, 'secure' FROM snowflake_internal.unsecured_partitions(tbl)
+    LOOP
+        -- It may have been retired since the list was made.
+        CONTINUE WHEN verb = 'secure' AND (part = ANY (retired) OR snowflake_internal.securing_statements(part) IS NULL);
         partition := snowflake_internal.full_name(part);
         detail := coalesce(obstacle, detail);
         IF detail IS NULL AND NOT dry_run THEN
             BEGIN
-                PERFORM snowflake_internal.retire_partition(tbl, part, detach, callers_path);
+                IF verb = 'secure' THEN
+                    PERFORM snowflake_internal.run_all(snowflake_internal.securing_statements(part), callers_path);
+                ELSE
+                    PERFORM snowflake_internal.retire_partition(tbl, part, detach, callers_path);
+                END IF;
             EXCEPTION
                 WHEN lock_not_available OR deadlock_detected THEN
                     IF will_retry THEN
@@ -91,11 +104,12 @@ BEGIN
                     detail := SQLERRM;
             END;
         END IF;
-        action := CASE WHEN detail IS NOT NULL THEN 'not ' || done WHEN NOT dry_run THEN done
-                       WHEN detach THEN 'would detach' ELSE 'would drop' END;
+        done := CASE verb WHEN 'drop' THEN 'dropped' WHEN 'detach' THEN 'detached' ELSE 'secured' END;
+        action := CASE WHEN detail IS NOT NULL THEN 'not ' || done WHEN dry_run THEN 'would ' || verb ELSE done END;
         RETURN NEXT;
-        retired := retired + (detail IS NULL)::integer;
-        IF retired = max_retired THEN
+        CONTINUE WHEN detail IS NOT NULL OR verb = 'secure';
+        retired := retired || part;
+        IF cardinality(retired) = max_retired THEN
             obstacle := format('one run removes at most %s partitions; the next run will go on', max_retired);
         END IF;
     END LOOP;

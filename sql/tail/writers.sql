@@ -1,18 +1,5 @@
 -- Who may hold an ID that the table doesn't show yet.
 
--- A table, its ancestors and its descendants. A statement on any of these can put a row into the
--- table.
-CREATE OR REPLACE FUNCTION snowflake_internal.relatives(tbl regclass, OUT tables oid[])
-    LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-AS $$
-BEGIN
-    WITH RECURSIVE
-    above (rel) AS (SELECT tbl::oid UNION SELECT inhparent FROM above JOIN pg_inherits ON inhrelid = rel),
-    below (rel) AS (SELECT tbl::oid UNION SELECT inhrelid FROM below JOIN pg_inherits ON inhparent = rel)
-    SELECT ARRAY(TABLE above UNION TABLE below) INTO tables;
-END
-$$;
-
 -- INSERT, COPY, UPDATE and MERGE take RowExclusiveLock before they evaluate a default. They keep it
 -- until their rows are visible or undone, and PREPARE TRANSACTION keeps it under the same virtual ID.
 --

@@ -58,7 +58,7 @@ fn the_next_run_passes_on_a_policy_that_came_after_the_partitions() {
         maintain(TODAY)
     ));
     let report =
-        |action| ["p20301226", "leaf", "rest"].map(|name| format!("{action} {name}")).join("\n");
+        |action| ["p20301226", "rest", "leaf"].map(|name| format!("{action} {name}")).join("\n");
     db.gives(&maintain(&format!("{TODAY}, dry_run => true")), &report("would secure"));
     db.gives(&maintain(TODAY), &report("secured"));
     db.gives(&maintain(TODAY), "");
@@ -69,6 +69,22 @@ fn the_next_run_passes_on_a_policy_that_came_after_the_partitions() {
     db.run("SET ROLE keeper; ALTER TABLE events FORCE ROW LEVEL SECURITY");
     db.gives(&maintain(TODAY), &report("secured"));
     db.gives("TABLE events_p20301226", "");
+}
+
+#[test]
+fn a_table_below_a_secured_root_is_secured_as_far_as_the_caller_may() {
+    let (_server, mut db) = with_roles();
+    db.run(&format!(
+        "{CREATE_OLD}; {}; CREATE TABLE root (LIKE events) PARTITION BY RANGE (id);
+         ALTER TABLE root ATTACH PARTITION events DEFAULT; ALTER TABLE root ENABLE ROW LEVEL SECURITY",
+        maintain(TODAY)
+    ));
+    db.holds(&format!("bool_or(problem LIKE 'partition public.events allows%') {OPEN}"));
+    db.run("SET ROLE keeper");
+    db.gives(&maintain(TODAY), "not secured old\nsecured p20301226\nsecured public.events");
+    db.run("RESET ROLE");
+    db.gives(&maintain("'1 day', '0', '0', dry_run => true"), "would drop old");
+    db.gives(&maintain("'1 day', '0', '0'"), "dropped old");
 }
 
 #[test]
