@@ -6,9 +6,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.unswitched_keys(scope snowflake_in
                    kind text, expression text, seq regclass, default_id oid)
     LANGUAGE sql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp
 AS $$
-    SELECT * FROM snowflake_internal.key_sources(scope)
-    WHERE coalesce(expression, '') NOT IN ('@extschema@.snowflake_next()'::regprocedure::text,
-                                           '@extschema@.snowflake_nextval()'::regprocedure::text)
+    SELECT * FROM snowflake_internal.key_sources(scope) WHERE NOT snowflake_internal.draws_ids(rel, attname)
 $$;
 
 -- All that a conversion in place still needs, in the order of `step`. Once the columns are wide, that
