@@ -8,8 +8,7 @@ CREATE OR REPLACE FUNCTION snowflake_internal.find_django_key(
     LANGUAGE sql VOLATILE STRICT SET search_path = pg_catalog, pg_temp
 AS $$
     SELECT 'guess', label,
-           label || CASE WHEN is_narrow THEN ' is not bigint, so its Django model would not find rows with the new IDs.'
-                         ELSE ' may have a Django model with an AutoField, which would not find rows with the new IDs.' END,
+           format('%s may be a Django AutoField, which would not find rows with the new IDs.', label),
            'Migrate the model to BigAutoField first, or leave its table out of the conversion.'
     FROM unnest(scope)
     WHERE CASE WHEN rel = key_table AND EXISTS (SELECT FROM pg_class WHERE relname = 'django_migrations')

@@ -34,7 +34,10 @@ fn the_narrow_keys_of_django_are_refused_until_they_are_left_out_or_accepted() {
         "CREATE TABLE django_migrations (); CREATE TABLE customers (id bigserial PRIMARY KEY);
          CREATE TABLE auth_user (id serial PRIMARY KEY); CREATE TABLE auth_group (id serial PRIMARY KEY)",
     );
-    let refused = ["public.auth_user.id is not bigint", "public.auth_group.id is not bigint"];
+    let refused = [
+        "public.auth_user.id may be a Django AutoField",
+        "public.auth_group.id may be a Django AutoField",
+    ];
     db.refuses("SELECT snowflake_convert_schema('public')", NOT_READY, &refused);
     // Widening online is how such a model gets its BigAutoField.
     db.gives("SELECT problem FROM snowflake_convert_check('auth_user', 'id', true) WHERE severity = 'error'", "");

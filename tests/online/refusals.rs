@@ -26,7 +26,7 @@ fn the_switch_of_a_django_table_with_rows_must_be_accepted() {
     const INSERT: &str = "INSERT INTO orders DEFAULT VALUES RETURNING id";
     run(&mut db, PLAN, "phase <> 'switch'");
     let switch = steps(&mut db, PLAN, "true").remove(0);
-    db.refuses(&switch, "55000", &["public.orders.id may have a Django model with an AutoField"]);
+    db.refuses(&switch, "55000", &["public.orders.id may be a Django AutoField"]);
     db.gives(INSERT, "2001");
     db.run("SET snowflake_convert.accept = 'public.orders.id'");
     db.run(&switch);
