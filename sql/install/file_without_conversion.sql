@@ -13,7 +13,7 @@ AS $$
 $$;
 
 CREATE OR REPLACE FUNCTION snowflake_internal.drop_conversion() RETURNS void
-    LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     routine regprocedure;

@@ -1,5 +1,5 @@
 CREATE OR REPLACE FUNCTION snowflake_internal.drop_helpers_except(kept text[]) RETURNS void
-    LANGUAGE plpgsql VOLATILE STRICT PARALLEL UNSAFE
+    LANGUAGE plpgsql VOLATILE STRICT
     SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
 AS $$
 DECLARE

@@ -7,7 +7,7 @@
 -- The node that was configured here, and where that was.
 CREATE OR REPLACE FUNCTION snowflake_internal.node_comment(
     OUT node bigint, OUT home text, OUT is_current boolean, OUT may_roll_back boolean) RETURNS SETOF record
-    STABLE PARALLEL UNSAFE
+    STABLE
 BEGIN ATOMIC
     SELECT split_part(description, ' ', 1)::bigint, split_part(description, ' ', 2), xmax = 0, age(xmin) <= 0
     FROM pg_description

@@ -1,7 +1,7 @@
 -- How fast a backfill goes, and how others see it.
 
 CREATE OR REPLACE FUNCTION snowflake_internal.pacing(OUT batch_size integer, OUT pause interval, OUT max_lag bigint)
-    LANGUAGE plpgsql STABLE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp
+    LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
 AS $$
 DECLARE
     setting text;
